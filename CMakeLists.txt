@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.25)
+project(braid VERSION 0.1.0 DESCRIPTION "A continuous-query engine built around stream joins"
+        LANGUAGES C CXX)
+
+option(BRAID_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(BRAID_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(cmake/settings.cmake)
+include(cmake/dependencies.cmake)
+
+# One library per folder. Each links only what it may use, so the linker keeps the layers apart.
+braid_layer(core PUBLIC fmt::fmt Threads::Threads
+            PRIVATE Boost::headers FastFloat::fast_float PkgConfig::re2 date::date-tz)
+braid_layer(parser PUBLIC braid_core PRIVATE Boost::headers)
+braid_layer(planner PUBLIC braid_core
+            PRIVATE braid_parser Boost::headers nlohmann_json::nlohmann_json)
+braid_layer(operators PUBLIC braid_core
+            PRIVATE Boost::headers FastFloat::fast_float hwy::hwy simdjson::simdjson PkgConfig::re2
+                    PkgConfig::xxhash PkgConfig::zstd ZLIB::ZLIB date::date-tz)
+braid_layer(runtime PRIVATE braid_operators braid_planner nlohmann_json::nlohmann_json)
+target_include_directories(braid_runtime PUBLIC include)
+target_compile_definitions(braid_runtime PRIVATE BRAID_VERSION="${PROJECT_VERSION}")
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+if(cli_sources)
+  add_executable(braid ${cli_sources})
+  target_link_libraries(braid PRIVATE braid_runtime braid_settings CLI11::CLI11)
+endif()
+
+if(BRAID_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

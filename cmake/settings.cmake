@@ -1,0 +1,38 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+# The flags of all of braid's own code. Fused multiply-add is off so that a query gives the same
+# doubles on every processor.
+add_library(braid_settings INTERFACE)
+target_include_directories(braid_settings INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_options(braid_settings INTERFACE
+  -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
+  $<$<BOOL:${PROJECT_IS_TOP_LEVEL}>:-Werror>)
+# GCC 12 raises these falsely inside std::string and std::variant (its bugs 105329 and 80635).
+target_compile_options(braid_settings INTERFACE
+  $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
+
+if(BRAID_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(braid_settings INTERFACE ${sanitizers} -D_GLIBCXX_ASSERTIONS)
+  target_link_options(braid_settings INTERFACE ${sanitizers})
+endif()
+
+# Makes the library braid_<folder> from every source in the folder. The rest are link libraries.
+function(braid_layer folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.hpp)
+  add_library(braid_${folder} STATIC ${sources})
+  set_target_properties(braid_${folder} PROPERTIES LINKER_LANGUAGE CXX)
+  target_link_libraries(braid_${folder} PRIVATE braid_settings ${ARGN})
+endfunction()

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/arguments.hpp"
+#include "core/demand.hpp"
+#include "core/operator.hpp"
+#include "core/schema.hpp"
+
+namespace braid {
+
+/// One line of `explain`, such as {"index", "hash on a.k = b.k"}. The label `waits` is for what a
+/// result waits for, and `state` for what bounds the operator's memory.
+struct Detail {
+  std::string label;
+  std::string text;
+};
+
+/// A predicate over the columns of one input port.
+struct PortFilter {
+  std::size_t port = 0;
+  ExprPtr predicate;
+};
+
+/// An operator bound to its arguments and its inputs' schemas. It is immutable: the planner asks it
+/// questions and binds a new one after a rewrite, and each run creates its own Operator from it.
+class Blueprint {
+ public:
+  virtual ~Blueprint() = default;
+
+  /// One schema per output port; none for a sink.
+  const std::vector<Schema>& outputs() const { return outputs_; }
+
+  /// What the operator needs from an input, given what its readers need from each output.
+  virtual Demand demand_on(std::size_t port, std::span<const Demand> outputs) const = 0;
+
+  /// Whether rows must arrive with their final ends. The planner then seals an open input.
+  virtual bool needs_sealed_ends(std::size_t /*port*/) const { return false; }
+
+  /// Filters on inputs that together have exactly the effect of `predicate` on the only output;
+  /// none if it must stay. The predicate cannot fail, and reads neither the row's start nor its
+  /// end.
+  virtual std::vector<PortFilter> pass_filter(const ExprPtr& /*predicate*/) const { return {}; }
+
+  /// The settings and consequences that `explain` shows. No secret belongs here.
+  virtual std::vector<Detail> describe(std::span<const Demand> outputs) const = 0;
+
+  /// The blueprint and the context outlive the operator. One without inputs is a Source.
+  virtual std::unique_ptr<Operator> create(Context& context) const = 0;
+
+ protected:
+  explicit Blueprint(std::vector<Schema> outputs) : outputs_(std::move(outputs)) {}
+
+ private:
+  std::vector<Schema> outputs_;
+};
+
+using BlueprintPtr = std::shared_ptr<const Blueprint>;
+
+}  // namespace braid

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/batch.hpp"
+#include "core/diagnostic.hpp"
+#include "core/expr/expr.hpp"
+
+namespace braid {
+
+/// A row on which an expression raised an `arithmetic` error.
+struct Failure {
+  std::uint32_t row = 0;
+  RowError error;  ///< Complete, with the row's start as its time if the batch has starts.
+};
+using Failures = std::vector<Failure>;
+
+/// The value of `expr` for every row; NULL where it fails. Appends at most one failure per row.
+/// The batch needs only the columns that `expr` reads. Safe to call from several threads.
+Column evaluate(const Expr& expr, const Batch& batch, Failures& failures);
+
+/// The rows, in order, for which `predicate` is TRUE and does not fail.
+Selection select_rows(const Expr& predicate, const Batch& batch, Failures& failures);
+
+}  // namespace braid

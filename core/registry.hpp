@@ -1,0 +1,145 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/arguments.hpp"
+#include "core/blueprint.hpp"
+
+namespace braid {
+
+class Registry;
+struct JoinStrategy;
+/// The incremental state of one aggregate; only the aggregate operators look inside.
+class AggregateFunction;
+
+enum class Language : std::uint8_t { Cql, Pql };
+
+/// What holds for a whole script while it is planned.
+struct Environment {
+  const Registry& registry;
+  TaskPool& tasks;
+  /// The value of CURRENT_TIMESTAMP().
+  Time now = 0;
+  /// Where a script's relative paths start; empty for the working folder.
+  std::string folder{};
+  /// The plan will not run, so a source reads no more than a sample of its input.
+  bool sample_only = false;
+  /// Takes a rendered warning. The same text twice is shown once.
+  std::function<void(const std::string&)> on_warning{};
+
+  void warn(const Span& span, std::string_view message, std::string_view remedy = {}) const;
+};
+
+/// What an operator is bound to. An operator with inputs is bound again after each rewrite of the
+/// plan; a source is bound once.
+struct OperatorCall {
+  const Arguments& arguments;
+  std::span<const Schema> inputs;
+  const Environment& environment;
+  Span span;
+  /// For a join: what the planner's rules found, if they ran.
+  const JoinStrategy* strategy = nullptr;
+
+  /// The place of an argument, or of the operator if the argument has none.
+  Span span_of(std::string_view parameter) const;
+};
+
+struct Parameter {
+  /// Expressions and columns are looked up in the fields of all inputs, one after the other.
+  static constexpr int kAllPorts = -1;
+
+  std::string name;
+  ParameterKind kind = ParameterKind::Text;
+  std::string help;
+  bool required = false;
+  std::vector<std::string> choices{};
+  /// Other spellings. The argument is stored under `name`.
+  std::vector<std::string> aliases{};
+  /// The one input whose columns the argument names.
+  int port = kAllPorts;
+};
+
+/// The operators whose meaning the planner's rules rely on.
+enum class Role : std::uint8_t {
+  Other,
+  Source,  ///< Takes `source`, `uri` and `table`, and the options that --set gives.
+  Sink,    ///< Takes `sink` and `uri`, and has no output.
+  Filter,  ///< Keeps the rows for which `predicate` is TRUE.
+  Join,    ///< Takes `predicate`, and its blueprint is a JoinBlueprint.
+};
+
+struct OperatorDescriptor {
+  static constexpr std::size_t kAnyNumber = std::numeric_limits<std::size_t>::max();
+
+  std::string name;
+  std::string help;
+  /// PQL that the tests run, over streams `a (ts, k, v)` and `b (ts, k, w)` of BIGINTs.
+  std::string example;
+  std::size_t min_inputs = 1;
+  std::size_t max_inputs = 1;
+  std::vector<Parameter> parameters{};
+  Role role = Role::Other;
+  /// Checks what the parameters' kinds cannot, and works out the output schemas.
+  std::function<BlueprintPtr(const OperatorCall&)> bind{};
+
+  const Parameter* find_parameter(std::string_view spelling) const;
+};
+
+struct FunctionCall {
+  std::vector<ExprPtr> operands;
+  Span span;
+  Language language;
+  const Environment& environment;
+};
+
+/// A scalar function or an aggregate: exactly one of the two binders is set.
+struct FunctionDescriptor {
+  std::string name;
+  std::string kind;       ///< The heading in the reference: numbers, text, time, aggregates...
+  std::string signature;  ///< Such as `ROUND(x [, digits])`.
+  std::string help;
+  /// A CQL expression that the tests run, over a stream `a (ts, k, v)` of BIGINTs.
+  std::string example;
+  std::vector<std::string> aliases{};
+  /// Operands that are a bare word, as MINUTE is in TIMESTAMP_DIFF. They arrive as text literals.
+  std::vector<std::size_t> word_operands{};
+  std::function<ExprPtr(const FunctionCall&)> bind{};
+  std::function<std::shared_ptr<const AggregateFunction>(const AggregateCall&)> bind_aggregate{};
+
+  bool is_aggregate() const { return bind_aggregate != nullptr; }
+};
+
+/// Every operator and function that a script can name. Names ignore case, a later entry shadows an
+/// earlier one of the same name, and descriptors never move.
+class Registry {
+ public:
+  void add(OperatorDescriptor descriptor);
+  void add(FunctionDescriptor descriptor);
+
+  /// Null if there is none.
+  const OperatorDescriptor* find_operator(std::string_view name) const;
+  const FunctionDescriptor* find_function(std::string_view name) const;
+
+  /// The same, or a ScriptError that suggests the nearest name.
+  const OperatorDescriptor& require_operator(const Word& name) const;
+  const FunctionDescriptor& require_function(const Word& name) const;
+
+  /// The entries that are not shadowed, by name.
+  std::vector<const OperatorDescriptor*> operators() const;
+  std::vector<const FunctionDescriptor*> functions() const;
+
+ private:
+  std::deque<OperatorDescriptor> operators_;
+  std::deque<FunctionDescriptor> functions_;
+};
+
+}  // namespace braid

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/time.hpp"
+#include "core/type.hpp"
+
+namespace braid {
+
+/// Marks a column as the window_start or window_end of a window function. Only the window functions
+/// and the aggregate look inside; every operator that copies a column unchanged copies the mark.
+struct WindowEdge;
+
+struct Field {
+  std::string name;
+  Type type;
+  /// The source or alias before the dot, if any.
+  std::string qualifier{};
+  /// How far the column's instant lies from the row's start (column minus start) when it is not
+  /// NULL. This is what turns a predicate on columns into a bound on a join's state.
+  TimeRange offset{};
+  std::shared_ptr<const WindowEdge> window{};
+
+  std::string qualified_name() const { return qualifier.empty() ? name : qualifier + "." + name; }
+};
+
+/// What a stream's starts are.
+enum class Clock : std::uint8_t {
+  Table,      ///< Every row starts at kBeforeTime.
+  RowNumber,  ///< A file with no time column: row n starts at n ticks.
+  Time,       ///< A time column, or the clock on arrival.
+};
+
+/// What is known before the run about a stream's intervals.
+struct Timing {
+  Clock clock = Clock::Time;
+  /// How starts and ends are written: TIMESTAMP, or a number with its tick.
+  Type written_as = TypeId::Timestamp;
+  /// No row lasts longer than this.
+  Time longest = kForever;
+  /// Some row may have an end other than kForever.
+  bool has_ends = false;
+  /// Rows may travel before their end is known, and a Closing follows. Implies `has_ends`.
+  bool open = false;
+  /// Some input upstream is not a file.
+  bool live = false;
+
+  /// What a duration written as a bare number counts.
+  Time tick() const { return written_as.tick != 0 ? written_as.tick : kMillisecond; }
+};
+
+struct Schema {
+  std::vector<Field> fields;
+  Timing timing{};
+
+  std::size_t size() const { return fields.size(); }
+  const Field& operator[](std::size_t column) const { return fields[column]; }
+
+  /// The names in output: bare, qualified only where two would clash, and always distinct.
+  std::vector<std::string> output_names() const;
+};
+
+/// The timing of a stream that carries the rows of all the inputs unchanged. Times are written like
+/// those of the leftmost input that has any.
+Timing merged_timing(std::span<const Schema> inputs);
+
+/// The fields of all the inputs, one input after the other: what a join's predicate sees.
+std::vector<Field> concatenated_fields(std::span<const Schema> inputs);
+
+/// `code, message, origin, line, data`: the schema of the row errors of a stream with this timing.
+Schema error_schema(const Timing& origin);
+
+}  // namespace braid

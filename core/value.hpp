@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <variant>
+
+#include "core/column.hpp"
+
+namespace braid {
+
+/// One constant, for plans and messages and never for a row path. The empty state is NULL, and a
+/// TIMESTAMP or INTERVAL is its nanoseconds.
+using Value = std::variant<std::monostate, bool, std::int64_t, double, std::string, GeoPoint>;
+
+Value value_at(const Column& column, std::size_t row);
+
+/// A column of one row. `value` is NULL or holds the alternative that suits `type`.
+Column column_of(const Value& value, TypeId type);
+
+}  // namespace braid

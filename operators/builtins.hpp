@@ -1,0 +1,17 @@
+#pragma once
+
+namespace braid {
+
+class Registry;
+
+/// Adds every built-in operator and function. Each family has a `register.cpp` in its folder.
+void register_builtins(Registry& registry);
+
+void register_io_operators(Registry& registry);
+void register_relational_operators(Registry& registry);
+void register_window_operators(Registry& registry);
+void register_join_operators(Registry& registry);
+void register_aggregates(Registry& registry);
+void register_scalar_functions(Registry& registry);
+
+}  // namespace braid

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace braid {
+
+/// One first-in, first-out queue per group, all in one pool, so that a group costs no allocation.
+template <typename T>
+class GroupQueues {
+ public:
+  /// Makes room for the groups below `limit`.
+  void grow(std::size_t limit) {
+    if (limit > queues_.size()) queues_.resize(limit);
+  }
+
+  std::size_t size(std::size_t group) const { return queues_[group].size; }
+  T& front(std::size_t group) { return nodes_[queues_[group].first].item; }
+
+  void push(std::size_t group, const T& item) {
+    std::uint32_t node = free_;
+    if (node == kNone) {
+      node = static_cast<std::uint32_t>(nodes_.size());
+      nodes_.emplace_back();
+    } else {
+      free_ = nodes_[node].next;
+    }
+    nodes_[node] = {item, kNone};
+    Queue& queue = queues_[group];
+    (queue.size++ == 0 ? queue.first : nodes_[queue.last].next) = node;
+    queue.last = node;
+    ++total_;
+  }
+
+  T pop(std::size_t group) {
+    Queue& queue = queues_[group];
+    const std::uint32_t node = queue.first;
+    queue.first = nodes_[node].next;
+    --queue.size;
+    --total_;
+    nodes_[node].next = free_;
+    free_ = node;
+    return nodes_[node].item;
+  }
+
+  /// The items in all queues.
+  std::size_t total() const { return total_; }
+  std::size_t bytes() const {
+    return queues_.capacity() * sizeof(Queue) + nodes_.capacity() * sizeof(Node);
+  }
+
+ private:
+  static constexpr std::uint32_t kNone = ~std::uint32_t{0};
+
+  struct Node {
+    T item;
+    std::uint32_t next;
+  };
+  struct Queue {
+    std::uint32_t first = kNone;
+    std::uint32_t last = kNone;
+    std::uint32_t size = 0;
+  };
+
+  std::vector<Queue> queues_;
+  std::vector<Node> nodes_;
+  std::uint32_t free_ = kNone;
+  std::size_t total_ = 0;
+};
+
+}  // namespace braid

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "core/operator.hpp"
+
+namespace braid {
+
+/// Holds rows until time has passed their start, and lets them out sorted by start. A row is copied
+/// a constant number of times however long it waits, and input that is already sorted is cheap.
+class ReorderBuffer {
+ public:
+  /// Equal starts are ordered by the last `rank_columns` columns, which are BIGINTs and are removed
+  /// on the way out, and then by arrival.
+  explicit ReorderBuffer(std::size_t rank_columns = 0) : rank_columns_(rank_columns) {}
+
+  void add(const Batch& batch);
+  /// Closings wait as well, so that none overtakes its row.
+  void add(std::span<const Closing> closings);
+
+  /// Hands over the rows that start before `time`, in order, at most `batch_rows` at once.
+  void release(Time time, std::size_t batch_rows, const std::function<void(const Batch&)>& take);
+  /// Emits those rows and the closings that are due on port 0, and advances to `time`.
+  void release(Time time, Context& context);
+
+  StateSize state() const { return state_; }
+
+ private:
+  /// Sorted rows, of which those before `next` have left.
+  struct Run {
+    Batch batch;
+    std::size_t next = 0;
+    std::size_t arrival = 0;
+  };
+
+  static bool starts_later(const Run& a, const Run& b);
+  Batch sorted(const Batch& batch) const;
+  Time piece_limit(Time time) const;
+  Batch take_before(Time time);
+
+  std::size_t rank_columns_;
+  std::vector<Run> runs_;          ///< A heap, by the start of the next row.
+  std::vector<Closing> closings_;  ///< A heap, by end.
+  std::size_t arrivals_ = 0;
+  StateSize state_;
+};
+
+}  // namespace braid

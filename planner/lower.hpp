@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/diagnostic.hpp"
+#include "planner/plan.hpp"
+
+namespace braid {
+
+/// What the command line, or an embedding program, adds to a script.
+struct Bindings {
+  using Pairs = std::vector<std::pair<std::string, std::string>>;
+
+  Pairs inputs;     ///< --input: name and URI.
+  Pairs tables;     ///< --table: name and URI.
+  Pairs settings;   ///< --set: `NAME.OPTION` and value.
+  Pairs outputs;    ///< --output: the result's name, which may be empty, and URI.
+  Pairs variables;  ///< -D: name and value.
+  /// Of standard output: `csv`, `jsonl` or `table`. Empty leaves it to the sink.
+  std::string format;
+  bool times = false;
+};
+
+/// Parses a script in either language or both, and lowers it to a plan in which every result ends
+/// in a sink. The plan is as written: no rule has run.
+Plan lower_script(ScriptFile script, const Bindings& bindings, const Environment& environment);
+
+}  // namespace braid

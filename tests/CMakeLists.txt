@@ -1,0 +1,27 @@
+find_package(doctest REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(braid_test_support STATIC ${support_sources})
+target_link_libraries(braid_test_support PUBLIC braid_settings doctest::doctest fmt::fmt)
+target_compile_definitions(braid_test_support
+  PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+  PRIVATE BRAID_SOURCE_DIR="${PROJECT_SOURCE_DIR}" BRAID_BINARY_DIR="${PROJECT_BINARY_DIR}")
+# The tests' own code is not worth the time that optimising it takes.
+target_compile_options(braid_test_support PUBLIC -O0)
+
+# Makes the program test_<name> from the sources in a folder. The rest are link libraries.
+function(braid_test name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(sources)
+    add_executable(test_${name} ${sources})
+    target_link_libraries(test_${name} PRIVATE braid_test_support ${ARGN})
+    add_test(NAME ${name} COMMAND test_${name})
+  endif()
+endfunction()
+
+braid_test(core unit/core braid_core)
+braid_test(parser unit/parser braid_parser)
+braid_test(planner unit/planner braid_planner braid_operators)
+braid_test(operators unit/operators braid_operators)
+braid_test(command command nlohmann_json::nlohmann_json)
+braid_test(model model braid_runtime)
