@@ -1,0 +1,8 @@
+#include "core/registry.hpp"
+#include "operators/builtins.hpp"
+
+namespace braid {
+
+void register_scalar_functions(Registry& /*registry*/) {}
+
+}  // namespace braid
