@@ -1,0 +1,146 @@
+#include "core/text/parse.hpp"
+
+#include <date/date.h>
+#include <fast_float/fast_float.h>
+
+#include <charconv>
+#include <cmath>
+#include <cstddef>
+#include <system_error>
+
+#include "core/names.hpp"
+
+namespace braid {
+namespace {
+
+bool is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+/// from_chars knows no plus sign.
+std::string_view bare_number(std::string_view text) {
+  text = trimmed(text);
+  if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
+  return text;
+}
+
+/// Takes the parts of a timestamp from the front of a text.
+class IsoReader {
+ public:
+  explicit IsoReader(std::string_view text) : rest_(text) {}
+
+  bool at_end() const { return rest_.empty(); }
+
+  bool date(std::int64_t& seconds) {
+    int year = 0;
+    int month = 0;
+    int day = 0;
+    if (!digits(4, 4, year) || !take('-') || !digits(1, 2, month) || !take('-') ||
+        !digits(1, 2, day)) {
+      return false;
+    }
+    const date::year_month_day civil = date::year(year) / month / day;
+    seconds = std::int64_t{date::sys_days(civil).time_since_epoch().count()} * 86'400;
+    return civil.ok();
+  }
+
+  bool time_of_day(std::int64_t& seconds, Time& fraction) {
+    int hour = 0;
+    int minute = 0;
+    int second = 0;
+    if (!take('T') && !take('t') && !take(' ')) return false;
+    if (!digits(1, 2, hour) || !take(':') || !digits(2, 2, minute)) return false;
+    if (take(':')) {
+      if (!digits(2, 2, second)) return false;
+      if ((take('.') || take(',')) && !nanoseconds(fraction)) return false;
+    }
+    const int total = (hour * 60 + minute) * 60 + second;
+    seconds += total;
+    const bool is_end_of_day = total == 86'400 && fraction == 0;
+    return minute < 60 && second < 60 && (hour < 24 || is_end_of_day);
+  }
+
+  bool offset(std::int64_t& seconds) {
+    take(' ');
+    if (take('Z') || take('z')) return true;
+    if (rest_.starts_with("UTC") || rest_.starts_with("GMT")) rest_.remove_prefix(3);
+    if (at_end()) return true;
+    const bool east = take('+');
+    int hours = 0;
+    int minutes = 0;
+    if ((!east && !take('-')) || !digits(2, 2, hours)) return false;
+    if ((take(':') || !at_end()) && !digits(2, 2, minutes)) return false;
+    seconds -= (east ? 60 : -60) * (hours * 60 + minutes);
+    return hours < 24 && minutes < 60;
+  }
+
+ private:
+  bool take(char c) {
+    if (rest_.empty() || rest_.front() != c) return false;
+    rest_.remove_prefix(1);
+    return true;
+  }
+
+  bool digits(std::size_t fewest, std::size_t most, int& value) {
+    std::size_t count = 0;
+    for (; count < most && count < rest_.size() && is_digit(rest_[count]); ++count) {
+      value = value * 10 + (rest_[count] - '0');
+    }
+    rest_.remove_prefix(count);
+    return count >= fewest;
+  }
+
+  /// Digits beyond the ninth are dropped.
+  bool nanoseconds(Time& fraction) {
+    const std::size_t before = rest_.size();
+    for (Time scale = kSecond / 10; !at_end() && is_digit(rest_.front()); scale /= 10) {
+      fraction += scale * (rest_.front() - '0');
+      rest_.remove_prefix(1);
+    }
+    return rest_.size() < before;
+  }
+
+  std::string_view rest_;
+};
+
+}  // namespace
+
+bool parse_bigint(std::string_view text, std::int64_t& value) {
+  text = bare_number(text);
+  const char* end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, value);
+  return result.ec == std::errc() && result.ptr == end;
+}
+
+bool parse_double(std::string_view text, double& value) {
+  text = bare_number(text);
+  const char* end = text.data() + text.size();
+  const auto result = fast_float::from_chars(text.data(), end, value);
+  if (result.ec == std::errc::invalid_argument || result.ptr != end) return false;
+  // Digits that come out as infinity did not fit.
+  return !std::isinf(value) || !is_digit(text.back());
+}
+
+bool parse_boolean(std::string_view text, bool& value) {
+  text = trimmed(text);
+  const auto is_one_of = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words, [&](std::string_view word) { return same_name(text, word); });
+  };
+  value = is_one_of({"true", "t", "yes", "y", "1"});
+  return value || is_one_of({"false", "f", "no", "n", "0"});
+}
+
+bool parse_timestamp(std::string_view text, Time& value) {
+  IsoReader reader(trimmed(text));
+  std::int64_t seconds = 0;
+  Time fraction = 0;
+  if (!reader.date(seconds)) return false;
+  if (!reader.at_end() && !reader.time_of_day(seconds, fraction)) return false;
+  if (!reader.at_end() && !(reader.offset(seconds) && reader.at_end())) return false;
+  // The outermost values stand for "never", "before all time" and "forever".
+  return !__builtin_mul_overflow(seconds, kSecond, &value) &&
+         !__builtin_add_overflow(value, fraction, &value) && value > kBeforeTime &&
+         value < kForever;
+}
+
+}  // namespace braid
