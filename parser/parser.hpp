@@ -1,1 +1,56 @@
 #pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/diagnostic.hpp"
+#include "parser/ast.hpp"
+
+// Text to syntax trees. Every function throws a ScriptError at the first mistake, and every span
+// points into the file that the user wrote.
+
+namespace braid {
+
+inline constexpr std::size_t kMaxScriptBytes = std::size_t{16} << 20;
+/// Parentheses, calls, lists, subqueries and prefix operators inside one another.
+inline constexpr std::size_t kMaxNesting = 200;
+/// The height of a tree, which a chain such as `a + b + c` adds to. AND and OR chains do not.
+inline constexpr std::size_t kMaxHeight = 1000;
+
+/// What directives and variables need from outside the script.
+struct ScriptSettings {
+  /// -D. They win over built-in variables, and #DEFINE may change them.
+  std::vector<std::pair<std::string, std::string>> variables{};
+  /// The script's absolute folder, for ${ROOT} and #INCLUDE. Empty means the working folder.
+  std::string folder{};
+  /// ${NOW}.
+  Time now = 0;
+  /// For #IF and #EVAL: the value of a PQL expression as text, `true` or `false` for a predicate.
+  /// Variables have become literals, so it has no columns.
+  std::function<std::string(const ast::Expr&)> evaluate{};
+  /// For #IFSRCDEF: whether a source exists before the script runs, as one from --input does.
+  std::function<bool(std::string_view)> has_source{};
+  /// Takes the text of #PRINT.
+  std::function<void(const Span&, const std::string&)> print{};
+};
+
+/// Runs a script's directives, and parses its statements, each as PQL or CQL.
+std::vector<ast::Statement> parse_script(std::shared_ptr<const ScriptFile> script,
+                                         const ScriptSettings& settings = {});
+
+/// Parses the content of a PQL string, in which `||` is OR.
+ast::Expr parse_expression(const MappedText& text);
+
+/// Likewise `expression [ASC | DESC] [NULLS FIRST | NULLS LAST]`.
+ast::SortKey parse_sort_key(const MappedText& text);
+
+/// The clause and join words, which are an alias only after AS. They are sorted and in upper case.
+std::span<const std::string_view> clause_words();
+
+}  // namespace braid

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <variant>
+#include <vector>
+
+#include "parser/ast/expression.hpp"
+#include "parser/ast/pql.hpp"
+#include "parser/ast/query.hpp"
+
+// A script as it was written. Nothing here has been looked up: not a name, a type or a unit.
+
+namespace braid::ast {
+
+enum class AssignmentKind : std::uint8_t {
+  Local,   ///< `=`: another block may use the name again.
+  View,    ///< `:=`
+  Stream,  ///< `::=`
+};
+
+/// A PQL statement. An operator call that stands alone is Local, and has no name.
+struct Assignment {
+  AssignmentKind kind = AssignmentKind::Local;
+  Name name{};
+  Operator value{};
+};
+
+/// A query that stands alone, or one that feeds a stream or a sink: `INSERT INTO t query`,
+/// `query INTO t`, `STREAM TO t query`. `STREAM TO t s` arrives as `SELECT * FROM s`.
+struct Run {
+  enum class Form : std::uint8_t { Bare, Insert, Into, StreamTo };
+
+  Form form = Form::Bare;
+  QueryPtr query{};
+  Name target{};
+  std::vector<Name> columns{};  ///< `INSERT INTO t (columns)`.
+};
+
+struct ColumnDefinition {
+  Name name;
+  Name type;  ///< Without a length: `string(20)` is `string`.
+};
+
+enum class ObjectKind : std::uint8_t { Stream, Table, View, Sink };
+enum class Direction : std::uint8_t { None, Input, Output };
+
+/// Where a declared stream's rows come from or go to.
+enum class AccessKind : std::uint8_t {
+  None,      ///< Nowhere yet, though there may be `options` from WITH (...).
+  Query,     ///< `AS query`, `FROM (query)`, `WITH (query)` or `query => CREATE ...`.
+  Uri,       ///< `FROM 'uri'` or `TO 'uri'`, and `options` from WITH (...).
+  Wrapper,   ///< `settings` has wrapper, protocol, transport and datahandler; `options`, OPTIONS.
+  File,      ///< `FILE 'uri' [AS type]` or `AS FILE TO 'uri' [AS type]`; `settings` may have type.
+  Channel,   ///< `CHANNEL host : port` or SOCKET: `uri` is `host:port`.
+  Database,  ///< `DATABASE connection TABLE table`: `uri` is the connection; `settings` has table.
+};
+
+/// CREATE, ATTACH or ADD.
+struct Create {
+  ObjectKind object = ObjectKind::Stream;
+  Direction direction = Direction::None;
+  Name name{};
+  bool if_not_exists = false;
+  bool or_replace = false;
+  std::vector<ColumnDefinition> columns{};
+
+  AccessKind access = AccessKind::None;
+  Span access_span{};
+  QueryPtr query{};
+  Name uri{};
+  std::vector<Parameter> settings{};  ///< Their names are in lower case.
+  std::vector<Parameter> options{};
+};
+
+struct Drop {
+  ObjectKind object = ObjectKind::Stream;
+  Name name{};
+  bool if_exists = false;
+};
+
+/// #DROPALLQUERIES, #DROPALLSOURCES or #DROPALLSINKS.
+struct DropAll {
+  enum class What : std::uint8_t { Queries, Sources, Sinks };
+
+  What what = What::Queries;
+};
+
+struct Statement {
+  std::variant<Assignment, Run, Create, Drop, DropAll> content;
+  Span span{};        ///< The statement's first word.
+  Name error_into{};  ///< ERROR INTO.
+  /// Counts the query commands so far (#QUERY, #ADDQUERY, #RUNQUERY); 0 in a script with none.
+  std::size_t block = 0;
+  Name query_name{};  ///< The #QNAME of its block.
+};
+
+}  // namespace braid::ast

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "parser/ast/expression.hpp"
+#include "parser/mapped_text.hpp"
+
+namespace braid::ast {
+
+enum class ValueKind : std::uint8_t {
+  Integer,  ///< The text is the digits, maybe after a `-`.
+  Decimal,
+  String,  ///< Quoted; also the old form `RelationalPredicate('...')`.
+  Word,    ///< Not quoted: `true`, `MANY_ONE`, `a.k`.
+  List,    ///< `items`.
+  Map,     ///< `items` holds key, value, key, value, ...
+};
+
+/// The value of a PQL parameter or of an option in WITH (...).
+struct Value {
+  ValueKind kind = ValueKind::String;
+  Span span{};
+  /// Without quotes and escapes. Hand it to parse_expression if the parameter is an expression.
+  MappedText content{};
+  std::vector<Value> items{};
+
+  const std::string& text() const { return content.text(); }
+};
+
+/// Whether a name is known or repeated is for the registry to say.
+struct Parameter {
+  Name name;
+  Value value;
+};
+
+/// `[port:] NAME({parameters}, inputs...)`, or `[port:] name` for a stream.
+struct Operator {
+  Name name;
+  Span span{};
+  bool is_call = false;
+  std::size_t port = 0;  ///< The output port that is read.
+  std::vector<Parameter> parameters{};
+  std::vector<Operator> inputs{};
+};
+
+}  // namespace braid::ast

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/diagnostic.hpp"
+
+namespace braid {
+
+/// Text put together from pieces of script files, which knows where each of its bytes came from.
+/// It is what lets a caret point at the user's own line after includes, loops, variables and
+/// escapes.
+class MappedText {
+ public:
+  MappedText() = default;
+  /// The bytes that `origin` covers.
+  explicit MappedText(const Span& origin);
+
+  const std::string& text() const { return text_; }
+
+  /// Appends `length` bytes of `other`, which keep their origins.
+  void append(const MappedText& other, std::size_t offset, std::size_t length);
+  /// Appends text that stands for `origin` as a whole, as a variable's value does for its name.
+  void append_replacement(std::string_view text, const Span& origin);
+
+  MappedText slice(std::size_t offset, std::size_t length) const;
+
+  /// Where a stretch of the text was written. `offset` may be the text's end.
+  Span span(std::size_t offset, std::size_t length) const;
+
+ private:
+  struct Piece {
+    std::size_t start = 0;
+    Span origin;
+    bool verbatim = true;
+  };
+
+  std::size_t piece_at(std::size_t offset) const;
+
+  std::string text_;
+  std::vector<Piece> pieces_;
+};
+
+}  // namespace braid
