@@ -25,6 +25,9 @@ struct Demand {
   Order order = Order::Any;
   /// Without this, batches need no ends, and an open stream sends neither ids nor closings.
   bool ends = false;
+  /// A reader such as LIMIT takes an input in whatever order it has, but needs Order::Exact from an
+  /// operator that orders its output anyway.
+  bool exact_if_ordered = false;
 };
 
 }  // namespace braid

@@ -1,0 +1,186 @@
+#include "core/text/format.hpp"
+
+#include <bit>
+#include <charconv>
+#include <chrono>
+#include <cmath>
+#include <cstring>
+#include <string_view>
+
+namespace braid {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "digits are packed first digit lowest");
+
+constexpr std::uint64_t kTenToTheEighth = 100'000'000;
+constexpr std::uint64_t kAsciiZeros = 0x3030'3030'3030'3030;
+
+char* put(std::string_view text, char* out) {
+  std::memcpy(out, text.data(), text.size());
+  return out + text.size();
+}
+
+/// The eight digits of `value`, one per byte. Each step divides every lane at once, by multiplying
+/// with a reciprocal: two lanes of four digits, four of two, eight of one.
+std::uint64_t spread_digits(std::uint64_t value) {
+  const std::uint64_t fours = value / 10'000 | (value % 10'000) << 32;
+  const std::uint64_t hundreds = (fours * 10'486 >> 20) & 0x0000'007F'0000'007F;
+  const std::uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
+  const std::uint64_t tens = (twos * 103 >> 10) & 0x000F'000F'000F'000F;
+  return tens | (twos - tens * 10) << 8;
+}
+
+/// Stores all eight bytes, and keeps the first `count`.
+char* put_digits(std::uint64_t digits, int count, char* out) {
+  digits |= kAsciiZeros;
+  std::memcpy(out, &digits, sizeof digits);
+  return out + count;
+}
+
+/// Up to eight digits, without leading zeros.
+char* put_leading(std::uint64_t value, char* out) {
+  const std::uint64_t digits = spread_digits(value);
+  const int zeros = std::countr_zero(digits | std::uint64_t{1} << 56) / 8;
+  return put_digits(digits >> 8 * zeros, 8 - zeros, out);
+}
+
+/// The eight digits after a decimal point, without trailing zeros but at least one.
+char* put_fraction(std::uint64_t value, char* out) {
+  const std::uint64_t digits = spread_digits(value);
+  return put_digits(digits, 8 - std::countl_zero(digits | 1) / 8, out);
+}
+
+char* put_unsigned(std::uint64_t value, char* out) {
+  if (value < kTenToTheEighth) return put_leading(value, out);
+  const std::uint64_t high = value / kTenToTheEighth;
+  if (high < kTenToTheEighth) {
+    out = put_leading(high, out);
+  } else {
+    out = put_leading(high / kTenToTheEighth, out);
+    out = put_digits(spread_digits(high % kTenToTheEighth), 8, out);
+  }
+  return put_digits(spread_digits(value % kTenToTheEighth), 8, out);
+}
+
+/// Three numbers of two digits with a separator between them, as in `10:00:00`.
+char* put_three_pairs(std::uint64_t a, std::uint64_t b, std::uint64_t c, char separator,
+                      char* out) {
+  const std::uint64_t pairs = a | b << 24 | c << 48;
+  const std::uint64_t tens = (pairs * 103 >> 10) & 0x000F'0000'0F00'000F;
+  put_digits(tens | (pairs - tens * 10) << 8, 8, out);
+  out[2] = out[5] = separator;
+  return out + 8;
+}
+
+/// Writes a number that has at most six decimals, or returns null. No two decimals of 15 digits
+/// read as the same double, so one that divides back to `magnitude` is its shortest text.
+char* put_short_decimal(double magnitude, char* out) {
+  constexpr std::uint64_t kScale = 1'000'000;
+  if (magnitude >= 1e9) return nullptr;
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): the division below checks the result.
+  const auto millionths = static_cast<std::int64_t>(magnitude * kScale + 0.5);
+  if (static_cast<double>(millionths) / kScale != magnitude) return nullptr;
+  out = put_unsigned(millionths / kScale, out);
+  *out++ = '.';
+  return put_fraction(millionths % kScale * 100, out);
+}
+
+char* put_coordinate(double value, char* out) {
+  char* end = format_double(value, out);
+  return std::string_view(out, end - out).ends_with(".0") ? end - 2 : end;
+}
+
+}  // namespace
+
+char* format_bigint(std::int64_t value, char* out) {
+  const auto bits = static_cast<std::uint64_t>(value);
+  *out = '-';
+  return put_unsigned(value < 0 ? 0 - bits : bits, out + (value < 0 ? 1 : 0));
+}
+
+char* format_double(double value, char* out) {
+  constexpr std::size_t kLongestText = 24;
+  if (std::isnan(value)) return put("nan", out);
+  *out = '-';
+  out += std::signbit(value) ? 1 : 0;
+  const double magnitude = std::abs(value);
+  if (magnitude >= 1e16 || (magnitude < 1e-4 && magnitude != 0)) {
+    return std::to_chars(out, out + kLongestText, magnitude, std::chars_format::scientific).ptr;
+  }
+  if (char* end = put_short_decimal(magnitude, out)) return end;
+  const auto whole = static_cast<std::int64_t>(magnitude);
+  if (static_cast<double>(whole) == magnitude) return put(".0", put_unsigned(whole, out));
+  return std::to_chars(out, out + kLongestText, magnitude, std::chars_format::fixed).ptr;
+}
+
+char* format_timestamp(Time value, char* out) {
+  const std::chrono::year_month_day date{
+      std::chrono::sys_days{std::chrono::days{floor_div(value, kDay)}}};
+  const auto year = static_cast<unsigned>(static_cast<int>(date.year()));
+  out = put_leading(year / 100, out);
+  out = put_three_pairs(year % 100, static_cast<unsigned>(date.month()),
+                        static_cast<unsigned>(date.day()), '-', out);
+  *out++ = 'T';
+
+  const auto of_day = static_cast<std::uint64_t>(value % kDay + (value % kDay < 0 ? kDay : 0));
+  const std::uint64_t seconds = of_day / kSecond;
+  out = put_three_pairs(seconds / 3600, seconds / 60 % 60, seconds % 60, ':', out);
+  if (const std::uint64_t nanoseconds = of_day % kSecond; nanoseconds != 0) {
+    *out++ = '.';
+    *out++ = static_cast<char>('0' + nanoseconds / kTenToTheEighth);
+    if (nanoseconds % kTenToTheEighth != 0) out = put_fraction(nanoseconds % kTenToTheEighth, out);
+  }
+  *out++ = 'Z';
+  return out;
+}
+
+char* format_interval(Time value, char* out) {
+  struct Unit {
+    Time length;
+    std::string_view name;
+  };
+  static constexpr Unit kUnits[] = {{kDay, " day"},
+                                    {kHour, " hour"},
+                                    {kMinute, " minute"},
+                                    {kSecond, " second"},
+                                    {kMillisecond, " millisecond"},
+                                    {kMicrosecond, " microsecond"},
+                                    {kNanosecond, " nanosecond"}};
+  if (value == 0) return put("0 seconds", out);
+  const Unit* unit = kUnits;
+  while (value % unit->length != 0) ++unit;
+  const std::int64_t count = value / unit->length;
+  out = put(unit->name, format_bigint(count, out));
+  return count == 1 || count == -1 ? out : put("s", out);
+}
+
+char* format_point(GeoPoint value, char* out) {
+  out = put_coordinate(value.longitude, put("POINT(", out));
+  return put(")", put_coordinate(value.latitude, put(" ", out)));
+}
+
+std::string display_value(const Column& column, std::size_t row) {
+  if (column.is_null(row)) return "NULL";
+  char text[kMaxValueChars];
+  switch (column.type()) {
+    case TypeId::Null:
+      break;
+    case TypeId::Boolean:
+      return column.values<std::uint8_t>()[row] != 0 ? "true" : "false";
+    case TypeId::BigInt:
+      return {text, format_bigint(column.values<std::int64_t>()[row], text)};
+    case TypeId::Double:
+      return {text, format_double(column.values<double>()[row], text)};
+    case TypeId::String:
+      return std::string(column.values<StringRef>()[row].view());
+    case TypeId::Timestamp:
+      return {text, format_timestamp(column.values<Time>()[row], text)};
+    case TypeId::Interval:
+      return {text, format_interval(column.values<Time>()[row], text)};
+    case TypeId::Geography:
+      return {text, format_point(column.values<GeoPoint>()[row], text)};
+  }
+  return "NULL";
+}
+
+}  // namespace braid
