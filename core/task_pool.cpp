@@ -1,0 +1,127 @@
+#include "core/task_pool.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace braid {
+
+struct TaskPool::Job {
+  std::function<void()> work;
+  std::exception_ptr failure;
+  std::atomic<bool> done = false;
+};
+
+struct TaskPool::Queue {
+  std::mutex mutex;
+  std::condition_variable submitted;
+  std::condition_variable finished;
+  std::deque<std::shared_ptr<Job>> waiting;
+  std::vector<std::thread> workers;
+  std::size_t idle_workers = 0;
+  bool closed = false;
+
+  /// Takes a job off the queue and runs it with the lock released.
+  void run(const std::deque<std::shared_ptr<Job>>::iterator& place,
+           std::unique_lock<std::mutex>& lock) {
+    const std::shared_ptr<Job> job = std::move(*place);
+    waiting.erase(place);
+    lock.unlock();
+    try {
+      job->work();
+    } catch (...) {
+      job->failure = std::current_exception();
+    }
+    job->work = nullptr;
+    lock.lock();
+    job->done = true;
+    finished.notify_all();
+  }
+
+  void serve() {
+    std::unique_lock lock(mutex);
+    while (true) {
+      ++idle_workers;
+      submitted.wait(lock, [&] { return closed || !waiting.empty(); });
+      --idle_workers;
+      if (closed) return;
+      run(waiting.begin(), lock);
+    }
+  }
+};
+
+TaskPool::TaskPool(std::size_t threads)
+    : threads_(std::max<std::size_t>(threads, 1)), queue_(std::make_unique<Queue>()) {}
+
+TaskPool::~TaskPool() {
+  {
+    const std::lock_guard lock(queue_->mutex);
+    queue_->closed = true;
+  }
+  queue_->submitted.notify_all();
+  for (std::thread& worker : queue_->workers) worker.join();
+}
+
+TaskPool::Task TaskPool::submit(std::function<void()> work) {
+  Task task;
+  task.pool_ = this;
+  task.job_ = std::make_shared<Job>();
+  task.job_->work = std::move(work);
+  {
+    const std::lock_guard lock(queue_->mutex);
+    queue_->waiting.push_back(task.job_);
+    // Threads start only when there is work for them, which keeps small scripts quick.
+    if (queue_->waiting.size() > queue_->idle_workers && queue_->workers.size() + 1 < threads_) {
+      queue_->workers.emplace_back([queue = queue_.get()] { queue->serve(); });
+    }
+  }
+  queue_->submitted.notify_one();
+  return task;
+}
+
+TaskPool::Task& TaskPool::Task::operator=(Task&& other) noexcept {
+  withdraw();
+  pool_ = other.pool_;
+  job_ = std::move(other.job_);
+  return *this;
+}
+
+TaskPool::Task::~Task() {
+  withdraw();
+}
+
+bool TaskPool::Task::is_done() const {
+  return !job_ || job_->done;
+}
+
+void TaskPool::Task::wait() {
+  if (!is_done()) {
+    Queue& queue = *pool_->queue_;
+    std::unique_lock lock(queue.mutex);
+    while (!job_->done) {
+      if (queue.waiting.empty()) {
+        queue.finished.wait(lock);
+        continue;
+      }
+      const auto own = std::find(queue.waiting.begin(), queue.waiting.end(), job_);
+      queue.run(own != queue.waiting.end() ? own : queue.waiting.begin(), lock);
+    }
+  }
+  if (job_ && job_->failure) std::rethrow_exception(job_->failure);
+}
+
+void TaskPool::Task::withdraw() noexcept {
+  if (is_done()) return;
+  Queue& queue = *pool_->queue_;
+  std::unique_lock lock(queue.mutex);
+  if (std::erase(queue.waiting, job_) == 0) {
+    queue.finished.wait(lock, [&] { return job_->done.load(); });
+  }
+}
+
+}  // namespace braid

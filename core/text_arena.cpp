@@ -1,0 +1,19 @@
+#include "core/text_arena.hpp"
+
+#include <algorithm>
+
+namespace braid {
+
+void TextArena::grow(std::size_t at_least) {
+  // Blocks double up to a limit, so that a batch of one row stays small and a full one wastes
+  // little.
+  constexpr std::size_t kFirstBlock = 256;
+  constexpr std::size_t kLargestBlock = std::size_t{64} << 10;
+  room_ = std::max(at_least, std::clamp(bytes_, kFirstBlock, kLargestBlock));
+  std::shared_ptr<char[]> block = std::make_shared_for_overwrite<char[]>(room_);
+  next_ = block.get();
+  bytes_ += room_;
+  owners_.push_back(std::move(block));
+}
+
+}  // namespace braid

@@ -1,0 +1,185 @@
+#include "planner/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/graph/adjacency_list.hpp>
+#include <boost/graph/depth_first_search.hpp>
+#include <boost/graph/reverse_graph.hpp>
+#include <boost/range/iterator_range.hpp>
+#include <deque>
+#include <tuple>
+
+namespace braid {
+namespace {
+
+/// Batches pass down the plan by nested calls, so its size is bounded to keep the stack safe.
+constexpr std::size_t kMaxOperators = 4000;
+
+struct Ports {
+  std::size_t from = 0;
+  std::size_t to = 0;
+};
+
+using Dag = boost::adjacency_list<boost::vecS, boost::vecS, boost::bidirectionalS,
+                                  boost::no_property, Ports>;
+
+/// Lists nodes as a search towards the sources leaves them, which is after their inputs.
+struct ListOnFinish : boost::default_dfs_visitor {
+  std::vector<NodeId>* order;
+
+  template <typename G>
+  void finish_vertex(NodeId node, const G& /*graph*/) const {
+    order->push_back(node);
+  }
+};
+
+void check_call(const OperatorDescriptor& descriptor, const Arguments& arguments,
+                std::size_t inputs, const Span& span) {
+  const std::string example = fmt::format("for example: {}", descriptor.example);
+  if (inputs < descriptor.min_inputs || inputs > descriptor.max_inputs) {
+    const bool too_few = inputs < descriptor.min_inputs;
+    const std::size_t wanted = too_few ? descriptor.min_inputs : descriptor.max_inputs;
+    const std::string_view how = descriptor.min_inputs == descriptor.max_inputs ? ""
+                                 : too_few                                      ? "at least "
+                                                                                : "at most ";
+    throw ScriptError(span,
+                      fmt::format("{} takes {}{} input{}, not {}", descriptor.name, how, wanted,
+                                  wanted == 1 ? "" : "s", inputs),
+                      example);
+  }
+  for (const Parameter& parameter : descriptor.parameters) {
+    if (parameter.required && !arguments.has(parameter.name)) {
+      throw ScriptError(
+          span, fmt::format("{} needs the parameter {}", descriptor.name, parameter.name), example);
+    }
+  }
+}
+
+}  // namespace
+
+struct Plan::Graph {
+  Dag dag;
+  std::deque<Node> nodes;
+};
+
+Plan::Plan(const Environment& environment)
+    : environment_(environment), graph_(std::make_unique<Graph>()) {}
+Plan::Plan(Plan&&) noexcept = default;
+Plan::~Plan() = default;
+
+Stream Plan::add(const OperatorDescriptor& descriptor, Arguments arguments,
+                 const std::vector<Stream>& inputs, const Span& span) {
+  check_call(descriptor, arguments, inputs.size(), span);
+  if (size() >= kMaxOperators) {
+    throw ScriptError(span, fmt::format("the plan has more than {} operators", kMaxOperators),
+                      "split the script into several");
+  }
+  const NodeId node = boost::add_vertex(graph_->dag);
+  graph_->nodes.push_back({&descriptor, std::move(arguments), span});
+  for (std::size_t port = 0; port < inputs.size(); ++port) {
+    boost::add_edge(inputs[port].node, node, Ports{inputs[port].port, port}, graph_->dag);
+  }
+  rebind(node);
+  return {node, 0};
+}
+
+Stream Plan::add(std::string_view name, Arguments arguments, const std::vector<Stream>& inputs,
+                 const Span& span) {
+  return add(environment_.registry.require_operator({std::string(name), span}),
+             std::move(arguments), inputs, span);
+}
+
+Node& Plan::operator[](NodeId node) {
+  return graph_->nodes[node];
+}
+
+const Node& Plan::operator[](NodeId node) const {
+  return graph_->nodes[node];
+}
+
+std::size_t Plan::size() const {
+  return graph_->nodes.size();
+}
+
+Schema Plan::schema(Stream stream) const {
+  const Node& node = (*this)[stream.node];
+  const std::vector<Schema>& outputs = node.blueprint->outputs();
+  if (stream.port == Stream::kErrorPort) {
+    return error_schema(outputs.empty() ? merged_timing(input_schemas(stream.node))
+                                        : outputs[0].timing);
+  }
+  if (stream.port >= outputs.size()) {
+    throw ScriptError(node.span,
+                      fmt::format("{} has no output port {}", node.descriptor->name, stream.port),
+                      outputs.empty() ? "it is a sink, so read its input instead"
+                                      : fmt::format("its last port is {}", outputs.size() - 1));
+  }
+  return outputs[stream.port];
+}
+
+std::vector<Stream> Plan::inputs(NodeId node) const {
+  const Dag& dag = graph_->dag;
+  std::vector<Stream> streams(boost::in_degree(node, dag));
+  for (const auto edge : boost::make_iterator_range(boost::in_edges(node, dag))) {
+    streams[dag[edge].to] = {boost::source(edge, dag), dag[edge].from};
+  }
+  return streams;
+}
+
+std::vector<Schema> Plan::input_schemas(NodeId node) const {
+  std::vector<Schema> schemas;
+  for (const Stream input : inputs(node)) schemas.push_back(schema(input));
+  return schemas;
+}
+
+std::vector<Reader> Plan::readers(NodeId node) const {
+  const Dag& dag = graph_->dag;
+  std::vector<Reader> found;
+  for (const auto edge : boost::make_iterator_range(boost::out_edges(node, dag))) {
+    found.push_back({boost::target(edge, dag), dag[edge].to, dag[edge].from});
+  }
+  std::sort(found.begin(), found.end(), [](const Reader& a, const Reader& b) {
+    return std::tie(a.node, a.port) < std::tie(b.node, b.port);
+  });
+  return found;
+}
+
+void Plan::connect(Stream from, NodeId node, std::size_t port) {
+  Dag& dag = graph_->dag;
+  for (const auto edge : boost::make_iterator_range(boost::in_edges(node, dag))) {
+    if (dag[edge].to != port) continue;
+    boost::remove_edge(edge, dag);
+    break;
+  }
+  boost::add_edge(from.node, node, Ports{from.port, port}, dag);
+}
+
+void Plan::rebind(NodeId node) {
+  Node& bound = (*this)[node];
+  const std::vector<Schema> schemas = input_schemas(node);
+  if (schemas.empty() && bound.blueprint) return;
+  bound.blueprint = bound.descriptor->bind(
+      {bound.arguments, schemas, environment_, bound.span, bound.strategy.get()});
+}
+
+std::vector<NodeId> Plan::in_order() const {
+  std::vector<NodeId> order;
+  std::vector<boost::default_color_type> colours(size(), boost::white_color);
+  const auto upstream = boost::make_reverse_graph(graph_->dag);
+  for (NodeId node = 0; node < size(); ++node) {
+    if ((*this)[node].descriptor->role != Role::Sink) continue;
+    boost::depth_first_visit(upstream, node, ListOnFinish{{}, &order}, colours.data());
+  }
+  return order;
+}
+
+void Plan::prune() {
+  std::vector<bool> used(size());
+  for (const NodeId node : in_order()) used[node] = true;
+  for (NodeId node = 0; node < size(); ++node) {
+    if (!used[node]) boost::clear_vertex(node, graph_->dag);
+  }
+}
+
+}  // namespace braid
