@@ -46,6 +46,10 @@ struct Expr {
   /// where more rows reach it would add errors.
   bool can_fail = false;
   Span span{};
+  Column constant{};  ///< Literal: the value as one row.
+  /// The nodes below and including this one, counting a shared one each time. It saturates.
+  std::uint32_t weight = 1;
+  std::uint32_t depth = 1;
 };
 
 /// Which columns of a stream are read.
