@@ -1,8 +1,21 @@
-#include "core/registry.hpp"
 #include "operators/builtins.hpp"
+#include "operators/relational/operators.hpp"
 
 namespace braid {
 
-void register_relational_operators(Registry& /*registry*/) {}
+void register_relational_operators(Registry& registry) {
+  registry.add(select_operator());
+  registry.add(route_operator());
+  registry.add(map_operator());
+  registry.add(project_operator());
+  registry.add(rename_operator());
+  registry.add(timestamp_to_payload_operator());
+  registry.add(union_operator());
+  registry.add(merge_operator());
+  registry.add(seal_operator());
+  registry.add(limit_operator());
+  registry.add(sort_operator());
+  registry.add(appends_operator());
+}
 
 }  // namespace braid

@@ -1,0 +1,134 @@
+#include "operators/io/output/file_sink.hpp"
+
+#include <utility>
+
+#include "operators/io/output/result_writer.hpp"
+#include "operators/io/output/sink_settings.hpp"
+
+namespace braid {
+namespace {
+
+/// Over files, results go out one after the other so that no batching shows in the bytes.
+bool spools_results(std::span<const Schema> inputs) {
+  return inputs.size() > 1 && std::none_of(inputs.begin(), inputs.end(),
+                                           [](const Schema& input) { return input.timing.live; });
+}
+
+class FileSink final : public Operator {
+ public:
+  FileSink(const SinkSettings& settings, std::span<const Schema> inputs, Context& context)
+      : settings_(settings), context_(context), file_(settings.target), running_(inputs.size()) {
+    for (std::size_t port = 0; port < inputs.size(); ++port) {
+      const bool waits = port > 0 && spools_results(inputs);
+      if (waits) spools_.push_back(OutputFile::spool(file_.codec()));
+      writers_.push_back(make_writer(port, inputs[port], waits ? *spools_.back() : file_));
+    }
+  }
+
+  void push(std::size_t port, const Batch& batch) override {
+    if (spools_.empty() && port != last_port_) writers_[std::exchange(last_port_, port)]->flush();
+    writers_[port]->add(output_values(batch, settings_.times));
+    stop_if_unread();
+  }
+
+  void advance(std::size_t port, Time time) override {
+    if (time != kForever) return;
+    writers_[port]->finish();
+    if (--running_ > 0) return;
+    for (const auto& spool : spools_) file_.copy_from(*spool);
+    file_.close();
+    context_.advance(kForever);
+  }
+
+  void flush() override {
+    for (const auto& writer : writers_) writer->flush();
+    stop_if_unread();
+  }
+
+  StateSize state() const override {
+    StateSize total;
+    for (const auto& writer : writers_) total = total + writer->state();
+    return total;
+  }
+
+ private:
+  std::unique_ptr<ResultWriter> make_writer(std::size_t port, const Schema& schema,
+                                            OutputFile& file) {
+    std::vector<OutputColumn> columns = output_columns(schema, settings_.times);
+    if (settings_.format == OutputFormat::Table) return make_table_writer(std::move(columns), file);
+    if (settings_.format == OutputFormat::Csv) {
+      return make_piece_writer(make_csv_format(columns, settings_.csv), file, context_.tasks());
+    }
+    std::optional<std::string> stream;
+    if (!settings_.stream_names.empty()) stream = settings_.stream_names[port];
+    return make_piece_writer(make_json_lines_format(columns, stream), file, context_.tasks());
+  }
+
+  void stop_if_unread() {
+    if (file_.reader_left()) context_.advance(kForever);
+  }
+
+  const SinkSettings& settings_;
+  Context& context_;
+  OutputFile file_;
+  std::vector<std::unique_ptr<OutputFile>> spools_;
+  std::vector<std::unique_ptr<ResultWriter>> writers_;
+  std::size_t running_;
+  std::size_t last_port_ = 0;
+};
+
+class FileSinkBlueprint final : public Blueprint {
+ public:
+  explicit FileSinkBlueprint(const OperatorCall& call)
+      : Blueprint({}),
+        settings_(read_sink_settings(call)),
+        inputs_(call.inputs.begin(), call.inputs.end()) {}
+
+  Demand demand_on(std::size_t port, std::span<const Demand> /*outputs*/) const override {
+    return {.columns = ColumnSet(inputs_[port].size(), true), .ends = settings_.times};
+  }
+
+  bool needs_sealed_ends(std::size_t /*port*/) const override { return settings_.times; }
+
+  std::vector<Detail> describe(std::span<const Demand> /*outputs*/) const override {
+    const OutputTarget& target = settings_.target;
+    std::vector<Detail> details = {{target.append ? "appends to" : "to",
+                                    target.path.empty() ? "standard output" : target.path},
+                                   {"format", describe_format()}};
+    if (settings_.times) details.push_back({"adds", "_start, _end"});
+    if (spools_results(inputs_)) {
+      details.push_back({"waits", "each result, in a temporary file, for those before it"});
+    }
+    return details;
+  }
+
+  std::unique_ptr<Operator> create(Context& context) const override {
+    return std::make_unique<FileSink>(settings_, inputs_, context);
+  }
+
+ private:
+  std::string describe_format() const {
+    std::string text = settings_.csv.delimiter == '\t' ? "tsv" : "csv";
+    if (settings_.format == OutputFormat::JsonLines) text = "jsonl";
+    if (settings_.format == OutputFormat::Table) text = "table";
+    if (settings_.target.codec == OutputCodec::Gzip) text += ", gzip";
+    if (settings_.target.codec == OutputCodec::Zstd) text += ", zstd";
+    return text;
+  }
+
+  SinkSettings settings_;
+  std::vector<Schema> inputs_;
+};
+
+}  // namespace
+
+BlueprintPtr bind_file_sink(const OperatorCall& call) {
+  for (const Schema& input : call.inputs) {
+    if (input.fields.empty()) {
+      throw ScriptError(call.span, "this result has no columns", "keep at least one");
+    }
+  }
+  return std::make_shared<FileSinkBlueprint>(call);
+}
+
+}  // namespace braid

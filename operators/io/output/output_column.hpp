@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <vector>
+
+#include "core/batch.hpp"
+#include "core/schema.hpp"
+#include "core/text/format.hpp"
+
+namespace braid {
+
+/// One column of a result, as it is written.
+struct OutputColumn {
+  std::string name;
+  /// With a tick, the values are nanoseconds, to be written as a number of ticks.
+  Type type;
+  /// `_start` or `_end`, where NULL stands for no limit.
+  bool is_row_time = false;
+};
+
+/// The columns of a stream, and with `times` also `_start` and `_end`.
+std::vector<OutputColumn> output_columns(const Schema& schema, bool times);
+
+/// The values for output_columns, as a batch that has no times of its own.
+Batch output_values(const Batch& batch, bool times);
+
+/// Writes `time` as a number of ticks, with a fraction only if the type or the value needs one.
+char* format_ticks(Time time, Type type, char* out);
+
+/// Writes a value that is neither NULL nor text, in at most kMaxValueChars.
+inline char* format_plain(Type type, const Column& column, std::size_t row, char* out) {
+  if (type.tick != 0) return format_ticks(column.values<Time>()[row], type, out);
+  switch (type.id) {
+    case TypeId::BigInt:
+      return format_bigint(column.values<std::int64_t>()[row], out);
+    case TypeId::Double:
+      return format_double(column.values<double>()[row], out);
+    case TypeId::Timestamp:
+      return format_timestamp(column.values<Time>()[row], out);
+    case TypeId::Interval:
+      return format_interval(column.values<Time>()[row], out);
+    case TypeId::Geography:
+      return format_point(column.values<GeoPoint>()[row], out);
+    default: {
+      const bool value = column.values<std::uint8_t>()[row] != 0;
+      std::memcpy(out, value ? "true " : "false", 5);
+      return out + (value ? 4 : 5);
+    }
+  }
+}
+
+}  // namespace braid

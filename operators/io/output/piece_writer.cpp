@@ -1,0 +1,143 @@
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+#include "core/task_pool.hpp"
+#include "operators/io/output/result_writer.hpp"
+
+namespace braid {
+namespace {
+
+/// About the text of one piece: enough to pay for a task and a write, and little enough to stay in
+/// the cache between the two.
+constexpr std::size_t kPieceBytes = 1 << 19;
+/// What a value counts toward that, beside its long text.
+constexpr std::size_t kValueBytes = 10;
+constexpr std::size_t kPiecesPerThread = 2;
+/// The text of a batch with fewer rows is copied, lest a few rows keep a whole input block alive.
+constexpr std::size_t kFewRows = 1024;
+
+struct Piece {
+  std::vector<Batch> parts;
+  StateSize size;
+  TextBuffer text;
+  TextBuffer compressed;
+  std::string_view bytes;  ///< In one of the two buffers, once the task is done.
+  TaskPool::Task task;     ///< Last, so that it has stopped before the rest is destroyed.
+};
+
+class PieceWriter final : public ResultWriter {
+ public:
+  PieceWriter(std::unique_ptr<RowFormat> format, OutputFile& file, TaskPool& tasks)
+      : format_(std::move(format)), file_(file), tasks_(tasks) {
+    if (file_.is_empty()) file_.write_text(format_->header());
+  }
+
+  void add(const Batch& values) override {
+    for (std::size_t first = 0; first < values.rows;) {
+      const StateSize taken = rows_to_fill_piece(values, first);
+      filling_->parts.push_back(part_of(values, first, taken.rows));
+      filling_->size = filling_->size + taken;
+      first += taken.rows;
+      if (filling_->size.bytes >= kPieceBytes) submit();
+    }
+    while (!in_flight_.empty() && in_flight_.front()->task.is_done()) write_oldest();
+  }
+
+  void flush() override {
+    while (!in_flight_.empty()) write_oldest();
+    if (filling_->parts.empty()) return;
+    encode(*filling_);
+    write(*filling_);
+  }
+
+  StateSize state() const override {
+    StateSize total = filling_->size;
+    for (const auto& piece : in_flight_) total = total + piece->size;
+    return total;
+  }
+
+ private:
+  /// Pieces end at rows that only the values decide, because compressed bytes depend on the cuts.
+  StateSize rows_to_fill_piece(const Batch& values, std::size_t first) {
+    const std::size_t room = kPieceBytes - filling_->size.bytes;
+    const std::size_t row_bytes = kValueBytes * values.columns.size() + 1;
+    texts_.clear();
+    for (const Column& column : values.columns) {
+      if (column.type() == TypeId::String) texts_.push_back(&column);
+    }
+    if (texts_.empty()) {
+      const std::size_t rows = std::min(values.rows - first, (room + row_bytes - 1) / row_bytes);
+      return {rows, rows * row_bytes};
+    }
+    StateSize taken;
+    for (std::size_t row = first; row < values.rows && taken.bytes < room; ++row) {
+      taken = taken + StateSize{1, row_bytes};
+      for (const Column* column : texts_) {
+        const StringRef& text = column->values<StringRef>()[row];
+        if (!text.is_inline() && !column->is_null(row)) taken.bytes += text.size();
+      }
+    }
+    return taken;
+  }
+
+  static Batch part_of(const Batch& values, std::size_t first, std::size_t rows) {
+    Batch part = rows == values.rows ? values : values.slice(first, rows);
+    if (values.rows >= kFewRows) return part;
+    for (Column& column : part.columns) {
+      if (column.type() == TypeId::String) column = Column::concatenate({&column, 1});
+    }
+    return part;
+  }
+
+  void encode(Piece& piece) const {
+    piece.text.clear();
+    piece.text.room_for(piece.size.bytes);
+    for (const Batch& part : piece.parts) format_->append(part, piece.text);
+    piece.bytes = encoded(file_.codec(), piece.text.view(), piece.compressed);
+  }
+
+  void write(Piece& piece) {
+    piece.parts.clear();
+    piece.size = {};
+    file_.write_encoded(piece.bytes);
+  }
+
+  void submit() {
+    filling_->task = tasks_.submit([this, piece = filling_.get()] { encode(*piece); });
+    in_flight_.push_back(std::exchange(filling_, take_spare()));
+    if (in_flight_.size() > kPiecesPerThread * tasks_.threads()) write_oldest();
+  }
+
+  std::unique_ptr<Piece> take_spare() {
+    if (spares_.empty()) return std::make_unique<Piece>();
+    std::unique_ptr<Piece> piece = std::move(spares_.back());
+    spares_.pop_back();
+    return piece;
+  }
+
+  void write_oldest() {
+    std::unique_ptr<Piece> piece = std::move(in_flight_.front());
+    in_flight_.pop_front();
+    piece->task.wait();
+    write(*piece);
+    spares_.push_back(std::move(piece));
+  }
+
+  std::unique_ptr<RowFormat> format_;
+  OutputFile& file_;
+  TaskPool& tasks_;
+  std::vector<const Column*> texts_;
+  std::unique_ptr<Piece> filling_ = std::make_unique<Piece>();
+  std::vector<std::unique_ptr<Piece>> spares_;  ///< Written pieces, kept for their buffers.
+  std::deque<std::unique_ptr<Piece>> in_flight_;
+};
+
+}  // namespace
+
+std::unique_ptr<ResultWriter> make_piece_writer(std::unique_ptr<RowFormat> format, OutputFile& file,
+                                                TaskPool& tasks) {
+  return std::make_unique<PieceWriter>(std::move(format), file, tasks);
+}
+
+}  // namespace braid

@@ -1,0 +1,225 @@
+#include "operators/io/output/row_format.hpp"
+
+#include <array>
+#include <cctype>
+#include <cmath>
+#include <string_view>
+
+namespace braid {
+namespace {
+
+char* put(std::string_view text, char* out) {
+  std::memcpy(out, text.data(), text.size());
+  return out + text.size();
+}
+
+/// The bytes that cannot stand in text as they are.
+class SpecialBytes {
+ public:
+  void add(char byte) { table_[static_cast<unsigned char>(byte)] = 1; }
+  bool has(char byte) const { return table_[static_cast<unsigned char>(byte)] != 0; }
+
+  bool any_in(std::string_view text) const {
+    std::uint8_t found = 0;
+    for (const char byte : text) found |= table_[static_cast<unsigned char>(byte)];
+    return found != 0;
+  }
+
+ private:
+  std::array<std::uint8_t, 256> table_{};
+};
+
+/// Short text is copied as a whole word or two, which needs no call.
+char* put(const StringRef& text, char* out) {
+  if (!text.is_inline()) return put(text.view(), out);
+  std::memcpy(out, text.data(), StringRef::kInlineBytes);
+  return out + text.size();
+}
+
+/// The loop over rows and columns, which `Syntax` fills in without virtual calls. Each record has
+/// room for `record_bytes` before it is begun, and long text makes more.
+template <typename Syntax>
+void append_records(const Syntax& syntax, const std::vector<OutputColumn>& columns,
+                    std::size_t record_bytes, const Batch& values, TextBuffer& text) {
+  const std::size_t width = columns.size();
+  for (std::size_t row = 0; row < values.rows; ++row) {
+    char* out = text.room_for(record_bytes);
+    for (std::size_t c = 0; c < width; ++c) {
+      const Type type = columns[c].type;
+      const Column& column = values.columns[c];
+      out = syntax.begin_field(c, out);
+      if (column.is_null(row) || type.id == TypeId::Null) {
+        out = syntax.put_null(out);
+      } else if (type.id != TypeId::String) {
+        out = syntax.put_plain(type, column, row, out);
+      } else {
+        const StringRef& value = column.values<StringRef>()[row];
+        if (!value.is_inline()) {
+          text.end_at(out);
+          out = text.room_for(record_bytes + Syntax::kMostPerByte * value.size());
+        }
+        out = syntax.put_text(value, out);
+      }
+    }
+    text.end_at(syntax.end_record(out));
+  }
+}
+
+/// Enough for any value but long text, quoted and escaped, and for the separator before it.
+constexpr std::size_t kFieldBytes = 2 * kMaxValueChars + 4;
+
+class CsvFormat final : public RowFormat {
+ public:
+  static constexpr std::size_t kMostPerByte = 2;
+
+  CsvFormat(const std::vector<OutputColumn>& columns, const CsvStyle& style)
+      : columns_(columns),
+        style_(style),
+        plain_may_clash_(occurs_in_plain_values(style.delimiter) ||
+                         occurs_in_plain_values(style.quote)) {
+    for (const char byte : {style.delimiter, style.quote, '\n', '\r'}) special_.add(byte);
+  }
+
+  std::string header() const override {
+    if (!style_.header) return {};
+    TextBuffer text;
+    for (std::size_t c = 0; c < columns_.size(); ++c) {
+      const std::string& name = columns_[c].name;
+      char* out = begin_field(c, text.room_for(kFieldBytes + kMostPerByte * name.size()));
+      text.end_at(put_text(StringRef(name), out));
+    }
+    return std::string(text.view()) + '\n';
+  }
+
+  void append(const Batch& values, TextBuffer& text) const override {
+    append_records(*this, columns_, columns_.size() * (kFieldBytes + style_.null.size()) + 1,
+                   values, text);
+  }
+
+  char* begin_field(std::size_t column, char* out) const {
+    *out = style_.delimiter;
+    return out + (column != 0 ? 1 : 0);
+  }
+  static char* end_record(char* out) { return put("\n", out); }
+  char* put_null(char* out) const { return style_.null.empty() ? out : put(style_.null, out); }
+
+  char* put_plain(Type type, const Column& column, std::size_t row, char* out) const {
+    if (!plain_may_clash_) return format_plain(type, column, row, out);
+    char plain[kMaxValueChars];
+    const auto size = static_cast<std::size_t>(format_plain(type, column, row, plain) - plain);
+    return put_text(StringRef({plain, size}), out);
+  }
+
+  char* put_text(const StringRef& value, char* out) const {
+    const std::string_view text = value.view();
+    if (!text.empty() && text != style_.null && !special_.any_in(text)) return put(value, out);
+    *out++ = style_.quote;
+    for (const char byte : text) {
+      if (byte == style_.quote) *out++ = byte;
+      *out++ = byte;
+    }
+    *out++ = style_.quote;
+    return out;
+  }
+
+ private:
+  static bool occurs_in_plain_values(char byte) {
+    return std::isalnum(static_cast<unsigned char>(byte)) != 0 ||
+           std::string_view(" .:+-()").find(byte) != std::string_view::npos;
+  }
+
+  std::vector<OutputColumn> columns_;
+  CsvStyle style_;
+  bool plain_may_clash_;
+  SpecialBytes special_;
+};
+
+class JsonLinesFormat final : public RowFormat {
+ public:
+  static constexpr std::size_t kMostPerByte = 6;
+
+  JsonLinesFormat(const std::vector<OutputColumn>& columns,
+                  const std::optional<std::string>& stream)
+      : columns_(columns) {
+    for (char control = 0; control < ' '; ++control) special_.add(control);
+    special_.add('"');
+    special_.add('\\');
+    const std::string opening = stream ? R"({"_stream":)" + quoted(*stream) + "," : "{";
+    for (const OutputColumn& column : columns) {
+      keys_.push_back((keys_.empty() ? opening : ",") + quoted(column.name) + ":");
+      record_bytes_ += keys_.back().size() + kFieldBytes;
+    }
+  }
+
+  std::string header() const override { return {}; }
+
+  void append(const Batch& values, TextBuffer& text) const override {
+    append_records(*this, columns_, record_bytes_, values, text);
+  }
+
+  char* begin_field(std::size_t column, char* out) const { return put(keys_[column], out); }
+  static char* end_record(char* out) { return put("}\n", out); }
+  static char* put_null(char* out) { return put("null", out); }
+
+  static char* put_plain(Type type, const Column& column, std::size_t row, char* out) {
+    if (is_json_literal(type, column, row)) return format_plain(type, column, row, out);
+    return put("\"", format_plain(type, column, row, put("\"", out)));
+  }
+
+  char* put_text(const StringRef& value, char* out) const {
+    *out++ = '"';
+    if (!special_.any_in(value.view())) return put("\"", put(value, out));
+    for (const char byte : value.view()) {
+      if (special_.has(byte)) {
+        out = put_escape(byte, out);
+      } else {
+        *out++ = byte;
+      }
+    }
+    return put("\"", out);
+  }
+
+ private:
+  /// JSON has no numbers for NaN and the infinities, so those are written as text.
+  static bool is_json_literal(Type type, const Column& column, std::size_t row) {
+    if (type == Type(TypeId::Double)) return std::isfinite(column.values<double>()[row]);
+    return type.is_number() || type.id == TypeId::Boolean;
+  }
+
+  static char* put_escape(char byte, char* out) {
+    *out++ = '\\';
+    const std::size_t named = std::string_view("\"\\\n\r\t\b\f").find(byte);
+    if (named != std::string_view::npos) {
+      *out++ = R"("\nrtbf)"[named];
+      return out;
+    }
+    out = put(byte < 16 ? "u000" : "u001", out);
+    *out++ = "0123456789abcdef"[byte % 16];
+    return out;
+  }
+
+  std::string quoted(const std::string& text) const {
+    std::string json(kFieldBytes + kMostPerByte * text.size(), '\0');
+    json.resize(put_text(StringRef(text), json.data()) - json.data());
+    return json;
+  }
+
+  std::vector<OutputColumn> columns_;
+  std::vector<std::string> keys_;  ///< All that goes before each value.
+  std::size_t record_bytes_ = 2;
+  SpecialBytes special_;
+};
+
+}  // namespace
+
+std::unique_ptr<RowFormat> make_csv_format(const std::vector<OutputColumn>& columns,
+                                           const CsvStyle& style) {
+  return std::make_unique<CsvFormat>(columns, style);
+}
+
+std::unique_ptr<RowFormat> make_json_lines_format(const std::vector<OutputColumn>& columns,
+                                                  const std::optional<std::string>& stream) {
+  return std::make_unique<JsonLinesFormat>(columns, stream);
+}
+
+}  // namespace braid

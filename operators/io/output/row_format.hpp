@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "operators/io/output/output_column.hpp"
+#include "operators/io/output/text_buffer.hpp"
+
+namespace braid {
+
+/// A format in which each row is one record that depends on no other row.
+class RowFormat {
+ public:
+  virtual ~RowFormat() = default;
+
+  /// What goes before the first row of a file.
+  virtual std::string header() const = 0;
+  /// Adds the records for a batch of output_values. Safe to call from several threads.
+  virtual void append(const Batch& values, TextBuffer& text) const = 0;
+};
+
+struct CsvStyle {
+  char delimiter = ',';
+  char quote = '"';
+  std::string null{};
+  bool header = true;
+};
+
+std::unique_ptr<RowFormat> make_csv_format(const std::vector<OutputColumn>& columns,
+                                           const CsvStyle& style);
+
+/// With a `stream`, each object starts with that name in the field `_stream`.
+std::unique_ptr<RowFormat> make_json_lines_format(const std::vector<OutputColumn>& columns,
+                                                  const std::optional<std::string>& stream);
+
+}  // namespace braid

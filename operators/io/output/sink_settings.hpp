@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/registry.hpp"
+#include "operators/io/output/output_file.hpp"
+#include "operators/io/output/row_format.hpp"
+
+namespace braid {
+
+enum class OutputFormat : std::uint8_t { Csv, JsonLines, Table };
+
+/// What a sink writes and where, with every default filled in.
+struct SinkSettings {
+  OutputTarget target;
+  OutputFormat format = OutputFormat::Csv;
+  CsvStyle csv;
+  bool times = false;
+  /// The value of `_stream` for each input; none for a sink with one input.
+  std::vector<std::string> stream_names;
+};
+
+/// Reads the arguments of SINK. It touches no file.
+SinkSettings read_sink_settings(const OperatorCall& call);
+
+}  // namespace braid

@@ -1,0 +1,89 @@
+#include "operators/io/output/sinks.hpp"
+
+#include <utility>
+
+#include "operators/io/output/file_sink.hpp"
+#include "operators/io/output/odysseus_sink.hpp"
+
+namespace braid {
+namespace {
+
+using Kind = ParameterKind;
+
+constexpr const char* kNoEffect = "Accepted for Odysseus; no effect.";
+
+/// `own`, followed by the parameters that all sinks have.
+std::vector<Parameter> with_sink_parameters(std::vector<Parameter> own) {
+  own.insert(
+      own.end(),
+      {{"sink", Kind::Text, "The result's name, for --output and --set."},
+       {"uri", Kind::Text, "The file to write, or '-' for standard output."},
+       {.name = "format",
+        .kind = Kind::Choice,
+        .help = "By default the file's extension decides; else a table on a terminal, else CSV.",
+        .choices = {"csv", "tsv", "jsonl", "table"}},
+       {.name = "times",
+        .kind = Kind::Boolean,
+        .help = "Adds each row's interval as _start and _end.",
+        .aliases = {"writeMetadata", "csv.writeMetadata"}},
+       {"append", Kind::Boolean, "Adds to the file, without a second header."},
+       {.name = "create_folder",
+        .kind = Kind::Boolean,
+        .help = "Creates the file's folder if it is missing.",
+        .aliases = {"createDir"}},
+       {"header", Kind::Boolean, "Whether CSV starts with the names of the columns."},
+       {"delimiter", Kind::Text, "The character between CSV fields."},
+       {.name = "quote",
+        .kind = Kind::Text,
+        .help = "The character around CSV fields that need one.",
+        .aliases = {"textDelimiter"}},
+       {.name = "null",
+        .kind = Kind::Text,
+        .help = "The CSV text for NULL; by default an empty field.",
+        .aliases = {"nullValueText"}},
+       {"names", Kind::Words, "With several inputs, the value of _stream for each."}});
+  return own;
+}
+
+BlueprintPtr bind_odysseus_sink(const OperatorCall& call) {
+  const Arguments arguments = translate_odysseus_sink(call);
+  return bind_file_sink({arguments, call.inputs, call.environment, call.span});
+}
+
+}  // namespace
+
+void register_sinks(Registry& registry) {
+  const Parameter options = {"options", Kind::Options,
+                             "Odysseus's options, such as filename and csv.writeHeading."};
+  registry.add(OperatorDescriptor{
+      .name = "SINK",
+      .help = "Writes a result to a file or to standard output. Several inputs become JSON Lines "
+              "with a _stream field.",
+      .example = "SINK({uri = '-', format = 'jsonl', times = true}, a)",
+      .max_inputs = OperatorDescriptor::kAnyNumber,
+      .parameters = with_sink_parameters({}),
+      .role = Role::Sink,
+      .bind = bind_file_sink});
+  registry.add(OperatorDescriptor{
+      .name = "SENDER",
+      .help = "Odysseus's spelling of SINK. It writes no header unless asked to.",
+      .example = "SENDER({sink = 'out', transport = 'Console', protocol = 'CSV'}, a)",
+      .parameters = with_sink_parameters({{"transport", Kind::Text, "File or Console."},
+                                          {"protocol", Kind::Text, "CSV, SimpleCSV or JSON."},
+                                          options,
+                                          {"wrapper", Kind::Text, kNoEffect},
+                                          {"dataHandler", Kind::Text, kNoEffect}}),
+      .role = Role::Sink,
+      .bind = bind_odysseus_sink});
+  registry.add(OperatorDescriptor{
+      .name = "CSVFILESINK",
+      .help = "Odysseus's spelling of SINK for a CSV file. It writes no header unless asked to.",
+      .example = "CSVFILESINK({sink = 'out', filename = '-', delimiter = ';'}, a)",
+      .parameters = with_sink_parameters({{"filename", Kind::Text, "The file to write."},
+                                          options,
+                                          {"writeDelaySize", Kind::Integer, kNoEffect}}),
+      .role = Role::Sink,
+      .bind = bind_odysseus_sink});
+}
+
+}  // namespace braid

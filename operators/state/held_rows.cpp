@@ -1,0 +1,45 @@
+#include "operators/state/held_rows.hpp"
+
+#include <utility>
+
+namespace braid {
+
+void HeldRows::append(const Batch& batch) {
+  const RowNumber first = end();
+  std::vector<Column> columns = batch.columns;
+  columns.push_back(batch.id);
+  rows_.append(columns, batch.rows);
+  starts_.cover(first, end());
+  ends_.cover(first, end());
+  for (std::size_t row = 0; row < batch.rows; ++row) {
+    starts_[first + row] = batch.starts()[row];
+    ends_[first + row] = batch.end_of(row);
+  }
+}
+
+Batch HeldRows::take_before(RowNumber limit) {
+  Batch batch;
+  batch.start = Column(TypeId::Timestamp, limit - begin());
+  batch.end = Column(TypeId::Timestamp, limit - begin());
+  Time* starts = batch.start.values<Time>();
+  Time* ends = batch.end.values<Time>();
+  taken_.resize(limit - begin());
+  for (RowNumber row = begin(); row < limit; ++row) {
+    taken_[batch.rows] = row;
+    starts[batch.rows] = starts_[row];
+    ends[batch.rows] = ends_[row];
+    batch.rows += starts_[row] < ends_[row] ? 1 : 0;
+  }
+  batch.start.truncate(batch.rows);
+  batch.end.truncate(batch.rows);
+  batch.columns = rows_.gather({taken_.data(), batch.rows});
+  batch.id = std::move(batch.columns.back());
+  batch.columns.pop_back();
+
+  rows_.free_before(limit);
+  starts_.free_before(limit);
+  ends_.free_before(limit);
+  return batch;
+}
+
+}  // namespace braid
