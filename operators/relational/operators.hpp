@@ -16,5 +16,6 @@ OperatorDescriptor seal_operator();
 OperatorDescriptor limit_operator();
 OperatorDescriptor sort_operator();
 OperatorDescriptor appends_operator();
+OperatorDescriptor discard_operator();
 
 }  // namespace braid

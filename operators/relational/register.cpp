@@ -16,6 +16,7 @@ void register_relational_operators(Registry& registry) {
   registry.add(limit_operator());
   registry.add(sort_operator());
   registry.add(appends_operator());
+  registry.add(discard_operator());
 }
 
 }  // namespace braid

@@ -1,0 +1,55 @@
+#include "planner/lower.hpp"
+
+#include <algorithm>
+
+#include "core/names.hpp"
+#include "core/text/format.hpp"
+#include "parser/parser.hpp"
+#include "planner/lower/binder.hpp"
+#include "planner/lower/script.hpp"
+
+namespace braid {
+namespace {
+
+bool binds(const Bindings::Pairs& pairs, std::string_view name) {
+  return std::any_of(pairs.begin(), pairs.end(),
+                     [&](const auto& pair) { return same_name(pair.first, name); });
+}
+
+std::string evaluate_directive(const ast::Expr& expr, const Environment& environment) {
+  const ExprPtr constant = lower::bind_constant(expr, Language::Pql, environment);
+  if (const auto* text = std::get_if<std::string>(&constant->value)) return *text;
+  return display_value(column_of(constant->value, constant->type.id), 0);
+}
+
+ScriptSettings script_settings(const Bindings& bindings, const Environment& environment) {
+  return {
+      .variables = bindings.variables,
+      .folder = environment.folder,
+      .now = environment.now,
+      .evaluate = [&](const ast::Expr& expr) { return evaluate_directive(expr, environment); },
+      .has_source =
+          [&](std::string_view name) {
+            return binds(bindings.inputs, name) || binds(bindings.tables, name);
+          },
+      .print =
+          [&](const Span& /*span*/, const std::string& text) {
+            if (environment.on_warning) environment.on_warning(text);
+          },
+  };
+}
+
+}  // namespace
+
+Plan lower_script(ScriptFile script, const Bindings& bindings, const Environment& environment) {
+  const auto file = std::make_shared<const ScriptFile>(std::move(script));
+  const std::vector<ast::Statement> statements =
+      parse_script(file, script_settings(bindings, environment));
+  Plan plan(environment);
+  lower::lower_statements(plan, statements, bindings,
+                          statements.empty() ? Span{file} : statements.back().span);
+  plan.prune();
+  return plan;
+}
+
+}  // namespace braid

@@ -1,0 +1,394 @@
+#include "planner/lower/binder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/expr/build.hpp"
+#include "core/expr/evaluate.hpp"
+#include "core/names.hpp"
+#include "core/text/parse.hpp"
+
+namespace braid::lower {
+namespace {
+
+using Kind = ast::ExprKind;
+
+/// Forms that repeat an operand multiply when they nest, and so does the work for each row.
+constexpr std::size_t kMaxCopies = 100'000;
+constexpr std::int64_t kMaxHistory = 10'000;
+constexpr std::string_view kHistoryPrefix = "__last_";
+
+std::vector<ExprPtr> bind_all(const Binder& binder, std::span<const ast::Expr> exprs) {
+  std::vector<ExprPtr> bound;
+  bound.reserve(exprs.size());
+  for (const ast::Expr& expr : exprs) bound.push_back(binder.bind(expr));
+  return bound;
+}
+
+Binder repeating(Binder binder, std::size_t times, const Span& span) {
+  binder.copies *= std::max<std::size_t>(times, 1);
+  if (binder.copies > kMaxCopies) {
+    throw ScriptError(
+        span,
+        fmt::format("this operand would be computed more than {} times for each row", kMaxCopies),
+        "compute it once, in a subquery");
+  }
+  return binder;
+}
+
+ExprPtr negate_if(bool negated, ExprPtr expr, const Span& span) {
+  return negated ? make_unary("NOT", std::move(expr), span) : expr;
+}
+
+ExprPtr bind_integer(const ast::Expr& expr) {
+  std::int64_t value = 0;
+  if (!parse_bigint(expr.name.text, value)) {
+    throw ScriptError(expr.span, fmt::format("{} does not fit a BIGINT", expr.name.text),
+                      "add .0 for a DOUBLE, or quote it for text");
+  }
+  return literal(value, TypeId::BigInt, expr.span);
+}
+
+ExprPtr bind_decimal(const ast::Expr& expr) {
+  double value = 0;
+  if (!parse_double(expr.name.text, value)) {
+    throw ScriptError(expr.span, fmt::format("{} does not fit a DOUBLE", expr.name.text));
+  }
+  return literal(value, TypeId::Double, expr.span);
+}
+
+ExprPtr bind_string(const Binder& binder, const ast::Expr& expr) {
+  const std::string& text = expr.name.text;
+  if (expr.double_quoted && binder.language == Language::Cql && binder.scope.has(text)) {
+    throw ScriptError(
+        expr.span, fmt::format("\"{}\" is text, but a column has that name", text),
+        fmt::format("write `{0}` in backticks for the column, or '{0}' for the text", text));
+  }
+  return literal(text, TypeId::String, expr.span);
+}
+
+ExprPtr bind_timestamp(const ast::Expr& expr) {
+  Time value = 0;
+  if (!parse_timestamp(expr.name.text, value)) {
+    throw ScriptError(expr.span, fmt::format("'{}' is not a timestamp", expr.name.text),
+                      "write it like '2025-03-01 09:00:00'");
+  }
+  return literal(value, TypeId::Timestamp, expr.span);
+}
+
+ExprPtr bind_interval(const Binder& binder, const ast::Expr& expr) {
+  const ast::Expr& amount = expr.operands.front();
+  const std::optional<Time> unit = parse_time_unit(expr.name.text);
+  if (!expr.name.empty() && !unit) {
+    throw ScriptError(expr.name.span,
+                      fmt::format("{} is not a unit of fixed length", expr.name.text),
+                      "the units are NANOSECOND, MICROSECOND, MILLISECOND, SECOND, MINUTE, HOUR, "
+                      "DAY and WEEK");
+  }
+  if (amount.kind != Kind::String && amount.kind != Kind::Integer && amount.kind != Kind::Decimal) {
+    return make_binary("*", literal(unit.value_or(0), TypeId::Interval, expr.span),
+                       binder.bind(amount), expr.span);
+  }
+  const std::string written = amount.name.text + " " + expr.name.text;
+  std::string_view text = trimmed(written);
+  const bool negative = text.starts_with('-');
+  if (negative) text.remove_prefix(1);
+  const std::optional<Duration> duration = parse_duration(text);
+  if (!duration || duration->unit == 0 || duration->length(1) == kForever) {
+    throw ScriptError(expr.span, fmt::format("'{}' is not an interval", trimmed(written)),
+                      "write it like INTERVAL 5 MINUTE or INTERVAL '1 hour 30 minutes'; the "
+                      "longest is 292 years");
+  }
+  const Time length = duration->length(1);
+  return literal(negative ? -length : length, TypeId::Interval, expr.span);
+}
+
+/// `__last_2.v`, or null if `expr` is not of that form.
+ExprPtr bind_history(const Binder& binder, const ast::Expr& expr) {
+  const std::string head = lower_case(expr.path.front().text);
+  if (!binder.has_history || expr.path.size() < 2 || !head.starts_with(kHistoryPrefix)) return {};
+  std::int64_t back = 0;
+  if (!parse_bigint(std::string_view(head).substr(kHistoryPrefix.size()), back) || back < 0 ||
+      back > kMaxHistory) {
+    throw ScriptError(expr.span, fmt::format("{} names no earlier row", head),
+                      fmt::format("write __last_N with N from 0 to {}", kMaxHistory));
+  }
+  ScopeColumn column = binder.resolve(std::span(expr.path).subspan(1));
+  column.position += static_cast<std::size_t>(back) * binder.scope.width;
+  column.qualifier = head;
+  return column.reference(expr.span);
+}
+
+/// The names that are no column: the row's interval, and functions that need no parentheses.
+ExprPtr bind_builtin_name(const Binder& binder, const ast::Expr& expr) {
+  const std::string name = lower_case(dotted(expr.path));
+  if (binder.time_type.id != TypeId::Null) {
+    const bool bare = binder.language == Language::Pql;
+    if (name == "timeinterval.start" || (bare && name == "start")) {
+      return row_start(binder.time_type, expr.span);
+    }
+    if (name == "timeinterval.end" || (bare && name == "end")) {
+      return row_end(binder.time_type, expr.span);
+    }
+  }
+  if (name != "current_timestamp" && name != "current_date") return {};
+  return binder.environment.registry.require_function({name, expr.span})
+      .bind({{}, expr.span, binder.language, binder.environment});
+}
+
+ExprPtr bind_column(const Binder& binder, const ast::Expr& expr) {
+  if (const ast::SelectItem* item = binder.aliased_item(expr)) {
+    Binder of_item = binder;
+    of_item.aliases = {};
+    return of_item.bind(item->expr);
+  }
+  if (ExprPtr earlier = bind_history(binder, expr)) return earlier;
+  if (binder.scope.find(expr.path).empty()) {
+    if (ExprPtr builtin = bind_builtin_name(binder, expr)) return builtin;
+  }
+  return binder.resolve(expr.path).reference(expr.span);
+}
+
+ExprPtr bind_operator(const Binder& binder, const ast::Expr& expr) {
+  ExprPtr left = binder.bind(expr.operands.front());
+  if (expr.operands.size() == 1) return make_unary(expr.name.text, std::move(left), expr.span);
+  ExprPtr right = binder.bind(expr.operands.back());
+  const bool joins_text = binder.language == Language::Pql && expr.name.text == "+" &&
+                          left->type.id == TypeId::String && right->type.id == TypeId::String;
+  return make_binary(joins_text ? "||" : std::string_view(expr.name.text), std::move(left),
+                     std::move(right), expr.span);
+}
+
+/// Odysseus's `min(a, b)` and `max(a, b)` share their names with aggregates.
+const FunctionDescriptor& called_function(const Binder& binder, const ast::Expr& call) {
+  std::string name = call.name.text;
+  if (binder.language == Language::Pql && call.operands.size() > 1) {
+    if (same_name(name, "min")) name = "LEAST";
+    if (same_name(name, "max")) name = "GREATEST";
+  }
+  return binder.environment.registry.require_function({name, call.name.span});
+}
+
+ExprPtr bind_aggregate(const Binder& binder, const ast::Expr& call) {
+  if (binder.aggregates != nullptr) {
+    const auto found = binder.aggregates->find(&call);
+    if (found != binder.aggregates->end()) return found->second;
+  }
+  throw ScriptError(
+      call.span, fmt::format("the aggregate {} cannot stand here", upper_case(call.name.text)),
+      binder.language == Language::Pql
+          ? "use the AGGREGATE operator"
+          : "aggregates belong in the select list, HAVING or ORDER BY, and not in one another");
+}
+
+ExprPtr bind_scalar_call(const Binder& binder, const FunctionDescriptor& function,
+                         const ast::Expr& call) {
+  std::vector<ExprPtr> operands;
+  for (const ast::Expr& operand : call.operands) {
+    const bool is_word = operand.kind == Kind::Column && operand.path.size() == 1 &&
+                         std::count(function.word_operands.begin(), function.word_operands.end(),
+                                    operands.size()) != 0;
+    operands.push_back(is_word ? literal(operand.path.front().text, TypeId::String, operand.span)
+                               : binder.bind(operand));
+  }
+  return function.bind({std::move(operands), call.span, binder.language, binder.environment});
+}
+
+ExprPtr bind_call(const Binder& binder, const ast::Expr& call) {
+  const FunctionDescriptor& function = called_function(binder, call);
+  if (function.is_aggregate()) return bind_aggregate(binder, call);
+  if (call.distinct || call.filter) {
+    throw ScriptError(call.span, fmt::format("{} is not an aggregate, so it takes no {}",
+                                             function.name, call.distinct ? "DISTINCT" : "FILTER"));
+  }
+  if (!call.lenient) return bind_scalar_call(binder, function, call);
+  const ExprPtr value = bind_scalar_call(repeating(binder, 2, call.span), function, call);
+  if (!value->can_fail) return value;
+  const ExprPtr null_or_failed = lenient(make_unary("IS NULL", value, call.span));
+  return make_case({null_or_failed, literal({}, value->type, call.span), value}, call.span);
+}
+
+ExprPtr bind_simple_case(const Binder& binder, const ast::Expr& expr) {
+  const ExprPtr value =
+      repeating(binder, expr.operands.size() / 2 - 1, expr.span).bind(expr.operands.front());
+  std::vector<ExprPtr> operands = bind_all(binder, std::span(expr.operands).subspan(1));
+  for (std::size_t i = 0; i + 1 < operands.size(); i += 2) {
+    operands[i] = make_binary("=", value, operands[i], expr.operands[i + 1].span);
+  }
+  return make_case(std::move(operands), expr.span);
+}
+
+ExprPtr bind_cast(const Binder& binder, const ast::Expr& expr) {
+  return make_cast(binder.bind(expr.operands.front()), require_type(expr.name),
+                   expr.lenient ? CastFailure::Null : CastFailure::Error, expr.span);
+}
+
+ExprPtr bind_between(const Binder& binder, const ast::Expr& expr) {
+  const ExprPtr value = repeating(binder, 2, expr.span).bind(expr.operands[0]);
+  ExprPtr above = make_binary(">=", value, binder.bind(expr.operands[1]), expr.span);
+  ExprPtr below = make_binary("<=", value, binder.bind(expr.operands[2]), expr.span);
+  return negate_if(expr.negated, make_and({std::move(above), std::move(below)}, expr.span),
+                   expr.span);
+}
+
+ExprPtr bind_in_list(const Binder& binder, const ast::Expr& expr) {
+  ExprPtr value = binder.bind(expr.operands.front());
+  std::vector<ExprPtr> choices = bind_all(binder, std::span(expr.operands).subspan(1));
+  return negate_if(expr.negated, make_in(std::move(value), std::move(choices), expr.span),
+                   expr.span);
+}
+
+ExprPtr bind_like(const Binder& binder, const ast::Expr& expr) {
+  std::vector<ExprPtr> operands = bind_all(binder, expr.operands);
+  operands.resize(3);
+  const bool ignore_case = expr.name.text == "ILIKE";
+  return negate_if(expr.negated,
+                   make_like(operands[0], operands[1], operands[2], ignore_case, expr.span),
+                   expr.span);
+}
+
+ExprPtr bind_is(const Binder& binder, const ast::Expr& expr) {
+  ExprPtr value = binder.bind(expr.operands.front());
+  if (expr.kind == Kind::IsNull) {
+    return make_unary(expr.negated ? "IS NOT NULL" : "IS NULL", std::move(value), expr.span);
+  }
+  if (expr.kind == Kind::IsDistinct) {
+    return make_binary(expr.negated ? "IS NOT DISTINCT FROM" : "IS DISTINCT FROM", std::move(value),
+                       binder.bind(expr.operands.back()), expr.span);
+  }
+  return make_binary(expr.negated ? "IS DISTINCT FROM" : "IS NOT DISTINCT FROM",
+                     as_predicate(std::move(value)),
+                     literal(expr.kind == Kind::IsTrue, TypeId::Boolean, expr.span), expr.span);
+}
+
+ExprPtr bind_list_form(const Binder& binder, const ast::Expr& expr) {
+  std::vector<ExprPtr> operands = bind_all(binder, expr.operands);
+  if (expr.kind == Kind::And) return make_and(std::move(operands), expr.span);
+  if (expr.kind == Kind::Or) return make_or(std::move(operands), expr.span);
+  return make_case(std::move(operands), expr.span);
+}
+
+ExprPtr bind_keyword(const ast::Expr& expr) {
+  if (expr.kind == Kind::Null) return literal({}, TypeId::Null, expr.span);
+  return literal(expr.name.text == "TRUE", TypeId::Boolean, expr.span);
+}
+
+[[noreturn]] void refuse_misplaced(const ast::Expr& expr) {
+  if (expr.kind == Kind::Star) {
+    throw ScriptError(expr.span, "* stands only in a select list and in COUNT(*)");
+  }
+  if (expr.kind == Kind::Subquery) {
+    throw ScriptError(expr.span, "a subquery cannot stand for a value",
+                      "put it in FROM and join it, or compare with ANY or ALL");
+  }
+  throw ScriptError(expr.span,
+                    "EXISTS, IN, ANY and ALL subqueries stand only in the WHERE of a SELECT, "
+                    "joined to the rest by AND",
+                    "for an OR, write one query for each case and combine them with UNION ALL");
+}
+
+}  // namespace
+
+ExprPtr Binder::bind(const ast::Expr& expr) const {
+  switch (expr.kind) {
+    case Kind::Null:
+    case Kind::Boolean:
+      return bind_keyword(expr);
+    case Kind::Integer:
+      return bind_integer(expr);
+    case Kind::Decimal:
+      return bind_decimal(expr);
+    case Kind::String:
+      return bind_string(*this, expr);
+    case Kind::Timestamp:
+      return bind_timestamp(expr);
+    case Kind::Interval:
+      return bind_interval(*this, expr);
+    case Kind::Column:
+      return bind_column(*this, expr);
+    case Kind::Operator:
+      return bind_operator(*this, expr);
+    case Kind::And:
+    case Kind::Or:
+    case Kind::Case:
+      return bind_list_form(*this, expr);
+    case Kind::Call:
+      return bind_call(*this, expr);
+    case Kind::SimpleCase:
+      return bind_simple_case(*this, expr);
+    case Kind::Cast:
+      return bind_cast(*this, expr);
+    case Kind::Between:
+      return bind_between(*this, expr);
+    case Kind::InList:
+      return bind_in_list(*this, expr);
+    case Kind::Like:
+      return bind_like(*this, expr);
+    case Kind::IsNull:
+    case Kind::IsTrue:
+    case Kind::IsFalse:
+    case Kind::IsDistinct:
+      return bind_is(*this, expr);
+    default:
+      refuse_misplaced(expr);
+  }
+}
+
+ExprPtr Binder::bind_predicate(const ast::Expr& expr) const {
+  return as_predicate(bind(expr));
+}
+
+const ScopeColumn& Binder::resolve(std::span<const ast::Name> path) const {
+  const std::vector<const ScopeColumn*> found = scope.find(path);
+  if (found.empty()) scope.refuse_unknown(path);
+  if (found.size() == 1) return *found.front();
+
+  std::vector<std::string> candidates;
+  candidates.reserve(found.size());
+  for (const ScopeColumn* column : found) candidates.push_back(column->qualified_name());
+  const std::string message = fmt::format("column {} is ambiguous", dotted(path));
+  const std::string remedy = candidates[0] == candidates[1]
+                                 ? "give the inputs or their columns different names"
+                                 : "write " + list_names(candidates, "or");
+  if (language == Language::Cql) throw ScriptError(path.front().span, message, remedy);
+  environment.warn(path.front().span,
+                   fmt::format("{}; taking the first, {}", message, candidates.front()), remedy);
+  return *found.front();
+}
+
+const ast::SelectItem* Binder::aliased_item(const ast::Expr& expr) const {
+  if (expr.kind != Kind::Column || expr.path.size() != 1) return nullptr;
+  const ast::SelectItem* found = nullptr;
+  for (const ast::SelectItem& item : aliases) {
+    if (!same_name(item.alias.text, expr.path.front().text)) continue;
+    if (found == nullptr || item.alias.text == expr.path.front().text) found = &item;
+  }
+  return found != nullptr && scope.find(expr.path).empty() ? found : nullptr;
+}
+
+const FunctionDescriptor* called_aggregate(const ast::Expr& expr, const Registry& registry) {
+  if (expr.kind != Kind::Call) return nullptr;
+  const FunctionDescriptor* function = registry.find_function(expr.name.text);
+  return function != nullptr && function->is_aggregate() ? function : nullptr;
+}
+
+ExprPtr bind_constant(const ast::Expr& expr, Language language, const Environment& environment) {
+  const Scope no_columns;
+  ExprPtr bound = Binder{environment, no_columns, language}.bind(expr);
+  if (bound->kind == ExprKind::Literal) return bound;
+  Batch one_row;
+  one_row.rows = 1;
+  Failures failures;
+  const Column result = evaluate(*bound, one_row, failures);
+  if (!failures.empty()) throw ScriptError(expr.span, failures.front().error.message);
+  return literal(value_at(result, 0), bound->type, expr.span);
+}
+
+TypeId require_type(const ast::Name& name) {
+  if (const std::optional<TypeId> type = parse_type_name(name.text)) return *type;
+  throw ScriptError(name.span, fmt::format("braid has no type {}", name.text),
+                    suggest(name.text, type_names(), "types"));
+}
+
+}  // namespace braid::lower

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "core/registry.hpp"
+#include "parser/ast/query.hpp"
+#include "planner/lower/scope.hpp"
+
+namespace braid::lower {
+
+/// The value that stands for each aggregate call of a query.
+using AggregateValues = std::unordered_map<const ast::Expr*, ExprPtr>;
+
+/// Turns the expressions of either language into typed ones over the columns of a scope.
+struct Binder {
+  const Environment& environment;
+  const Scope& scope;
+  Language language = Language::Cql;
+  /// How the row's start and end are typed; they cannot be read if this is Null.
+  Type time_type{};
+  /// A name that no column has may be the alias of one of these.
+  std::span<const ast::SelectItem> aliases{};
+  /// Null where an aggregate may not stand.
+  const AggregateValues* aggregates = nullptr;
+  /// `__last_N.c` is column `c` of the Nth copy of the scope's columns.
+  bool has_history = false;
+  /// How often the operand that is being bound appears in the result, as BETWEEN's does twice.
+  std::size_t copies = 1;
+
+  ExprPtr bind(const ast::Expr& expr) const;
+  ExprPtr bind_predicate(const ast::Expr& expr) const;
+
+  /// The column with this name. An ambiguous one is an error in CQL, and the first in PQL.
+  const ScopeColumn& resolve(std::span<const ast::Name> path) const;
+
+  /// The select item that an expression names by its alias, if it names no column.
+  const ast::SelectItem* aliased_item(const ast::Expr& expr) const;
+};
+
+/// The aggregate that `expr` calls, or null if it is anything else.
+const FunctionDescriptor* called_aggregate(const ast::Expr& expr, const Registry& registry);
+
+/// The value of an expression that reads no column, as a literal.
+ExprPtr bind_constant(const ast::Expr& expr, Language language, const Environment& environment);
+
+/// The type with this name, or an error that suggests one.
+TypeId require_type(const ast::Name& name);
+
+}  // namespace braid::lower

@@ -1,0 +1,93 @@
+#include "planner/lower/builder.hpp"
+
+#include <fmt/core.h>
+
+namespace braid::lower {
+namespace {
+
+bool changes_nothing(const std::vector<NamedExpr>& columns, const Schema& input) {
+  if (columns.size() != input.size()) return false;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const NamedExpr& column = columns[i];
+    if (column.expr->kind != ExprKind::Column || column.expr->column != i) return false;
+    if (column.name != input[i].name) return false;
+    if (!column.qualifier.empty() && column.qualifier != input[i].qualifier) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Stream Builder::add(const OperatorDescriptor& descriptor, Arguments arguments,
+                    const std::vector<Stream>& inputs, const Span& span) {
+  const Stream stream = plan_.add(descriptor, std::move(arguments), inputs, span);
+  journal_.push_back(stream.node);
+  return stream;
+}
+
+Stream Builder::add(std::string_view name, Arguments arguments, const std::vector<Stream>& inputs,
+                    const Span& span) {
+  return add(environment().registry.require_operator({std::string(name), span}),
+             std::move(arguments), inputs, span);
+}
+
+Relation Builder::relation(Stream stream) const {
+  return {stream, Scope::of(plan_.schema(stream).fields)};
+}
+
+Type Builder::time_type(Stream stream) const {
+  return plan_.schema(stream).timing.written_as;
+}
+
+Stream Builder::output_port(Stream stream, std::size_t port, const ast::Name& name) const {
+  if (port == 0) return stream;
+  const std::size_t ports = stream.port == 0 ? plan_[stream.node].blueprint->outputs().size() : 1;
+  if (port >= ports) {
+    throw ScriptError(name.span, fmt::format("{} has no output port {}", name.text, port),
+                      fmt::format("it has {}, counted from 0", count_of(ports, "port")));
+  }
+  return {stream.node, port};
+}
+
+Stream Builder::filter(Stream input, std::vector<ExprPtr> conjuncts, const Span& span) {
+  if (conjuncts.empty()) return input;
+  return add("SELECT", Arguments().set("predicate", conjunction(std::move(conjuncts)), span),
+             {input}, span);
+}
+
+Stream Builder::project(Stream input, std::vector<NamedExpr> columns, const Span& span) {
+  if (changes_nothing(columns, plan_.schema(input))) return input;
+  return add("MAP", Arguments().set("expressions", std::move(columns), span), {input}, span);
+}
+
+Stream Builder::merge(const std::vector<Stream>& inputs, const Span& span) {
+  return inputs.size() == 1 ? inputs.front() : add("UNION", {}, inputs, span);
+}
+
+Stream Builder::materialize(const Relation& relation, const Span& span) {
+  std::vector<NamedExpr> columns;
+  for (const ScopeColumn* column : relation.scope.star()) {
+    columns.push_back(keep_column(*column, span));
+  }
+  return project(relation.stream, std::move(columns), span);
+}
+
+std::size_t Builder::extend(Relation& relation, std::vector<NamedExpr> columns, const Span& span) {
+  const std::size_t first = relation.scope.width;
+  if (columns.empty()) return first;
+  relation.scope.width += columns.size();
+  Arguments arguments;
+  arguments.set("expressions", std::move(columns), span).set("keepInput", true);
+  relation.stream = add("MAP", std::move(arguments), {relation.stream}, span);
+  return first;
+}
+
+NamedExpr keep_column(const ScopeColumn& column, const Span& span) {
+  return {column.reference(span), column.name, column.qualifier};
+}
+
+std::string count_of(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace braid::lower

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include "planner/lower/scope.hpp"
+#include "planner/plan.hpp"
+
+namespace braid::lower {
+
+/// A stream, with the names that a query has for its columns.
+struct Relation {
+  Stream stream;
+  Scope scope;
+};
+
+/// Adds nodes to a plan, and notes which nodes a statement made.
+class Builder {
+ public:
+  explicit Builder(Plan& plan) : plan_(plan) {}
+
+  Plan& plan() const { return plan_; }
+  const Environment& environment() const { return plan_.environment(); }
+
+  Stream add(const OperatorDescriptor& descriptor, Arguments arguments,
+             const std::vector<Stream>& inputs, const Span& span);
+  Stream add(std::string_view name, Arguments arguments, const std::vector<Stream>& inputs,
+             const Span& span);
+
+  /// The stream under its own names.
+  Relation relation(Stream stream) const;
+  Type time_type(Stream stream) const;
+
+  /// Another output of the operator that gives `stream`; port 0 is the stream itself.
+  Stream output_port(Stream stream, std::size_t port, const ast::Name& name) const;
+
+  /// These add no node where it would change nothing.
+  Stream filter(Stream input, std::vector<ExprPtr> conjuncts, const Span& span);
+  Stream project(Stream input, std::vector<NamedExpr> columns, const Span& span);
+  Stream merge(const std::vector<Stream>& inputs, const Span& span);
+
+  /// A stream whose fields are the relation's `*`, under the relation's names.
+  Stream materialize(const Relation& relation, const Span& span);
+
+  /// Adds computed columns on the right, which have no name in the scope. Returns the position of
+  /// the first.
+  std::size_t extend(Relation& relation, std::vector<NamedExpr> columns, const Span& span);
+
+  /// The nodes that were added since this list was last changed.
+  std::vector<NodeId>& journal() { return journal_; }
+
+ private:
+  Plan& plan_;
+  std::vector<NodeId> journal_;
+};
+
+/// The column as an item of a projection that keeps its name.
+NamedExpr keep_column(const ScopeColumn& column, const Span& span);
+
+/// `1 column`, `2 columns`.
+std::string count_of(std::size_t count, std::string_view noun);
+
+}  // namespace braid::lower

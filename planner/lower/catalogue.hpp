@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <limits>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "planner/lower/parameters.hpp"
+#include "planner/plan.hpp"
+
+namespace braid::lower {
+
+/// A statement's place in its script.
+struct Position {
+  std::size_t statement = 0;
+  std::size_t block = 0;
+};
+
+/// The rows that one statement adds to a named stream.
+struct Feed {
+  Stream stream;
+  std::size_t statement = 0;
+  Span span{};
+  /// Its columns go to those with the same names, if all have one; otherwise by position.
+  bool prefers_names = false;
+  /// The columns that INSERT INTO lists.
+  std::span<const ast::Name> columns{};
+};
+
+enum class DefinitionKind : std::uint8_t {
+  Local,   ///< PQL's `=`.
+  View,    ///< `:=`, `::=` and CREATE VIEW.
+  Source,  ///< It reads an input.
+  Fed,     ///< Any statement may add rows to it.
+};
+
+/// What a name stands for. The first pass over a script declares it, and lowering fills it in.
+struct Definition {
+  static constexpr std::size_t kToTheEnd = std::numeric_limits<std::size_t>::max();
+
+  ast::Name name;
+  DefinitionKind kind = DefinitionKind::Fed;
+  Position position{};
+  /// The statements that see the name: from the first, and up to but not including the second.
+  std::size_t visible_from = 0;
+  std::size_t visible_until = kToTheEnd;
+
+  std::vector<ColumnDeclaration> columns{};
+  /// A Source's operator, which joins the plan when something first reads it.
+  std::optional<Invocation> source{};
+  /// Where its rows go, if it is a result by declaration.
+  std::optional<Invocation> sink{};
+  /// The statements to lower before it can be read.
+  std::vector<std::size_t> writers{};
+
+  std::vector<Feed> feeds{};
+  std::vector<Stream> error_ports{};
+  std::optional<Stream> stream{};
+  bool is_read = false;
+};
+
+/// The one set of names that both languages share. Definitions never move.
+class Catalogue {
+ public:
+  /// Refuses a name that is taken. A local one may hide any that an earlier block defined.
+  Definition& define(Definition definition);
+
+  /// What a statement means by a name, or null. An exact match wins; then a local name of the
+  /// statement's own block, any other name, and the latest local name of an earlier block.
+  Definition* find(const ast::Name& name, Position position) const;
+
+  /// The first definition of the name that only later statements see, or null.
+  Definition* find_later(const ast::Name& name, Position position) const;
+
+  /// Whether the name is defined anywhere in the script.
+  bool has(std::string_view name) const;
+  bool has_exactly(std::string_view name) const;
+
+  std::deque<Definition>& definitions() { return definitions_; }
+  std::vector<std::string> names_at(Position position) const;
+
+ private:
+  std::span<Definition* const> namesakes(std::string_view name) const;
+
+  std::deque<Definition> definitions_;
+  std::unordered_map<std::string, std::vector<Definition*>> by_name_;
+};
+
+}  // namespace braid::lower

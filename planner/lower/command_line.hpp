@@ -1,0 +1,57 @@
+#pragma once
+
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "planner/lower.hpp"
+#include "planner/lower/catalogue.hpp"
+
+namespace braid::lower {
+
+/// Hands --input, --table and --set to the sources and sinks that they name, and remembers which
+/// of them nothing took.
+class CommandLine {
+ public:
+  CommandLine(const Bindings& bindings, const Catalogue& catalogue, const Environment& environment);
+
+  /// The name as --input or --table spells it, or null if neither binds it.
+  const std::string* find_input(std::string_view name) const;
+  std::vector<std::string> input_names() const;
+
+  /// The streams that `--set NAME.errors=...` names.
+  std::vector<std::string> error_streams() const;
+
+  /// Applies --input or --table to a source with this name, and tells whether there was one.
+  bool bind_input(Invocation& source, const std::string& name);
+
+  /// Applies --set to a source or sink with this name.
+  void configure(Invocation& invocation, const std::string& name);
+
+  /// Refuses a binding that nothing took.
+  void check_all_taken() const;
+
+ private:
+  struct Binding {
+    std::string_view flag;
+    std::string key;
+    std::string value;
+    bool taken = false;
+  };
+
+  /// Whether what the command line wrote means `name`, and not another that it matches exactly.
+  bool means(std::string_view written, std::string_view name) const;
+  bool is_known(std::string_view name) const;
+  [[noreturn]] void refuse_setting(const Binding& setting) const;
+
+  const Catalogue& catalogue_;
+  const Environment& environment_;
+  std::vector<Binding> inputs_;
+  std::vector<Binding> settings_;
+  std::set<std::string> source_names_;
+  std::set<std::string> configurable_names_;
+};
+
+}  // namespace braid::lower

@@ -1,0 +1,169 @@
+#include "planner/lower/endpoints.hpp"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/names.hpp"
+
+namespace braid::lower {
+namespace {
+
+namespace fs = std::filesystem;
+
+Invocation invoke(const char* name, const Span& span, const Environment& environment) {
+  return {&environment.registry.require_operator({name, span}), {}, span};
+}
+
+bool is_odysseus_form(const ast::Create& create) {
+  return create.access == ast::AccessKind::Wrapper || create.access == ast::AccessKind::File;
+}
+
+[[noreturn]] void refuse_transport(const ast::Create& create, std::string_view flag) {
+  const bool is_channel = create.access == ast::AccessKind::Channel;
+  throw ScriptError(
+      create.access_span,
+      fmt::format("braid does not have Odysseus's {}",
+                  is_channel ? "CHANNEL and SOCKET transport" : "DATABASE transport"),
+      fmt::format("use a file or another URI, here or with {} {}=URI", flag, create.name.text));
+}
+
+bool has_lacking_transport(const ast::Create& create) {
+  return create.access == ast::AccessKind::Channel || create.access == ast::AccessKind::Database;
+}
+
+/// The parameters of ACCESS or SENDER that WRAPPER ... or FILE ... stands for.
+void bind_odysseus_form(Invocation& invocation, const ast::Create& create,
+                        const Environment& environment) {
+  std::vector<ast::Parameter> parameters = create.settings;
+  std::vector<Option> options;
+  for (const auto& [key, value] : create.options) {
+    options.push_back({{key.text, key.span}, {value.text(), value.span}});
+  }
+  if (create.access == ast::AccessKind::File) {
+    const Span& span = create.access_span;
+    if (parameters.empty()) parameters.push_back(text_parameter({}, {"SimpleCSV", span}));
+    parameters.front().name = {"protocol", span};
+    parameters.push_back(text_parameter({"transport", span}, {"File", span}));
+    options.push_back({{"filename", span}, {create.uri.text, create.uri.span}});
+  }
+  bind_parameters(invocation, parameters, {}, environment);
+  invocation.arguments.set("options", std::move(options), create.access_span);
+}
+
+void bind_access(Invocation& invocation, const ast::Create& create,
+                 const Environment& environment) {
+  if (is_odysseus_form(create)) return bind_odysseus_form(invocation, create, environment);
+  if (create.access == ast::AccessKind::Uri) {
+    invocation.arguments.set("uri", create.uri.text, create.uri.span);
+  }
+  bind_parameters(invocation, create.options, {}, environment);
+}
+
+/// The absolute path without links; none for a URI that is not a path.
+std::optional<fs::path> resolved_path(const Word& location, const Environment& environment) {
+  constexpr std::string_view kFileScheme = "file://";
+  std::string text = location.text;
+  if (text.starts_with(kFileScheme)) text.erase(0, kFileScheme.size());
+  if (text.empty() || text == "-" || text.find("://") != std::string::npos) return std::nullopt;
+  std::replace(text.begin(), text.end(), '\\', '/');
+  std::error_code error;
+  const fs::path path =
+      fs::absolute(fs::path(location.span.file ? environment.folder : "") / text, error);
+  const fs::path canonical = fs::weakly_canonical(path, error);
+  return error ? path.lexically_normal() : canonical;
+}
+
+bool same_file(const fs::path& a, const fs::path& b) {
+  std::error_code error;
+  return a == b || fs::equivalent(a, b, error);
+}
+
+/// Many may use a device such as /dev/null.
+bool is_device(const fs::path& path) {
+  std::error_code error;
+  return fs::is_character_file(path, error);
+}
+
+}  // namespace
+
+Invocation default_source(const ast::Name& name, const Environment& environment) {
+  Invocation source = invoke("SOURCE", name.span, environment);
+  source.arguments.set("source", name.text, name.span);
+  return source;
+}
+
+Invocation default_sink(const Span& span, const Environment& environment) {
+  return invoke("SINK", span, environment);
+}
+
+Invocation declared_source(const ast::Create& create, const std::vector<ColumnDeclaration>& columns,
+                           CommandLine& command_line, const Environment& environment) {
+  const ast::Name& name = create.name;
+  Invocation source =
+      invoke(is_odysseus_form(create) ? "ACCESS" : "SOURCE", name.span, environment);
+  source.arguments.set("source", name.text, name.span);
+  if (!columns.empty()) source.arguments.set("schema", columns, columns.front().name.span);
+  if (create.object == ast::ObjectKind::Table) source.arguments.set("table", true, name.span);
+  bind_access(source, create, environment);
+  const bool is_bound = command_line.bind_input(source, name.text);
+  if (!is_bound && has_lacking_transport(create)) refuse_transport(create, "--input");
+  command_line.configure(source, name.text);
+  return source;
+}
+
+Invocation declared_sink(const ast::Create& create, const Environment& environment) {
+  if (has_lacking_transport(create)) refuse_transport(create, "--output");
+  Invocation sink =
+      invoke(is_odysseus_form(create) ? "SENDER" : "SINK", create.name.span, environment);
+  bind_access(sink, create, environment);
+  return sink;
+}
+
+std::optional<Word> location_of(const Arguments& arguments) {
+  for (const std::string_view name : {"uri", "filename"}) {
+    const Arguments::Entry* entry = arguments.entry(name);
+    const auto* text = entry != nullptr ? std::get_if<std::string>(&entry->content) : nullptr;
+    if (text != nullptr) return Word{*text, entry->span};
+  }
+  for (const Arguments::Entry& entry : arguments.entries()) {
+    const auto* options = std::get_if<std::vector<Option>>(&entry.content);
+    if (options == nullptr) continue;
+    for (const Option& option : *options) {
+      if (same_name(option.key.text, "filename")) return option.value;
+    }
+  }
+  return std::nullopt;
+}
+
+void check_locations(std::span<const Word> inputs, std::span<const Word> outputs,
+                     const Environment& environment) {
+  std::vector<std::pair<fs::path, const Word*>> read;
+  for (const Word& input : inputs) {
+    if (auto path = resolved_path(input, environment)) read.emplace_back(std::move(*path), &input);
+  }
+  std::vector<fs::path> written;
+  for (const Word& output : outputs) {
+    const std::optional<fs::path> path = resolved_path(output, environment);
+    if (!path || is_device(*path)) continue;
+    for (const auto& [pattern, input] : read) {
+      if (same_file(pattern, *path) ||
+          fnmatch(pattern.c_str(), path->c_str(), FNM_PATHNAME | FNM_PERIOD) == 0) {
+        throw ScriptError(
+            output.span,
+            fmt::format("the output {} is also the input {}", output.text, input->text),
+            "write to another file");
+      }
+    }
+    const auto is_this = [&](const fs::path& earlier) { return same_file(earlier, *path); };
+    if (std::any_of(written.begin(), written.end(), is_this)) {
+      throw ScriptError(output.span, fmt::format("two outputs go to {}", output.text),
+                        "give each its own file, or INSERT both INTO one stream");
+    }
+    written.push_back(*path);
+  }
+}
+
+}  // namespace braid::lower

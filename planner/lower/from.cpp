@@ -1,0 +1,314 @@
+#include "planner/lower/from.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/expr/build.hpp"
+#include "core/names.hpp"
+#include "planner/lower/query.hpp"
+#include "planner/lower/walk.hpp"
+#include "planner/lower/windows.hpp"
+
+namespace braid::lower {
+namespace {
+
+constexpr const char* kChangeTimestamp = "_CHANGE_TIMESTAMP";
+constexpr const char* kChangeType = "_CHANGE_TYPE";
+
+/// A use of a pseudo-column. The qualifier may be empty.
+struct Mention {
+  std::string qualifier;
+  std::string column;
+
+  bool operator<(const Mention& other) const {
+    return std::tie(qualifier, column) < std::tie(other.qualifier, other.column);
+  }
+};
+
+std::set<Mention> pseudo_columns_in(const ast::Query& query) {
+  std::set<Mention> mentions;
+  const auto note = [&](std::span<const ast::Name> path) {
+    for (const char* column : {kChangeTimestamp, kChangeType}) {
+      if (same_name(path.back().text, column)) {
+        mentions.insert({dotted(path.first(path.size() - 1)), column});
+      }
+    }
+  };
+  walk_clauses(query, {.on_expr = [&](const ast::Expr& expr) {
+                 if (expr.kind == ast::ExprKind::Column) note(expr.path);
+                 // TUMBLE names its column in quotes.
+                 if (expr.kind == ast::ExprKind::String) note({&expr.name, 1});
+               }});
+  return mentions;
+}
+
+std::string join_type(ast::JoinKind kind) {
+  if (kind == ast::JoinKind::Left) return "LEFT";
+  if (kind == ast::JoinKind::Right) return "RIGHT";
+  return kind == ast::JoinKind::Full ? "FULL" : "INNER";
+}
+
+/// The two sides of a column that USING names, as indexes into the join's scope.
+struct SharedColumn {
+  std::size_t left = 0;
+  std::size_t right = 0;
+  Span span;
+};
+
+class FromClause {
+ public:
+  FromClause(QueryContext& context, const ast::Query& query)
+      : context_(context), builder_(context.builder), mentions_(pseudo_columns_in(query)) {}
+
+  Relation cross_join(std::span<const ast::Relation> inputs) {
+    Relation joined = lower(inputs.front());
+    for (const ast::Relation& input : inputs.subspan(1)) {
+      const Relation right = lower(input);
+      joined.scope.append(right.scope);
+      joined.stream = builder_.add("JOIN", {}, {joined.stream, right.stream}, input.span);
+    }
+    return joined;
+  }
+
+  Relation value_join(const ast::Query& query) {
+    Relation joined = lower(query.from.front());
+    const Relation right = lower(query.from.back());
+    joined.scope.append(right.scope);
+
+    std::vector<const ast::Expr*> conjuncts = conjuncts_of(*query.where);
+    const auto band = std::find_if(conjuncts.begin(), conjuncts.end(), [](const ast::Expr* expr) {
+      return expr->kind == ast::ExprKind::Between && !expr->negated;
+    });
+    if (band == conjuncts.end()) {
+      throw ScriptError(query.where->span, "the WHERE of a VJOIN needs a band",
+                        "begin it like b.x BETWEEN a.x - 2 AND a.x + 5");
+    }
+    std::rotate(conjuncts.begin(), band, band + 1);
+    std::vector<ExprPtr> predicate;
+    const Binder binder = context_.binder(joined);
+    for (const ast::Expr* conjunct : conjuncts) {
+      for (ExprPtr& part : split_conjuncts(binder.bind_predicate(*conjunct))) {
+        predicate.push_back(std::move(part));
+      }
+    }
+
+    Arguments arguments;
+    arguments.set("predicate", make_and(std::move(predicate), query.where->span),
+                  query.where->span);
+    if (query.timeout) arguments.set("timeout", duration_of(*query.timeout), query.timeout->span);
+    joined.stream =
+        builder_.add("VJOIN", std::move(arguments), {joined.stream, right.stream}, query.span);
+    return joined;
+  }
+
+ private:
+  Relation lower(const ast::Relation& syntax) {
+    Relation relation = syntax.kind == ast::RelationKind::Join ? join(syntax) : input(syntax);
+    const ast::Name name = name_of(syntax);
+    if (!name.empty() || syntax.kind == ast::RelationKind::Subquery) {
+      relation.scope.requalify(name.text);
+    }
+    if (!name.empty() && !names_.insert(name.text).second) {
+      throw ScriptError(name.span, fmt::format("two inputs are named {}", name.text),
+                        "give each an alias of its own");
+    }
+    if (syntax.kind != ast::RelationKind::Join || !name.empty()) {
+      add_pseudo_columns(relation, syntax.span);
+    }
+    if (syntax.window) apply_window(context_, *syntax.window, relation);
+    return relation;
+  }
+
+  static ast::Name name_of(const ast::Relation& syntax) {
+    if (!syntax.alias.empty()) return syntax.alias;
+    if (syntax.kind == ast::RelationKind::File) return {file_stem(syntax.name.text), syntax.span};
+    return syntax.kind == ast::RelationKind::Stream ? syntax.name : ast::Name();
+  }
+
+  /// Lowers the argument of a call. An alias on the call hides the names inside it.
+  Relation argument(const ast::Relation& call, const ast::Relation& syntax) {
+    if (call.alias.empty() && call.kind == ast::RelationKind::Function) return lower(syntax);
+    std::set<std::string> outside = std::exchange(names_, {});
+    Relation relation = lower(syntax);
+    names_ = std::move(outside);
+    return relation;
+  }
+
+  Relation input(const ast::Relation& syntax) {
+    switch (syntax.kind) {
+      case ast::RelationKind::File:
+        return builder_.relation(context_.script.read_file(syntax.name));
+      case ast::RelationKind::Subquery:
+        return builder_.relation(lower_query(context_, *syntax.query));
+      case ast::RelationKind::Function:
+        return apply_table_function(context_, syntax, argument(syntax, syntax.inputs.front()));
+      case ast::RelationKind::Operator:
+        return builder_.relation(builder_.output_port(call(syntax), syntax.port, syntax.name));
+      default:
+        return builder_.relation(
+            builder_.output_port(named(syntax.name), syntax.port, syntax.name));
+    }
+  }
+
+  Stream named(const ast::Name& name) const {
+    const CommonStream* found = nullptr;
+    for (const CommonStream& common : context_.common_streams) {
+      const bool outranked =
+          found != nullptr && found->name == name.text && common.name != name.text;
+      if (same_name(common.name, name.text) && !outranked) found = &common;
+    }
+    return found != nullptr ? found->stream : context_.script.read_stream(name);
+  }
+
+  Stream call(const ast::Relation& syntax) {
+    std::vector<Stream> inputs;
+    for (const ast::Relation& operand : syntax.inputs) {
+      inputs.push_back(builder_.materialize(argument(syntax, operand), operand.span));
+    }
+    return context_.script.call_operator(syntax.name, syntax.parameters, inputs);
+  }
+
+  bool is_mentioned(std::string_view column, std::string_view qualifier) const {
+    return std::any_of(mentions_.begin(), mentions_.end(), [&](const Mention& mention) {
+      return mention.column == column &&
+             (mention.qualifier.empty() || names_qualifier(mention.qualifier, qualifier));
+    });
+  }
+
+  void add_pseudo_columns(Relation& relation, const Span& span) {
+    if (mentions_.empty() || relation.scope.columns.empty()) return;
+    if (builder_.plan().schema(relation.stream).timing.clock == Clock::Table) return;
+    const std::string qualifier = relation.scope.columns.front().qualifier;
+    std::vector<NamedExpr> added = {
+        {row_start(TypeId::Timestamp, span), kChangeTimestamp, qualifier},
+        {literal(std::string("INSERT"), TypeId::String, span), kChangeType, qualifier}};
+    std::erase_if(added, [&](const NamedExpr& column) {
+      return !is_mentioned(column.name, qualifier) || relation.scope.has(column.name);
+    });
+    std::size_t position = builder_.extend(relation, added, span);
+    for (const NamedExpr& column : added) {
+      relation.scope.columns.push_back(
+          {column.name, qualifier, column.expr->type, position++, Visibility::ByName});
+    }
+  }
+
+  Relation join(const ast::Relation& syntax) {
+    Relation joined = lower(syntax.inputs.front());
+    const Relation right = lower(syntax.inputs.back());
+    add_join(syntax, joined, right);
+    return joined;
+  }
+
+  void add_join(const ast::Relation& syntax, Relation& joined, const Relation& right) {
+    if (syntax.as_of &&
+        (syntax.join == ast::JoinKind::Right || syntax.join == ast::JoinKind::Full)) {
+      throw ScriptError(syntax.span, "an as-of join is inner or LEFT",
+                        "put the stream whose rows must all be kept on the left");
+    }
+    const std::vector<SharedColumn> shared = shared_columns(syntax, joined, right);
+    joined.scope.append(right.scope);
+
+    Arguments arguments;
+    arguments.set("type", join_type(syntax.join), syntax.span);
+    if (syntax.on) {
+      arguments.set("predicate", context_.binder(joined).bind_predicate(*syntax.on),
+                    syntax.on->span);
+    } else if (!shared.empty()) {
+      arguments.set("predicate", using_predicate(shared, joined.scope, syntax.as_of), syntax.span);
+    }
+    joined.stream = builder_.add(syntax.as_of ? "ASOFJOIN" : "JOIN", std::move(arguments),
+                                 {joined.stream, right.stream}, syntax.span);
+    merge_columns(shared, syntax, joined);
+  }
+
+  std::vector<SharedColumn> shared_columns(const ast::Relation& syntax, const Relation& left,
+                                           const Relation& right) const {
+    const auto index_in = [&](const Relation& side, const ast::Name& name) {
+      const ScopeColumn& column = context_.binder(side).resolve({&name, 1});
+      return static_cast<std::size_t>(&column - side.scope.columns.data());
+    };
+    std::vector<SharedColumn> shared;
+    std::set<std::size_t> seen;
+    for (const ast::Name& name : syntax.using_columns) {
+      shared.push_back(
+          {index_in(left, name), left.scope.columns.size() + index_in(right, name), name.span});
+      if (!seen.insert(shared.back().left).second) {
+        throw ScriptError(name.span, fmt::format("USING names {} twice", name.text));
+      }
+    }
+    return shared;
+  }
+
+  /// An as-of join looks back along the last of the columns.
+  static ExprPtr using_predicate(const std::vector<SharedColumn>& shared, const Scope& scope,
+                                 bool as_of) {
+    std::vector<ExprPtr> conjuncts;
+    conjuncts.reserve(shared.size());
+    for (const SharedColumn& column : shared) {
+      conjuncts.push_back(make_binary(as_of && &column == &shared.back() ? ">=" : "=",
+                                      scope.columns[column.left].reference(column.span),
+                                      scope.columns[column.right].reference(column.span),
+                                      column.span));
+    }
+    return conjunction(std::move(conjuncts));
+  }
+
+  /// Puts one unqualified column in the place of each left one, and hides the two that it merges.
+  void merge_columns(std::vector<SharedColumn> shared, const ast::Relation& syntax,
+                     Relation& joined) {
+    std::vector<ScopeColumn>& columns = joined.scope.columns;
+    std::sort(shared.begin(), shared.end(),
+              [](const SharedColumn& a, const SharedColumn& b) { return a.left > b.left; });
+    std::vector<ScopeColumn> merged;
+    std::vector<NamedExpr> computed;
+    for (const SharedColumn& column : shared) {
+      ScopeColumn& left = columns[column.left];
+      ScopeColumn& right = columns[column.right];
+      const ScopeColumn& kept = syntax.join == ast::JoinKind::Right ? right : left;
+      merged.push_back({left.name, "", kept.type, kept.position});
+      if (syntax.join == ast::JoinKind::Full) {
+        const ExprPtr either = first_not_null(left, right, column.span);
+        merged.back().type = either->type;
+        merged.back().position = joined.scope.width + computed.size();
+        computed.push_back({either, left.name});
+      }
+      left.visibility = right.visibility = Visibility::ByQualifier;
+    }
+    builder_.extend(joined, std::move(computed), syntax.span);
+    for (std::size_t i = 0; i < shared.size(); ++i) {
+      columns.insert(columns.begin() + static_cast<std::ptrdiff_t>(shared[i].left), merged[i]);
+    }
+  }
+
+  ExprPtr first_not_null(const ScopeColumn& a, const ScopeColumn& b, const Span& span) const {
+    const Environment& environment = builder_.environment();
+    return environment.registry.require_function({"COALESCE", span})
+        .bind({{a.reference(span), b.reference(span)}, span, Language::Cql, environment});
+  }
+
+  QueryContext& context_;
+  Builder& builder_;
+  std::set<Mention> mentions_;
+  std::set<std::string> names_;
+};
+
+}  // namespace
+
+Relation lower_from(QueryContext& context, const ast::Query& query) {
+  if (query.from.empty()) {
+    throw ScriptError(query.span, "this query has no input", "add FROM and a stream or a 'file'");
+  }
+  FromClause clause(context, query);
+  return query.kind == ast::QueryKind::VJoin ? clause.value_join(query)
+                                             : clause.cross_join(query.from);
+}
+
+std::string file_stem(std::string_view uri) {
+  if (uri == "-") return "stdin";
+  uri = uri.substr(uri.find_last_of("/\\") + 1);
+  return std::string(uri.substr(0, uri.find('.', 1)));
+}
+
+}  // namespace braid::lower

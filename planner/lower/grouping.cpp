@@ -1,0 +1,154 @@
+#include "planner/lower/grouping.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "planner/lower/query.hpp"
+
+namespace braid::lower {
+namespace {
+
+void add_aggregates(const ast::Expr& expr, const Registry& registry,
+                    std::vector<const ast::Expr*>& calls) {
+  if (called_aggregate(expr, registry) != nullptr) {
+    calls.push_back(&expr);
+    return;
+  }
+  for (const ast::Expr& operand : expr.operands) add_aggregates(operand, registry, calls);
+}
+
+std::vector<const ast::Expr*> aggregates_in(const ast::Query& query, const Registry& registry) {
+  std::vector<const ast::Expr*> calls;
+  for (const ast::SelectItem& item : query.items) add_aggregates(item.expr, registry, calls);
+  if (query.having) add_aggregates(*query.having, registry, calls);
+  for (const ast::SortKey& key : query.order_by) add_aggregates(key.expr, registry, calls);
+  return calls;
+}
+
+AggregateCall bind_call(const ast::Expr& syntax, const Binder& binder) {
+  AggregateCall call{{syntax.name.text, syntax.name.span}, {}, "", syntax.distinct};
+  const bool of_rows = syntax.operands.size() == 1 && !syntax.distinct &&
+                       syntax.operands[0].kind == ast::ExprKind::Star &&
+                       syntax.operands[0].path.empty();
+  if (!of_rows) {
+    for (const ast::Expr& operand : syntax.operands) call.operands.push_back(binder.bind(operand));
+  }
+  if (syntax.filter) call.filter = binder.bind_predicate(*syntax.filter);
+  call.name = written_text(syntax).value_or(syntax.name.text);
+  return call;
+}
+
+bool same_operand(const ExprPtr& a, const ExprPtr& b) {
+  return a && b ? same_expr(*a, *b) : a == b;
+}
+
+bool same_call(const AggregateCall& a, const AggregateCall& b, const Registry& registry) {
+  return a.distinct == b.distinct && same_operand(a.filter, b.filter) &&
+         std::equal(a.operands.begin(), a.operands.end(), b.operands.begin(), b.operands.end(),
+                    same_operand) &&
+         registry.find_function(a.function.text) == registry.find_function(b.function.text);
+}
+
+/// The select item that `GROUP BY 2` names, counting each column of a `*`.
+ExprPtr bind_ordinal(const ast::Expr& ordinal, const ast::Query& query, Binder binder) {
+  binder.aliases = {};
+  std::vector<std::pair<const ast::Expr*, const ScopeColumn*>> items;
+  for (const ast::SelectItem& item : query.items) {
+    if (item.expr.kind != ast::ExprKind::Star) {
+      items.emplace_back(&item.expr, nullptr);
+      continue;
+    }
+    for (const ScopeColumn* column : binder.scope.star(item.expr.path)) {
+      items.emplace_back(&item.expr, column);
+    }
+  }
+  const auto [expr, column] = items[ordinal_index(ordinal, items.size())];
+  return column != nullptr ? column->reference(expr->span) : binder.bind(*expr);
+}
+
+std::vector<ExprPtr> bind_keys(const ast::Query& query, Binder binder) {
+  binder.aliases = query.items;
+  std::vector<ExprPtr> keys;
+  for (const ast::Expr& syntax : query.group_by) {
+    ExprPtr key = syntax.kind == ast::ExprKind::Integer ? bind_ordinal(syntax, query, binder)
+                                                        : binder.bind(syntax);
+    const auto is_same = [&](const ExprPtr& other) { return same_expr(*key, *other); };
+    if (std::none_of(keys.begin(), keys.end(), is_same)) keys.push_back(std::move(key));
+  }
+  return keys;
+}
+
+/// The position of each key, after adding those that are not yet columns.
+std::vector<std::size_t> key_columns(Builder& builder, const std::vector<ExprPtr>& keys,
+                                     Relation& input, const Span& span) {
+  std::vector<std::size_t> positions;
+  std::vector<NamedExpr> computed;
+  for (const ExprPtr& key : keys) {
+    if (key->kind == ExprKind::Column) {
+      positions.push_back(key->column);
+    } else {
+      positions.push_back(input.scope.width + computed.size());
+      computed.push_back({key, to_sql(*key)});
+    }
+  }
+  builder.extend(input, std::move(computed), span);
+  return positions;
+}
+
+}  // namespace
+
+bool is_aggregating(const ast::Query& query, const Registry& registry) {
+  return !query.group_by.empty() || query.having || !aggregates_in(query, registry).empty();
+}
+
+Grouping::Grouping(const QueryContext& context, const ast::Query& query, Relation input)
+    : input_width_(input.scope.width) {
+  const Registry& registry = context.builder.environment().registry;
+  const Binder binder = context.binder(input);
+  keys_ = bind_keys(query, binder);
+
+  std::vector<AggregateCall> calls;
+  std::vector<std::pair<const ast::Expr*, std::size_t>> columns;
+  for (const ast::Expr* syntax : aggregates_in(query, registry)) {
+    AggregateCall call = bind_call(*syntax, binder);
+    const auto known = std::find_if(calls.begin(), calls.end(), [&](const AggregateCall& other) {
+      return same_call(call, other, registry);
+    });
+    columns.emplace_back(syntax, keys_.size() + static_cast<std::size_t>(known - calls.begin()));
+    if (known == calls.end()) calls.push_back(std::move(call));
+  }
+
+  const bool is_final = query.emit == ast::Emit::Final ||
+                        (query.emit == ast::Emit::Default && !query.order_by.empty());
+  Arguments arguments;
+  arguments.set("group_by", key_columns(context.builder, keys_, input, query.span), query.span)
+      .set("aggregations", std::move(calls), query.span)
+      .set("emit", std::string(is_final ? "FINAL" : "CHANGES"), query.span);
+  stream_ = context.builder.add("AGGREGATE", std::move(arguments), {input.stream}, query.span);
+  output_ = context.builder.plan().schema(stream_);
+  for (const auto& [syntax, column] : columns) {
+    values_[syntax] = column_ref(input_width_ + column, output_[column], syntax->span);
+  }
+}
+
+ExprPtr Grouping::over_groups(const ExprPtr& expr) const {
+  if (expr->kind == ExprKind::Literal) return expr;
+  for (std::size_t key = 0; key < keys_.size(); ++key) {
+    if (same_expr(*expr, *keys_[key])) return column_ref(key, output_[key], expr->span);
+  }
+  if (expr->kind == ExprKind::Column) {
+    if (expr->column < input_width_) {
+      throw ScriptError(
+          expr->span, fmt::format("{} is neither in GROUP BY nor inside an aggregate", expr->name),
+          fmt::format("add it to GROUP BY, or write LAST({})", expr->name));
+    }
+    const std::size_t column = expr->column - input_width_;
+    return column_ref(column, output_[column], expr->span);
+  }
+  Expr moved = *expr;
+  for (ExprPtr& operand : moved.operands) operand = over_groups(operand);
+  return std::make_shared<const Expr>(std::move(moved));
+}
+
+}  // namespace braid::lower

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "planner/lower/context.hpp"
+
+namespace braid::lower {
+
+/// Whether a SELECT has GROUP BY, HAVING or an aggregate.
+bool is_aggregating(const ast::Query& query, const Registry& registry);
+
+/// The AGGREGATE of one SELECT.
+///
+/// The select list, HAVING and ORDER BY are first bound over the input, as in any other query, with
+/// `values()` for their aggregates. `over_groups` then moves each to the AGGREGATE's output.
+class Grouping {
+ public:
+  Grouping(const QueryContext& context, const ast::Query& query, Relation input);
+
+  Stream stream() const { return stream_; }
+  const AggregateValues& values() const { return values_; }
+
+  /// Refuses a column that is neither in a group's key nor inside an aggregate.
+  ExprPtr over_groups(const ExprPtr& expr) const;
+
+ private:
+  std::size_t input_width_;
+  std::vector<ExprPtr> keys_;
+  Schema output_;
+  Stream stream_;
+  AggregateValues values_;
+};
+
+}  // namespace braid::lower

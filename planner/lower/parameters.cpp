@@ -1,0 +1,137 @@
+#include "planner/lower/parameters.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/names.hpp"
+#include "planner/lower/values.hpp"
+
+namespace braid::lower {
+namespace {
+
+/// Odysseus takes these on every operator. None of them changes a row.
+constexpr std::string_view kHousekeeping[] = {"name", "id", "debug", "destination",
+                                              "suppresspunctuations"};
+
+struct LackingOperator {
+  std::string_view name;
+  std::string_view remedy;
+};
+
+constexpr std::string_view kNoEffect = "it changes no row, so leave it out";
+constexpr std::string_view kWritePlugin = "`braid plugin new` starts an operator of your own";
+
+constexpr LackingOperator kLacking[] = {
+    {"APPENDTO", "use UNION"},
+    {"ASSUREHEARTBEAT", "give the source the option `idle`"},
+    {"ASSUREORDER", "give the source the option `lateness` or `sort`"},
+    {"BUFFER", kNoEffect},
+    {"BUFFEREDFILTER", kWritePlugin},
+    {"CACHE", kNoEffect},
+    {"CALCLATENCY", "--stats reports the time that each operator takes"},
+    {"CLOSESTREAM", "use LIMIT"},
+    {"COALESCE", "SESSION with AGGREGATE merges runs of rows"},
+    {"COMBINE", "use JOIN with elementsizeport0 = 1 and elementsizeport1 = 1"},
+    {"DBENRICH", "export the table to a file, and join it as a SOURCE with table = true"},
+    {"FILESINK", "use SINK or CSVFILESINK"},
+    {"HEARTBEAT", "give the source the option `idle`"},
+    {"REORDER", "give the source the option `lateness` or `sort`"},
+    {"SASE", kWritePlugin},
+    {"SOCKETSINK", "use SINK"},
+    {"STREAM", "name the stream itself"},
+    {"TOPK", "ARG_MAX gives the best row of a window, and SORT with LIMIT the best of a file"},
+    {"UNNEST", "braid has no lists; nested JSON fields are columns with dotted names"},
+};
+
+struct TimeType {
+  std::string_view name;
+  TypeId type;
+  TimeRole role;
+};
+
+constexpr TimeType kTimeTypes[] = {
+    {"StartTimestamp", TypeId::BigInt, TimeRole::Start},
+    {"EndTimestamp", TypeId::BigInt, TimeRole::End},
+    {"StartTimestampString", TypeId::Timestamp, TimeRole::Start},
+    {"EndTimestampString", TypeId::Timestamp, TimeRole::End},
+};
+
+bool is_housekeeping(std::string_view name) {
+  return std::any_of(std::begin(kHousekeeping), std::end(kHousekeeping),
+                     [&](std::string_view known) { return same_name(known, name); });
+}
+
+[[noreturn]] void refuse_unknown(const OperatorDescriptor& descriptor, const ast::Name& name) {
+  std::vector<std::string> known;
+  known.reserve(descriptor.parameters.size() + 1);
+  for (const Parameter& parameter : descriptor.parameters) known.push_back(parameter.name);
+  known.emplace_back(kErrorsParameter);
+  throw ScriptError(name.span, fmt::format("{} has no parameter {}", descriptor.name, name.text),
+                    suggest(name.text, known, "parameters"));
+}
+
+Arguments::Content convert(const ast::Value& value, const Parameter& parameter,
+                           const OperatorDescriptor& descriptor, std::span<const Schema> inputs,
+                           const Environment& environment) {
+  if (parameter.port != Parameter::kAllPorts) {
+    inputs = inputs.subspan(std::min(static_cast<std::size_t>(parameter.port), inputs.size()));
+    inputs = inputs.first(std::min<std::size_t>(inputs.size(), 1));
+  }
+  const Scope scope = Scope::of(concatenated_fields(inputs));
+  Binder binder{environment, scope, Language::Pql};
+  if (!inputs.empty()) binder.time_type = merged_timing(inputs).written_as;
+  binder.has_history =
+      descriptor.name == "STATEMAP" && parameter.kind == ParameterKind::Expressions;
+  return convert_value(value, parameter, binder);
+}
+
+}  // namespace
+
+const OperatorDescriptor& require_operator(const ast::Name& name, const Registry& registry) {
+  if (const OperatorDescriptor* descriptor = registry.find_operator(name.text)) return *descriptor;
+  for (const LackingOperator& lacking : kLacking) {
+    if (!same_name(lacking.name, name.text)) continue;
+    throw ScriptError(name.span,
+                      fmt::format("braid does not have Odysseus's operator {}", lacking.name),
+                      lacking.remedy);
+  }
+  return registry.require_operator({name.text, name.span});
+}
+
+void bind_parameters(Invocation& invocation, std::span<const ast::Parameter> parameters,
+                     std::span<const Schema> inputs, const Environment& environment) {
+  const OperatorDescriptor& descriptor = *invocation.descriptor;
+  std::set<std::string> seen;
+  for (const auto& [name, value] : parameters) {
+    const Parameter* parameter = descriptor.find_parameter(name.text);
+    if (!seen.insert(lower_case(parameter != nullptr ? parameter->name : name.text)).second) {
+      throw ScriptError(name.span, fmt::format("{} is given twice", name.text), "keep one of them");
+    }
+    if (same_name(name.text, kErrorsParameter)) {
+      if (value.text().empty()) throw ScriptError(value.span, "errors takes the name of a stream");
+      invocation.errors = {value.text(), value.span};
+    } else if (parameter != nullptr) {
+      invocation.arguments.set(
+          parameter->name, convert(value, *parameter, descriptor, inputs, environment), value.span);
+    } else if (!is_housekeeping(name.text)) {
+      refuse_unknown(descriptor, name);
+    }
+  }
+}
+
+ast::Parameter text_parameter(const ast::Name& name, const ast::Name& text) {
+  ast::Parameter parameter{name, {ast::ValueKind::String, text.span}};
+  parameter.value.content.append_replacement(text.text, text.span);
+  return parameter;
+}
+
+ColumnDeclaration declare_column(const ast::Name& name, const ast::Name& type) {
+  for (const TimeType& known : kTimeTypes) {
+    if (same_name(known.name, type.text)) return {{name.text, name.span}, known.type, known.role};
+  }
+  return {{name.text, name.span}, require_type(type)};
+}
+
+}  // namespace braid::lower

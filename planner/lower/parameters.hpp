@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/registry.hpp"
+#include "parser/ast.hpp"
+
+namespace braid::lower {
+
+/// An operator with its arguments, which is not yet in the plan.
+struct Invocation {
+  const OperatorDescriptor* descriptor = nullptr;
+  Arguments arguments{};
+  Span span{};
+  /// The stream that takes its rejected rows, if the script names one.
+  ast::Name errors{};
+};
+
+/// The parameter that every operator takes: the name of a stream for its rejected rows.
+inline constexpr std::string_view kErrorsParameter = "errors";
+
+/// The operator with this name. One that only Odysseus has is refused as such.
+const OperatorDescriptor& require_operator(const ast::Name& name, const Registry& registry);
+
+/// Converts each value to its parameter's kind, binding expressions and columns to `inputs`, and
+/// adds it to the invocation in place of any earlier argument.
+void bind_parameters(Invocation& invocation, std::span<const ast::Parameter> parameters,
+                     std::span<const Schema> inputs, const Environment& environment);
+
+/// A parameter whose value is text that the script did not quote, as --set gives it.
+ast::Parameter text_parameter(const ast::Name& name, const ast::Name& text);
+
+/// A column of a schema. It knows Odysseus's types that mark the time columns.
+ColumnDeclaration declare_column(const ast::Name& name, const ast::Name& type);
+
+}  // namespace braid::lower

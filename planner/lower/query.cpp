@@ -1,0 +1,291 @@
+#include "planner/lower/query.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/expr/build.hpp"
+#include "core/names.hpp"
+#include "core/text/parse.hpp"
+#include "planner/lower/from.hpp"
+#include "planner/lower/grouping.hpp"
+#include "planner/lower/where.hpp"
+
+namespace braid::lower {
+namespace {
+
+/// A query's rows before ORDER BY. Columns past `selected` are there only to be sorted by.
+struct Unsorted {
+  Stream stream;
+  std::size_t selected = 0;
+  std::vector<std::size_t> sort_columns{};
+};
+
+[[noreturn]] void refuse_emit_final(const ast::Query& query) {
+  throw ScriptError(query.span, "EMIT FINAL needs GROUP BY or an aggregate in the same SELECT",
+                    "move it to the SELECT that aggregates");
+}
+
+/// The selected column that a sort key names by its number or its bare name.
+std::optional<std::size_t> named_output(const ast::Expr& key, std::span<const NamedExpr> selected) {
+  if (key.kind == ast::ExprKind::Integer) return ordinal_index(key, selected.size());
+  if (key.kind != ast::ExprKind::Column || key.path.size() != 1) return std::nullopt;
+  Scope names;
+  for (const NamedExpr& column : selected) {
+    names.columns.push_back({column.name, "", column.expr->type, names.width++});
+  }
+  const std::vector<const ScopeColumn*> found = names.find(key.path);
+  return found.size() == 1 ? std::optional(found.front()->position) : std::nullopt;
+}
+
+/// Finds the column for each key of ORDER BY, adding those that are not selected.
+std::vector<std::size_t> add_sort_columns(const ast::Query& query, const Binder& binder,
+                                          std::vector<NamedExpr>& columns) {
+  const std::size_t selected = columns.size();
+  std::vector<std::size_t> positions;
+  for (const ast::SortKey& key : query.order_by) {
+    if (const auto named = named_output(key.expr, std::span(columns).first(selected))) {
+      positions.push_back(*named);
+      continue;
+    }
+    const ExprPtr value = binder.bind(key.expr);
+    const auto known = std::find_if(columns.begin(), columns.end(), [&](const NamedExpr& column) {
+      return same_expr(*column.expr, *value);
+    });
+    positions.push_back(static_cast<std::size_t>(known - columns.begin()));
+    if (known != columns.end()) continue;
+    if (query.distinct || !query.to_stream.empty()) {
+      throw ScriptError(key.expr.span,
+                        fmt::format("with {}, ORDER BY can use only what is selected",
+                                    query.distinct ? "DISTINCT" : query.to_stream.text),
+                        "add it to the select list");
+    }
+    columns.push_back({value, to_sql(*value)});
+  }
+  return positions;
+}
+
+/// GROUP BY, HAVING, the select list, DISTINCT and RSTREAM or its kin.
+Unsorted select_from(const QueryContext& context, const ast::Query& query, const Relation& input) {
+  Builder& builder = context.builder;
+  Binder binder = context.binder(input);
+  std::optional<Grouping> grouping;
+  if (is_aggregating(query, builder.environment().registry)) {
+    binder.aggregates = &grouping.emplace(context, query, input).values();
+  } else if (query.emit == ast::Emit::Final) {
+    refuse_emit_final(query);
+  }
+
+  std::vector<NamedExpr> columns = bind_select_list(query, binder);
+  Unsorted rows{input.stream, columns.size()};
+  binder.aliases = query.items;
+  rows.sort_columns = add_sort_columns(query, binder, columns);
+  if (grouping) {
+    for (NamedExpr& column : columns) column.expr = grouping->over_groups(column.expr);
+    rows.stream = grouping->stream();
+    if (query.having) {
+      const ExprPtr having = grouping->over_groups(binder.bind_predicate(*query.having));
+      rows.stream = builder.filter(rows.stream, split_conjuncts(having), query.having->span);
+    }
+  }
+  rows.stream = builder.project(rows.stream, std::move(columns), query.span);
+  if (query.distinct) rows.stream = builder.add("DISTINCT", {}, {rows.stream}, query.span);
+  if (!query.to_stream.empty()) {
+    rows.stream = builder.add(query.to_stream.text, {}, {rows.stream}, query.to_stream.span);
+  }
+  return rows;
+}
+
+Unsorted lower_select(QueryContext& context, const ast::Query& query) {
+  Relation input = lower_from(context, query);
+  if (query.kind == ast::QueryKind::Select) apply_where(context, query, input);
+  return select_from(context, query, input);
+}
+
+/// The operands of a set operation. A chain of UNIONs becomes one operator.
+std::vector<const ast::Query*> operands_of(const ast::Query& query) {
+  const auto continues_chain = [&](const ast::Query& left) {
+    return query.kind == ast::QueryKind::Union && left.kind == query.kind &&
+           left.all == query.all && left.with.empty() && left.order_by.empty() && !left.limit &&
+           !left.offset && left.emit == ast::Emit::Default;
+  };
+  std::vector<const ast::Query*> operands;
+  const ast::Query* link = &query;
+  do {
+    operands.push_back(link->right.get());
+    link = link->left.get();
+  } while (continues_chain(*link));
+  operands.push_back(link);
+  std::reverse(operands.begin(), operands.end());
+  return operands;
+}
+
+Stream combine(Builder& builder, const ast::Query& query, const std::vector<Stream>& inputs) {
+  if (query.kind == ast::QueryKind::Union) {
+    const Stream merged = builder.merge(inputs, query.span);
+    return query.all ? merged : builder.add("DISTINCT", {}, {merged}, query.span);
+  }
+  const bool is_except = query.kind == ast::QueryKind::Except;
+  if (query.all) {
+    throw ScriptError(query.span,
+                      fmt::format("braid has no {} ALL", is_except ? "EXCEPT" : "INTERSECT"),
+                      "leave out ALL; one right row then decides for all equal left rows");
+  }
+  return builder.add(is_except ? "DIFFERENCE" : "INTERSECT", {}, inputs, query.span);
+}
+
+Unsorted combine_and_name(const QueryContext& context, const ast::Query& query,
+                          const std::vector<Stream>& inputs) {
+  if (query.emit == ast::Emit::Final) refuse_emit_final(query);
+  const Relation combined = context.builder.relation(combine(context.builder, query, inputs));
+  Unsorted rows{combined.stream, combined.scope.width};
+  if (query.order_by.empty()) return rows;
+  std::vector<NamedExpr> columns;
+  for (const ScopeColumn& column : combined.scope.columns) {
+    columns.push_back(keep_column(column, query.span));
+  }
+  rows.sort_columns = add_sort_columns(query, context.binder(combined), columns);
+  rows.stream = context.builder.project(rows.stream, std::move(columns), query.span);
+  return rows;
+}
+
+Unsorted lower_set_operation(QueryContext& context, const ast::Query& query) {
+  std::vector<Stream> inputs;
+  std::size_t width = 0;
+  for (const ast::Query* operand : operands_of(query)) {
+    inputs.push_back(lower_query(context, *operand));
+    const std::size_t given = context.builder.plan().schema(inputs.back()).size();
+    if (inputs.size() > 1 && given != width) {
+      throw ScriptError(operand->span,
+                        fmt::format("this query gives {}, but the one before it gives {}",
+                                    count_of(given, "column"), width));
+    }
+    width = given;
+  }
+  return combine_and_name(context, query, inputs);
+}
+
+std::int64_t row_count(const ast::Expr& expr, const Environment& environment) {
+  const ExprPtr constant = bind_constant(expr, Language::Cql, environment);
+  const auto* count = std::get_if<std::int64_t>(&constant->value);
+  if (constant->type.id != TypeId::BigInt || count == nullptr || *count < 0) {
+    throw ScriptError(expr.span, "LIMIT and OFFSET take a whole number that is not negative");
+  }
+  return *count;
+}
+
+Stream sort_and_limit(Builder& builder, const ast::Query& query, const Unsorted& rows) {
+  constexpr std::int64_t kAll = std::numeric_limits<std::int64_t>::max();
+  const std::int64_t count = query.limit ? row_count(*query.limit, builder.environment()) : kAll;
+  const std::int64_t offset = query.offset ? row_count(*query.offset, builder.environment()) : 0;
+  Relation result = builder.relation(rows.stream);
+  if (!query.order_by.empty()) {
+    std::vector<SortKey> keys;
+    for (const ast::SortKey& key : query.order_by) {
+      const ScopeColumn& column = result.scope.columns[rows.sort_columns[keys.size()]];
+      keys.push_back(
+          {column.reference(key.expr.span), key.descending, key.nulls_first.value_or(false)});
+    }
+    const Span& span = query.order_by.front().expr.span;
+    Arguments arguments;
+    arguments.set("order_by", std::move(keys), span);
+    if (count < kAll - offset && count > 0) arguments.set("limit", count + offset);
+    result.stream = builder.add("SORT", std::move(arguments), {result.stream}, span);
+  }
+  if (query.limit || query.offset) {
+    result.stream = builder.add("LIMIT", Arguments().set("count", count).set("offset", offset),
+                                {result.stream}, (query.limit ? query.limit : query.offset)->span);
+  }
+  result.scope.columns.resize(rows.selected);
+  return builder.materialize(result, query.span);
+}
+
+NamedExpr bind_item(const ast::SelectItem& item, const Binder& binder) {
+  const ExprPtr value = binder.bind(item.expr);
+  if (!item.alias.empty()) return {value, item.alias.text};
+  if (item.expr.kind == ast::ExprKind::Column) {
+    const std::vector<const ScopeColumn*> found = binder.scope.find(item.expr.path);
+    if (!found.empty()) return keep_column(*found.front(), item.expr.span);
+  }
+  const std::optional<std::string> text = written_text(item.expr);
+  return {value, text ? *text : to_sql(*value)};
+}
+
+}  // namespace
+
+Stream lower_query(QueryContext& context, const ast::Query& query) {
+  const CommonStreamScope with(context, query);
+  const Unsorted rows =
+      query.left ? lower_set_operation(context, query) : lower_select(context, query);
+  return sort_and_limit(context.builder, query, rows);
+}
+
+CommonStreamScope::CommonStreamScope(QueryContext& context, const ast::Query& query)
+    : streams_(context.common_streams), outside_(streams_.size()) {
+  for (const ast::CommonQuery& common : query.with) {
+    for (const CommonStream& earlier : std::span(streams_).subspan(outside_)) {
+      if (earlier.name != common.name.text) continue;
+      throw ScriptError(common.name.span, fmt::format("WITH defines {} twice", common.name.text));
+    }
+    const Stream stream = lower_query(context, *common.query);
+    streams_.push_back({common.name.text, rename_columns(context.builder, stream, common.columns)});
+  }
+}
+
+std::vector<NamedExpr> bind_select_list(const ast::Query& query, const Binder& binder) {
+  std::vector<NamedExpr> columns;
+  for (const ast::SelectItem& item : query.items) {
+    if (item.expr.kind != ast::ExprKind::Star) {
+      columns.push_back(bind_item(item, binder));
+      continue;
+    }
+    for (const ScopeColumn* column : binder.scope.star(item.expr.path)) {
+      columns.push_back(keep_column(*column, item.expr.span));
+    }
+  }
+  return columns;
+}
+
+std::size_t ordinal_index(const ast::Expr& ordinal, std::size_t count) {
+  std::int64_t number = 0;
+  if (!parse_bigint(ordinal.name.text, number) || number < 1 ||
+      static_cast<std::size_t>(number) > count) {
+    throw ScriptError(
+        ordinal.span, fmt::format("there is no column {}", ordinal.name.text),
+        fmt::format("the query selects {}, counted from 1", count_of(count, "column")));
+  }
+  return static_cast<std::size_t>(number - 1);
+}
+
+std::optional<std::string> written_text(const ast::Expr& expr) {
+  const Span& span = expr.span;
+  if (!span.file || span.length == 0) return std::nullopt;
+  const std::string_view source =
+      std::string_view(span.file->text).substr(span.offset, span.length);
+  for (const std::string_view mark : {"${", "--", "/*", "//", "#"}) {
+    if (source.find(mark) != std::string_view::npos) return std::nullopt;
+  }
+  std::string text;
+  for (const char character : source) {
+    if (!trimmed({&character, 1}).empty()) {
+      text += character;
+    } else if (!text.ends_with(' ')) {
+      text += ' ';
+    }
+  }
+  return text;
+}
+
+Stream rename_columns(Builder& builder, Stream stream, std::span<const ast::Name> columns) {
+  if (columns.empty()) return stream;
+  Relation relation = builder.relation(stream);
+  if (columns.size() != relation.scope.width) {
+    throw ScriptError(columns.front().span,
+                      fmt::format("this list names {}, but the query gives {}",
+                                  count_of(columns.size(), "column"), relation.scope.width));
+  }
+  for (ScopeColumn& column : relation.scope.columns) column.name = columns[column.position].text;
+  return builder.materialize(relation, columns.front().span);
+}
+
+}  // namespace braid::lower

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "planner/lower/context.hpp"
+
+namespace braid::lower {
+
+/// Lowers a SELECT, a VJOIN or a set operation to a stream whose fields are its columns.
+Stream lower_query(QueryContext& context, const ast::Query& query);
+
+/// Lowers a query's WITH, whose names are then in scope for as long as this lives.
+class CommonStreamScope {
+ public:
+  CommonStreamScope(QueryContext& context, const ast::Query& query);
+  CommonStreamScope(const CommonStreamScope&) = delete;
+  CommonStreamScope& operator=(const CommonStreamScope&) = delete;
+  ~CommonStreamScope() { streams_.resize(outside_); }
+
+ private:
+  std::vector<CommonStream>& streams_;
+  std::size_t outside_;
+};
+
+/// The columns of a select list, with each `*` spelled out.
+std::vector<NamedExpr> bind_select_list(const ast::Query& query, const Binder& binder);
+
+/// The index that a number in GROUP BY or ORDER BY gives among `count` columns.
+std::size_t ordinal_index(const ast::Expr& ordinal, std::size_t count);
+
+/// The expression as the script has it, on one line; none if it has variables or comments.
+std::optional<std::string> written_text(const ast::Expr& expr);
+
+/// The stream with other names for its columns, as `name (columns)` gives them.
+Stream rename_columns(Builder& builder, Stream stream, std::span<const ast::Name> columns);
+
+}  // namespace braid::lower

@@ -1,0 +1,172 @@
+#include "planner/lower/results.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/names.hpp"
+#include "planner/lower/endpoints.hpp"
+
+namespace braid::lower {
+namespace {
+
+std::vector<std::string> names_of(const std::vector<Result>& results) {
+  std::vector<std::string> names;
+  names.reserve(results.size());
+  for (const Result& result : results) names.push_back(result.name);
+  return names;
+}
+
+bool goes_to_standard_output(const Result& result) {
+  const std::optional<Word> location = location_of(result.sink.arguments);
+  return location ? location->text == "-" : result.sink.descriptor->name == "SINK";
+}
+
+/// The only result, or else the only one that has no place of its own.
+std::size_t only_result(const std::vector<Result>& results, const std::string& uri) {
+  if (results.size() == 1) return 0;
+  if (std::count_if(results.begin(), results.end(), goes_to_standard_output) == 1) {
+    return std::find_if(results.begin(), results.end(), goes_to_standard_output) - results.begin();
+  }
+  throw ScriptError({}, fmt::format("--output {} does not say which result goes there", uri),
+                    fmt::format("write --output NAME={}, where NAME is {}", uri,
+                                list_names(names_of(results), "or")));
+}
+
+std::size_t named_result(const std::vector<Result>& results, const std::string& name) {
+  auto found = std::find_if(results.begin(), results.end(),
+                            [&](const Result& result) { return result.name == name; });
+  if (found == results.end()) {
+    found = std::find_if(results.begin(), results.end(),
+                         [&](const Result& result) { return result.is_named(name); });
+  }
+  if (found != results.end()) return found - results.begin();
+  throw ScriptError({}, fmt::format("--output {0}: the script has no result named {0}", name),
+                    suggest(name, names_of(results), "results"));
+}
+
+/// A result that several --output flags name goes to each place.
+void apply_outputs(std::vector<Result>& results, Bindings::Pairs outputs) {
+  std::stable_partition(outputs.begin(), outputs.end(),
+                        [](const auto& output) { return !output.first.empty(); });
+  std::vector<Result> copies;
+  std::vector<bool> placed(results.size());
+  for (const auto& [name, uri] : outputs) {
+    const std::size_t index =
+        name.empty() ? only_result(results, uri) : named_result(results, name);
+    Arguments& arguments =
+        (placed[index] ? copies.emplace_back(results[index]) : results[index]).sink.arguments;
+    placed[index] = true;
+    arguments.set("uri", uri);
+    arguments.erase("transport");
+    arguments.erase("wrapper");
+  }
+  results.insert(results.end(), copies.begin(), copies.end());
+}
+
+/// Sets an argument that the operator takes, unless the script gave it.
+void offer(Invocation& sink, std::string_view name, Arguments::Content content) {
+  const Parameter* parameter = sink.descriptor->find_parameter(name);
+  if (parameter != nullptr && !sink.arguments.has(parameter->name)) {
+    sink.arguments.set(parameter->name, std::move(content));
+  }
+}
+
+std::vector<Word> stream_names(const Plan& plan, const Result& result) {
+  if (const auto* given = result.sink.arguments.find<std::vector<Word>>("names")) return *given;
+  if (result.streams.size() == 1) return {{result.name}};
+  std::vector<Word> names;
+  for (const Stream& stream : result.streams) {
+    const std::string& own = stream.port == 0 ? plan[stream.node].name : std::string();
+    names.push_back({own.empty() ? fmt::format("{}_{}", result.name, names.size() + 1) : own});
+  }
+  return names;
+}
+
+/// Adds a result to those that share one sink.
+void share_sink(Result& shared, const Result& added) {
+  if (shared.sink.descriptor->name != "SINK" || added.sink.descriptor->name != "SINK") {
+    throw ScriptError(added.sink.span,
+                      fmt::format("{} and {} both go to standard output", shared.name, added.name),
+                      "use SINK for both, or send one to a file with --output NAME=URI");
+  }
+  auto names = shared.sink.arguments.get<std::vector<Word>>("names");
+  for (Word& name : added.sink.arguments.get<std::vector<Word>>("names")) {
+    names.push_back(std::move(name));
+  }
+  for (const Arguments::Entry& entry : added.sink.arguments.entries()) {
+    offer(shared.sink, entry.name, entry.content);
+  }
+  shared.sink.arguments.set("names", std::move(names));
+  shared.streams.insert(shared.streams.end(), added.streams.begin(), added.streams.end());
+}
+
+void configure(Result& result, const Builder& builder, const Bindings& bindings,
+               CommandLine& command_line) {
+  Invocation& sink = result.sink;
+  if (bindings.times && sink.descriptor->find_parameter("times") != nullptr) {
+    sink.arguments.set("times", true);
+  }
+  command_line.configure(sink, result.name);
+  if (!result.alias.empty()) command_line.configure(sink, result.alias);
+  if (!sink.errors.empty()) {
+    throw ScriptError(sink.errors.span, "a sink rejects no rows, so it takes no `errors`");
+  }
+  offer(sink, "sink", result.name);
+  offer(sink, "names", stream_names(builder.plan(), result));
+}
+
+void add_sink(Builder& builder, Result& result) {
+  const Stream added = builder.add(*result.sink.descriptor, std::move(result.sink.arguments),
+                                   result.streams, result.sink.span);
+  if (result.streams.size() == 1) builder.plan()[added.node].name = result.name;
+}
+
+}  // namespace
+
+bool Result::is_named(std::string_view written) const {
+  return same_name(name, written) || same_name(alias, written);
+}
+
+void order_results(std::vector<Result>& results) {
+  std::stable_sort(results.begin(), results.end(),
+                   [](const Result& a, const Result& b) { return a.statement < b.statement; });
+  std::map<std::string, std::size_t> uses;
+  for (const Result& result : results) uses[result.name] = 0;
+  for (Result& result : results) {
+    std::size_t& count = uses[result.name];
+    if (++count == 1) continue;
+    while (uses.contains(fmt::format("{}_{}", result.name, count))) ++count;
+    result.name = fmt::format("{}_{}", result.name, count);
+  }
+}
+
+std::vector<Word> add_sinks(Builder& builder, std::vector<Result> results, const Bindings& bindings,
+                            CommandLine& command_line) {
+  apply_outputs(results, bindings.outputs);
+  std::vector<Word> locations;
+  Result* printed = nullptr;
+  for (Result& result : results) {
+    configure(result, builder, bindings, command_line);
+    if (!goes_to_standard_output(result)) {
+      if (auto location = location_of(result.sink.arguments)) locations.push_back(*location);
+      add_sink(builder, result);
+    } else if (printed == nullptr) {
+      printed = &result;
+    } else {
+      share_sink(*printed, result);
+    }
+  }
+  if (printed != nullptr) {
+    offer(printed->sink, "uri", std::string("-"));
+    if (!bindings.format.empty()) {
+      const ast::Parameter format = text_parameter({"format"}, {bindings.format});
+      bind_parameters(printed->sink, {&format, 1}, {}, builder.environment());
+    }
+    add_sink(builder, *printed);
+  }
+  return locations;
+}
+
+}  // namespace braid::lower

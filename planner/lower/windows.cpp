@@ -1,0 +1,218 @@
+#include "planner/lower/windows.hpp"
+
+#include <fmt/core.h>
+
+#include "core/names.hpp"
+#include "core/text/parse.hpp"
+
+namespace braid::lower {
+namespace {
+
+using Exprs = std::span<const ast::Expr>;
+
+struct WindowFunction {
+  std::string_view name;
+  /// The parameters that its durations go to, in order.
+  std::vector<std::string_view> durations;
+  std::string_view usage;
+};
+
+const WindowFunction kWindowFunctions[] = {
+    {"TUMBLE", {"size"}, "TUMBLE(TABLE s, [column,] size [, offset or time zone])"},
+    {"HOP", {"slide", "size"}, "HOP(TABLE s, [column,] slide, size [, offset or time zone])"},
+    {"SESSION", {"gap"}, "SESSION(TABLE s [PARTITION BY k], [column,] gap)"},
+};
+
+std::int64_t row_count(const ast::Extent& extent) {
+  std::int64_t count = 0;
+  if (!extent.unit.empty() || !parse_bigint(extent.amount.text, count)) {
+    throw ScriptError(extent.span, "a count of rows is a whole number without a unit");
+  }
+  return count;
+}
+
+std::vector<std::size_t> partition_columns(Exprs partition, const Binder& binder) {
+  std::vector<std::size_t> positions;
+  for (const ast::Expr& key : partition) {
+    if (key.kind != ast::ExprKind::Column) {
+      throw ScriptError(key.span, "PARTITION BY takes columns", "compute the key in a subquery");
+    }
+    positions.push_back(binder.resolve(key.path).position);
+  }
+  return positions;
+}
+
+std::string_view window_operator(ast::WindowKind kind) {
+  switch (kind) {
+    case ast::WindowKind::Unbounded:
+      return "WINDOW";
+    case ast::WindowKind::Rows:
+      return "ELEMENTWINDOW";
+    case ast::WindowKind::TimeBatch:
+    case ast::WindowKind::RowsBatch:
+      return "BATCHWINDOW";
+    default:
+      return "TIMEWINDOW";
+  }
+}
+
+bool counts_rows(const ast::Window& window) {
+  return window.kind == ast::WindowKind::Rows || window.kind == ast::WindowKind::RowsBatch;
+}
+
+Arguments window_arguments(const ast::Window& window) {
+  Arguments arguments;
+  if (window.kind == ast::WindowKind::Now) return arguments.set("size", Duration{1});
+  if (window.kind == ast::WindowKind::Unbounded) {
+    return arguments.set("type", std::string("UNBOUNDED"));
+  }
+  const auto set = [&](std::string_view name, const ast::Extent& extent) {
+    if (counts_rows(window)) {
+      arguments.set(name, row_count(extent), extent.span);
+    } else {
+      arguments.set(name, duration_of(extent), extent.span);
+    }
+  };
+  set(window.kind == ast::WindowKind::TimeBatch ? "time" : "size", window.size);
+  if (window.advance) set("advance", *window.advance);
+  if (window.slide) set("slide", *window.slide);
+  return arguments;
+}
+
+/// The column that `DESCRIPTOR(c)`, `"c"` or `c` names; none if the argument is anything else.
+std::vector<ast::Name> column_argument(const ast::Expr& argument) {
+  if (argument.kind == ast::ExprKind::Call && same_name(argument.name.text, "DESCRIPTOR") &&
+      argument.operands.size() == 1) {
+    return column_argument(argument.operands.front());
+  }
+  if (argument.kind == ast::ExprKind::String && !parse_duration(argument.name.text)) {
+    return {argument.name};
+  }
+  return argument.kind == ast::ExprKind::Column ? argument.path : std::vector<ast::Name>();
+}
+
+Duration duration_argument(const ast::Expr& argument, const Environment& environment) {
+  const ExprPtr constant = bind_constant(argument, Language::Cql, environment);
+  if (const auto* amount = std::get_if<std::int64_t>(&constant->value)) {
+    if (constant->type.id == TypeId::BigInt) return {*amount};
+    if (constant->type.id == TypeId::Interval) return {*amount, kNanosecond};
+  }
+  if (const auto* text = std::get_if<std::string>(&constant->value)) {
+    if (const std::optional<Duration> duration = parse_duration(*text)) return *duration;
+  }
+  throw ScriptError(argument.span, "this is not a duration",
+                    "write INTERVAL 5 MINUTE, or a whole number of ticks");
+}
+
+Arguments window_function_arguments(const WindowFunction& function, const ast::Relation& call,
+                                    const Binder& binder) {
+  Arguments arguments;
+  Exprs rest = call.arguments;
+  const std::vector<ast::Name> column =
+      rest.empty() ? std::vector<ast::Name>() : column_argument(rest[0]);
+  if (!column.empty()) {
+    arguments.set("column", std::vector{binder.resolve(column).position}, rest[0].span);
+    rest = rest.subspan(1);
+  }
+  const bool is_session = function.name == "SESSION";
+  const std::size_t required = function.durations.size();
+  if (rest.size() < required || rest.size() > required + (is_session ? 0 : 1) ||
+      (!is_session && !call.partition.empty())) {
+    throw ScriptError(call.name.span, fmt::format("these are not {}'s arguments", function.name),
+                      fmt::format("write {}", function.usage));
+  }
+  for (std::size_t i = 0; i < required; ++i) {
+    arguments.set(function.durations[i], duration_argument(rest[i], binder.environment),
+                  rest[i].span);
+  }
+  if (rest.size() > required) {
+    const ast::Expr& last = rest.back();
+    if (last.kind == ast::ExprKind::String && !parse_duration(last.name.text)) {
+      arguments.set("timezone", last.name.text, last.span);
+    } else {
+      arguments.set("offset", duration_argument(last, binder.environment), last.span);
+    }
+  }
+  if (!call.partition.empty()) {
+    arguments.set("partition", partition_columns(call.partition, binder), call.partition[0].span);
+  }
+  return arguments;
+}
+
+Relation apply_window_function(const QueryContext& context, const WindowFunction& function,
+                               const ast::Relation& call, Relation input) {
+  Arguments arguments = window_function_arguments(function, call, context.binder(input));
+  input.stream =
+      context.builder.add(function.name, std::move(arguments), {input.stream}, call.name.span);
+  const Schema schema = context.builder.plan().schema(input.stream);
+  Scope edges = Scope::of(std::span(schema.fields).subspan(input.scope.width));
+  for (ScopeColumn& edge : edges.columns) {
+    edge.qualifier = input.scope.columns.empty() ? "" : input.scope.columns.front().qualifier;
+  }
+  // The edges of an earlier window function give way to the new ones.
+  std::erase_if(input.scope.columns, [&](const ScopeColumn& old) { return edges.has(old.name); });
+  input.scope.append(edges);
+  return input;
+}
+
+Relation apply_appends(const QueryContext& context, const ast::Relation& call, Relation input) {
+  constexpr std::string_view kLimits[] = {"from", "to"};
+  if (call.arguments.size() > std::size(kLimits) || !call.partition.empty()) {
+    throw ScriptError(call.name.span, "these are not APPENDS's arguments",
+                      "write APPENDS(TABLE s [, from [, to]])");
+  }
+  Arguments arguments;
+  for (std::size_t i = 0; i < call.arguments.size(); ++i) {
+    const Span& span = call.arguments[i].span;
+    const ExprPtr limit =
+        bind_constant(call.arguments[i], Language::Cql, context.builder.environment());
+    if (std::holds_alternative<std::monostate>(limit->value)) continue;
+    arguments.set(kLimits[i], limit, span);
+  }
+  if (!arguments.entries().empty()) {
+    input.stream =
+        context.builder.add("APPENDS", std::move(arguments), {input.stream}, call.name.span);
+  }
+  return input;
+}
+
+}  // namespace
+
+Duration duration_of(const ast::Extent& extent) {
+  const std::string text = extent.amount.text + " " + extent.unit.text;
+  if (const std::optional<Duration> duration = parse_duration(trimmed(text))) return *duration;
+  throw ScriptError(extent.span, fmt::format("'{}' is not a duration", trimmed(text)),
+                    "write a whole number of ticks, or a number and a unit from NANOSECONDS to "
+                    "WEEKS");
+}
+
+void apply_window(const QueryContext& context, const ast::Window& window, Relation& relation) {
+  Arguments arguments = window_arguments(window);
+  if (!window.partition.empty()) {
+    const Span& span = window.partition.front().span;
+    if (!counts_rows(window)) {
+      throw ScriptError(span, "only a window that counts rows has partitions",
+                        "time treats all keys alike, so leave out PARTITION BY");
+    }
+    arguments.set("partition", partition_columns(window.partition, context.binder(relation)), span);
+  }
+  relation.stream = context.builder.add(window_operator(window.kind), std::move(arguments),
+                                        {relation.stream}, window.span);
+}
+
+Relation apply_table_function(const QueryContext& context, const ast::Relation& call,
+                              Relation input) {
+  std::vector<std::string> names = {"APPENDS"};
+  if (same_name(call.name.text, names.front()))
+    return apply_appends(context, call, std::move(input));
+  for (const WindowFunction& function : kWindowFunctions) {
+    if (same_name(call.name.text, function.name)) {
+      return apply_window_function(context, function, call, std::move(input));
+    }
+    names.emplace_back(function.name);
+  }
+  throw ScriptError(call.name.span, fmt::format("unknown table function {}", call.name.text),
+                    suggest(call.name.text, names, "table functions"));
+}
+
+}  // namespace braid::lower

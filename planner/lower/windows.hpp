@@ -1,0 +1,17 @@
+#pragma once
+
+#include "planner/lower/context.hpp"
+
+namespace braid::lower {
+
+/// Puts a window in square brackets on a relation.
+void apply_window(const QueryContext& context, const ast::Window& window, Relation& relation);
+
+/// TUMBLE, HOP, SESSION or APPENDS over `input`.
+Relation apply_table_function(const QueryContext& context, const ast::Relation& call,
+                              Relation input);
+
+/// A length as a window or TIMEOUT writes it.
+Duration duration_of(const ast::Extent& extent);
+
+}  // namespace braid::lower
