@@ -78,6 +78,7 @@ struct LinearRule {
   std::vector<std::int64_t> weights;
   std::int64_t divisor = 1;
   TimeRange error{0, 0};
+  bool is_absolute = false;  ///< The result is the absolute value of that.
 };
 
 struct Kernel {
@@ -97,6 +98,8 @@ struct Kernel {
   /// Tells apart kernels that differ although their calls have the same name and operands.
   std::int64_t variant = 0;
   std::optional<LinearRule> linear{};
+  /// The result is always one of the operands, as that of GREATEST is.
+  bool chooses_operand = false;
 };
 
 inline Kernel fallible(Kernel kernel, bool can_fail = true) {

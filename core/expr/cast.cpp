@@ -1,0 +1,183 @@
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "core/expr/build.hpp"
+#include "core/expr/convert.hpp"
+#include "core/expr/node.hpp"
+#include "core/names.hpp"
+#include "core/text/format.hpp"
+#include "core/text/parse.hpp"
+
+namespace braid {
+namespace {
+
+constexpr std::string_view kUseTryCast = "TRY_CAST gives NULL instead";
+
+bool parse_rounded_bigint(std::string_view text, std::int64_t& value) {
+  if (parse_bigint(text, value)) return true;
+  double real = 0;
+  if (!parse_double(text, real) || !(std::fabs(real) < 0x1p53)) return false;
+  value = std::llround(real);
+  return true;
+}
+
+bool parse_interval(std::string_view text, Time& value) {
+  const std::optional<Duration> duration = parse_duration(text);
+  if (duration) value = duration->length(kMillisecond);
+  return duration && value != kForever && value != kNever;
+}
+
+bool parse_point(std::string_view text, GeoPoint& point) {
+  text = trimmed(text);
+  const std::size_t open = text.find('(');
+  if (open == std::string_view::npos || !text.ends_with(')')) return false;
+  const std::string_view pair = trimmed(text.substr(open + 1, text.size() - open - 2));
+  const std::size_t blank = pair.find(' ');
+  return same_name(trimmed(text.substr(0, open)), "POINT") && blank != std::string_view::npos &&
+         parse_double(pair.substr(0, blank), point.longitude) &&
+         parse_double(pair.substr(blank), point.latitude) && std::isfinite(point.longitude) &&
+         std::fabs(point.latitude) <= 90;
+}
+
+template <typename T>
+Kernel parsing(bool (*parse)(std::string_view, T&), TypeId type) {
+  const std::string problem = fmt::format("text that is no {}", type_name(type));
+  return fallible(row_kernel([parse, problem](Row& row, std::string_view text) -> T {
+    T value{};
+    if (!parse(text, value)) return row.fail(problem, kUseTryCast);
+    return value;
+  }));
+}
+
+Kernel from_text(TypeId to) {
+  switch (to) {
+    case TypeId::Boolean:
+      return parsing(parse_boolean, to);
+    case TypeId::BigInt:
+      return parsing(parse_rounded_bigint, to);
+    case TypeId::Double:
+      return parsing(parse_double, to);
+    case TypeId::Timestamp:
+      return parsing(parse_timestamp, to);
+    case TypeId::Interval:
+      return parsing(parse_interval, to);
+    default:
+      return parsing(parse_point, to);
+  }
+}
+
+template <typename T>
+Kernel formatting(char* (*format)(T, char*)) {
+  return row_kernel([format](Row& row, T value) {
+    char text[kMaxValueChars];
+    return row.store({text, format(value, text)});
+  });
+}
+
+Kernel to_text(TypeId from) {
+  switch (from) {
+    case TypeId::Boolean:
+      return row_kernel([](Row&, bool truth) { return StringRef(truth ? "true" : "false"); });
+    case TypeId::BigInt:
+      return formatting(format_bigint);
+    case TypeId::Double:
+      return formatting(format_double);
+    case TypeId::Timestamp:
+      return formatting(format_timestamp);
+    case TypeId::Interval:
+      return formatting(format_interval);
+    default:
+      return formatting(format_point);
+  }
+}
+
+template <typename From, typename To>
+Kernel widening() {
+  return {[](Invocation& call) {
+    Column result = call.make_result();
+    const From* values = call[0].column.values<From>();
+    To* out = result.values<To>();
+    for (std::size_t row = 0, rows = call.rows(); row < rows; ++row) out[row] = values[row];
+    return result;
+  }};
+}
+
+Kernel between_numbers(TypeId from, TypeId to) {
+  Kernel kernel{[](Invocation& call) { return call[0].column; }};
+  if (from == TypeId::BigInt && to == TypeId::Double) kernel = widening<std::int64_t, double>();
+  kernel.linear = {{1}};
+  if (from == TypeId::Double && to == TypeId::BigInt) {
+    kernel = fallible(row_kernel([](Row& row, double real) -> std::int64_t {
+      if (real >= -0x1p63 && real < 0x1p63) return std::llrint(real);
+      return row.fail("a number that no BIGINT holds", kUseTryCast);
+    }));
+    kernel.linear = {{2}, 2, {-1, 1}};
+  }
+  return kernel;
+}
+
+bool is_nanoseconds(Type type) {
+  return type.id == TypeId::Timestamp || type.id == TypeId::Interval;
+}
+
+std::optional<Kernel> from_number(const Expr& number, Type to) {
+  const Type from = number.type;
+  if (to.is_number()) return between_numbers(from.id, to.id);
+  if (to.id == TypeId::Timestamp && from.tick != 0) {
+    return fallible(ticks_to_time(from.id, from.tick), false);
+  }
+  if (is_nanoseconds(to)) return ticks_to_time(from.id, duration_unit(number));
+  if (to.id != TypeId::Boolean) return std::nullopt;
+  if (from.id == TypeId::Double) return row_kernel([](Row&, double real) { return real != 0; });
+  return row_kernel([](Row&, std::int64_t integer) { return integer != 0; });
+}
+
+std::optional<Kernel> cast_kernel(const Expr& operand, Type to) {
+  const Type from = operand.type;
+  if (from.id == TypeId::Null) {
+    return Kernel{[to](Invocation& call) { return Column::nulls(to.id, call.rows()); }};
+  }
+  if (to.id == TypeId::Null) return std::nullopt;
+  if (from.id == TypeId::String) return from_text(to.id);
+  if (to.id == TypeId::String) return to_text(from.id);
+  if (from.is_number()) return from_number(operand, to);
+  if (!to.is_number()) return std::nullopt;
+  if (is_nanoseconds(from)) return time_to_ticks({to.id, to.tick != 0 ? to.tick : kMillisecond});
+  if (from.id != TypeId::Boolean) return std::nullopt;
+  return to.id == TypeId::Double ? widening<std::uint8_t, double>()
+                                 : widening<std::uint8_t, std::int64_t>();
+}
+
+ExprPtr cast_named(std::string_view name, ExprPtr operand, Type type, CastFailure failure,
+                   const Span& span) {
+  const Type from = operand->type;
+  if (from == type) return operand;
+  if (from.id == TypeId::Null && !operand->can_fail) return literal({}, type, span);
+  if (from.tick != 0 && type.tick != 0 && from.tick != type.tick) {
+    operand = convert(std::move(operand), TypeId::Timestamp);
+  }
+  std::optional<Kernel> kernel = cast_kernel(*operand, type);
+  if (!kernel) {
+    throw ScriptError(
+        span, fmt::format("cannot cast {} to {}", describe_operand(*operand), type_name(type.id)),
+        "the casts are to and from STRING, and between a number and a BOOLEAN, a TIMESTAMP or an "
+        "INTERVAL");
+  }
+  kernel->hides_failures = failure == CastFailure::Null;
+  return make_call(std::string(name), type, {std::move(operand)}, std::move(*kernel), span);
+}
+
+}  // namespace
+
+ExprPtr make_cast(ExprPtr operand, Type type, CastFailure failure, const Span& span) {
+  return cast_named(failure == CastFailure::Null ? "TRY_CAST" : "CAST", std::move(operand), type,
+                    failure, span);
+}
+
+ExprPtr convert(ExprPtr expr, Type type) {
+  const Span span = expr->span;
+  return cast_named(kConversion, std::move(expr), type, CastFailure::Error, span);
+}
+
+}  // namespace braid

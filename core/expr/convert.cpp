@@ -1,0 +1,199 @@
+#include "core/expr/convert.hpp"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "core/expr/build.hpp"
+#include "core/expr/node.hpp"
+
+namespace braid {
+namespace {
+
+constexpr std::string_view kTimeOutOfRange = "time out of range";
+constexpr std::string_view kTimeRangeRemedy = "check the unit; times reach from 1678 to 2262";
+
+/// Whether a text literal beside a value of this type is read as one.
+bool is_spelled_as_text(Type type) {
+  return type.is_instant() || type.id == TypeId::Interval || type.id == TypeId::Boolean;
+}
+
+bool is_text_literal(const Expr& expr) {
+  return constant_of<std::string>(expr) != nullptr;
+}
+
+ExprPtr read_literal(const ExprPtr& text, TypeId type) {
+  ExprPtr value = make_cast(text, type, CastFailure::Null, text->span);
+  if (!is_null_literal(*value)) return value;
+  const char* example = type == TypeId::Timestamp  ? "'2025-03-01T09:00:00Z'"
+                        : type == TypeId::Interval ? "'5 minutes'"
+                                                   : "TRUE or FALSE";
+  throw ScriptError(text->span, fmt::format("cannot read {} as {}", to_sql(*text), type_name(type)),
+                    fmt::format("write it like {}", example));
+}
+
+std::optional<Time> difference_tick(const Expr& number) {
+  const Expr* node = &number;
+  while (node->kind == ExprKind::Call && !node->operands.empty()) {
+    const Expr& first = *node->operands.front();
+    const Expr& last = *node->operands.back();
+    if (is_call(*node, "-", 2) && first.type.tick != 0 && last.type.tick != 0) {
+      return first.type.tick;
+    }
+    const bool keeps_unit =
+        node->name == "+" || node->name == "-" || node->name == "ABS" || node->name == kConversion;
+    if (!keeps_unit) break;
+    node = is_literal(first) ? &last : &first;
+  }
+  return std::nullopt;
+}
+
+Time nearest_time(Row& row, double count, Time unit) {
+  long double time = static_cast<long double>(count) * unit;
+  // A double this large holds no nanoseconds, so its last digits are noise.
+  if (unit > kMicrosecond && std::fabs(time) > 0x1p52L) {
+    time = std::round(time / kMicrosecond) * kMicrosecond;
+  }
+  if (std::fabs(time) < 0x1p63L - 1) return std::llround(time);
+  return row.fail(kTimeOutOfRange, kTimeRangeRemedy);
+}
+
+/// Literals follow the other expressions where they can, so they have no say at first.
+Type leading_type(std::span<const ExprPtr> exprs, bool with_literals, Type type,
+                  std::string_view user) {
+  const Expr* leader = nullptr;
+  for (const ExprPtr& expr : exprs) {
+    const bool is_plain_number = expr->type.is_number() && expr->type.tick == 0;
+    const bool follows = is_text_literal(*expr) || (is_literal(*expr) && is_plain_number);
+    if (follows != with_literals) continue;
+    Type own = expr->type;
+    if (follows && is_plain_number) own.tick = type.tick;
+    if (is_text_literal(*expr) && is_spelled_as_text(type)) {
+      own = type.is_instant() ? Type(TypeId::Timestamp) : type;
+    }
+    if (leader != nullptr) require_one_unit(*leader, *expr, expr->span);
+    const std::optional<Type> common = common_type(type, own);
+    if (!common) {
+      throw ScriptError(
+          expr->span,
+          fmt::format("{} mixes {} with {}", user, type_name(type.id), describe_operand(*expr)),
+          "CAST one of them to the type of the other");
+    }
+    type = *common;
+    if (expr->type.tick != 0) leader = expr.get();
+  }
+  return type;
+}
+
+}  // namespace
+
+std::optional<Type> common_type(Type a, Type b) {
+  if (a == b || b.id == TypeId::Null) return a;
+  if (a.id == TypeId::Null) return b;
+  if (a.is_number() && b.is_number()) {
+    if (a.tick != 0 && b.tick != 0 && a.tick != b.tick) return std::nullopt;
+    return Type(a.id == b.id ? a.id : TypeId::Double, a.tick == b.tick ? a.tick : 0);
+  }
+  if (a.is_instant() && b.is_instant()) return TypeId::Timestamp;
+  return std::nullopt;
+}
+
+ExprPtr expect_type(ExprPtr expr, TypeId type, std::string_view user) {
+  const Type own = expr->type;
+  if (own.id == type) return expr;
+  if (is_text_literal(*expr) && is_spelled_as_text(type)) return read_literal(expr, type);
+  if (own.id == TypeId::BigInt && type == TypeId::Double) {
+    return convert(std::move(expr), {type, own.tick});
+  }
+  if (own.id == TypeId::Null || (own.tick != 0 && type == TypeId::Timestamp) ||
+      (type == TypeId::BigInt && whole_constant(*expr))) {
+    return convert(std::move(expr), type);
+  }
+  if (type == TypeId::Interval && own.is_number() && own.tick == 0) {
+    return as_interval(std::move(expr));
+  }
+  const std::string sql = to_sql(*expr);
+  throw ScriptError(
+      expr->span,
+      fmt::format("{} needs {} here, not {}", user,
+                  type == TypeId::Double ? "a number" : type_name(type), describe_operand(*expr)),
+      type == TypeId::Timestamp && own.is_number()
+          ? fmt::format("say what it counts: TIMESTAMP_MILLIS({0}) or TIMESTAMP_SECONDS({0})", sql)
+          : fmt::format("write CAST({} AS {})", sql, type_name(type)));
+}
+
+Type unify(std::span<ExprPtr> exprs, std::string_view user) {
+  const Type type = leading_type(exprs, true, leading_type(exprs, false, {}, user), user);
+  for (ExprPtr& expr : exprs) {
+    expr = convert(expect_type(std::move(expr), type.id, user), type);
+  }
+  return type;
+}
+
+std::string describe_operand(const Expr& expr) {
+  return fmt::format("{} ({})", to_sql(expr), type_name(expr.type.id));
+}
+
+void require_one_unit(const Expr& a, const Expr& b, const Span& span) {
+  if (a.type.tick == 0 || b.type.tick == 0 || a.type.tick == b.type.tick) return;
+  throw ScriptError(
+      span,
+      fmt::format("the times have different units: {} counts {}, and {} counts {}", to_sql(a),
+                  describe_duration(a.type.tick), to_sql(b), describe_duration(b.type.tick)),
+      fmt::format("use CAST({} AS TIMESTAMP) to treat them as instants, or correct a source's unit",
+                  to_sql(a)));
+}
+
+Time duration_unit(const Expr& number) {
+  return difference_tick(number).value_or(kMillisecond);
+}
+
+ExprPtr as_interval(ExprPtr number) {
+  Kernel kernel = ticks_to_time(number->type.id, duration_unit(*number));
+  kernel.can_fail = !difference_tick(*number);
+  const Span span = number->span;
+  return make_call(std::string(kConversion), TypeId::Interval, {std::move(number)},
+                   std::move(kernel), span);
+}
+
+Kernel ticks_to_time(TypeId from, Time unit) {
+  Kernel kernel;
+  if (from == TypeId::Double) {
+    kernel = row_kernel([unit](Row& row, double count) { return nearest_time(row, count, unit); });
+    kernel.linear = {{unit}, 1, {-kMicrosecond, kMicrosecond}};
+  } else {
+    kernel = row_kernel([unit](Row& row, std::int64_t count) -> Time {
+      Time time = 0;
+      if (!__builtin_mul_overflow(count, unit, &time)) return time;
+      return row.fail(kTimeOutOfRange, kTimeRangeRemedy);
+    });
+    kernel.linear = {{unit}};
+  }
+  kernel.variant = unit;
+  return fallible(std::move(kernel));
+}
+
+Kernel time_to_ticks(Type to) {
+  const Time most_lost = to.id == TypeId::BigInt ? to.tick - 1 : 0;
+  return {.run = [to](Invocation& call) { return times_in_ticks(call[0].column, to); },
+          .variant = to.tick,
+          .linear = LinearRule{{1}, to.tick, {-most_lost, 0}}};
+}
+
+Column times_in_ticks(const Column& times, Type to) {
+  const Time tick = to.tick != 0 ? to.tick : kMillisecond;
+  const Time* values = times.values<Time>();
+  Column result(to.id, times.size());
+  if (to.id == TypeId::BigInt) {
+    auto* out = result.values<std::int64_t>();
+    for (std::size_t row = 0; row < times.size(); ++row) out[row] = floor_div(values[row], tick);
+  } else {
+    auto* out = result.values<double>();
+    for (std::size_t row = 0; row < times.size(); ++row) {
+      out[row] = static_cast<double>(static_cast<long double>(values[row]) / tick);
+    }
+  }
+  return result;
+}
+
+}  // namespace braid

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/expr/kernel.hpp"
+
+// The conversions that happen without a CAST.
+
+namespace braid {
+
+/// The name of the Call that `convert` makes. to_sql shows only its operand.
+inline constexpr std::string_view kConversion = "(conversion)";
+
+/// `expr` as `type`, which the caller knows that it may become.
+ExprPtr convert(ExprPtr expr, Type type);
+
+/// `expr` as `type` for the function or operator `user`, or a ScriptError. NULL fits any type, a
+/// BIGINT a DOUBLE, a numeric time a TIMESTAMP, and a literal whatever it spells.
+ExprPtr expect_type(ExprPtr expr, TypeId type, std::string_view user);
+
+/// Converts all of `exprs` to the type that they have in common, or throws a ScriptError.
+Type unify(std::span<ExprPtr> exprs, std::string_view user);
+
+/// `price (DOUBLE)`, for messages.
+std::string describe_operand(const Expr& expr);
+
+/// Throws a ScriptError if both are numeric times, in different units.
+void require_one_unit(const Expr& a, const Expr& b, const Span& span);
+
+/// The length that a number stands for beside an INTERVAL: the tick of the numeric times whose
+/// difference it is, and otherwise a millisecond.
+Time duration_unit(const Expr& number);
+
+/// A number as an INTERVAL of that many duration units.
+ExprPtr as_interval(ExprPtr number);
+
+/// From a BIGINT or a DOUBLE that counts `unit` to nanoseconds.
+Kernel ticks_to_time(TypeId from, Time unit);
+/// From nanoseconds to a count of `to.tick`. A BIGINT is rounded down.
+Kernel time_to_ticks(Type to);
+Column times_in_ticks(const Column& times, Type to);
+
+}  // namespace braid

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+
+#include "core/expr/expr.hpp"
+
+// What the builders of expressions share.
+
+namespace braid {
+
+/// `node` with the fields that follow from its operands and its kernel filled in.
+ExprPtr finish_node(Expr node);
+
+/// The same for a node that a script asks for: refused if it is too deep, and a literal if it is
+/// constant and does not fail.
+ExprPtr build_node(Expr node);
+
+/// The value of a literal that is stored as a `T` and is not NULL; else a null pointer.
+template <typename T>
+const T* constant_of(const Expr& expr) {
+  return expr.kind == ExprKind::Literal ? std::get_if<T>(&expr.value) : nullptr;
+}
+
+inline bool is_literal(const Expr& expr) {
+  return expr.kind == ExprKind::Literal;
+}
+
+inline bool is_null_literal(const Expr& expr) {
+  return constant_of<std::monostate>(expr) != nullptr;
+}
+
+inline bool is_call(const Expr& expr, std::string_view name, std::size_t operands) {
+  return expr.kind == ExprKind::Call && expr.operands.size() == operands && expr.name == name;
+}
+
+/// The value of a literal number, if a BIGINT holds it exactly.
+std::optional<std::int64_t> whole_constant(const Expr& expr);
+
+}  // namespace braid

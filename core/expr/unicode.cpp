@@ -1,0 +1,93 @@
+#include "core/expr/unicode.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <clocale>
+#include <cwctype>
+
+#include "core/diagnostic.hpp"
+
+namespace braid {
+namespace {
+
+/// The C library's Unicode tables, whatever the locale of the process is.
+locale_t unicode_locale() {
+  static const locale_t locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  if (locale == nullptr) {
+    throw RunError(
+        "changing the case of text that is not ASCII needs the C.UTF-8 locale; install it");
+  }
+  return locale;
+}
+
+/// Moves the ASCII letters from `first` on to the other case, and maps other characters by `map`.
+void append_mapped(std::string_view text, char first, wint_t (*map)(wint_t, locale_t),
+                   std::string& out) {
+  for (std::size_t offset = 0; offset < text.size();) {
+    const char byte = text[offset];
+    if (static_cast<unsigned char>(byte) < 0x80) {
+      out += byte >= first && byte < first + 26 ? static_cast<char>(byte ^ 0x20) : byte;
+      ++offset;
+      continue;
+    }
+    const std::string_view character = text.substr(offset, next_character(text, offset) - offset);
+    const char32_t code = decode_character(character);
+    const char32_t mapped = map(code, unicode_locale());
+    if (mapped == code) {
+      out += character;
+    } else {
+      append_character(mapped, out);
+    }
+    offset += character.size();
+  }
+}
+
+}  // namespace
+
+std::size_t count_characters(std::string_view text) {
+  if (text.empty()) return 0;
+  return text.size() - std::count_if(text.begin() + 1, text.end(), continues_character);
+}
+
+std::string_view first_characters(std::string_view text, std::size_t count) {
+  if (count >= text.size()) return text;
+  std::size_t end = 0;
+  for (; count > 0 && end < text.size(); --count) end = next_character(text, end);
+  return text.substr(0, end);
+}
+
+std::string shortened(std::string_view text, std::size_t count) {
+  const std::string_view kept = first_characters(text, count);
+  return std::string(kept) + (kept.size() < text.size() ? "..." : "");
+}
+
+char32_t decode_character(std::string_view character) {
+  constexpr char32_t kReplacement = 0xFFFD;
+  const auto lead = static_cast<unsigned char>(character[0]);
+  if (lead < 0x80) return lead;
+  const auto length = static_cast<std::size_t>(std::countl_one(lead));
+  if (length < 2 || length > 4 || length != character.size()) return kReplacement;
+  char32_t code = lead & (0x7FU >> length);
+  for (const char byte : character.substr(1)) code = code << 6 | (byte & 0x3F);
+  return code;
+}
+
+void append_character(char32_t code, std::string& out) {
+  if (code < 0x80) {
+    out += static_cast<char>(code);
+    return;
+  }
+  int rest = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  out += static_cast<char>(0xFF80U >> rest | code >> (6 * rest));
+  while (rest-- > 0) out += static_cast<char>(0x80 | (code >> (6 * rest) & 0x3F));
+}
+
+void append_lower_case(std::string_view text, std::string& out) {
+  append_mapped(text, 'A', towlower_l, out);
+}
+
+void append_upper_case(std::string_view text, std::string& out) {
+  append_mapped(text, 'a', towupper_l, out);
+}
+
+}  // namespace braid
