@@ -20,6 +20,8 @@ class MappedText {
 
   const std::string& text() const { return text_; }
 
+  /// Appends the bytes that `origin` covers.
+  void append(const Span& origin);
   /// Appends `length` bytes of `other`, which keep their origins.
   void append(const MappedText& other, std::size_t offset, std::size_t length);
   /// Appends text that stands for `origin` as a whole, as a variable's value does for its name.
@@ -37,10 +39,16 @@ class MappedText {
     bool verbatim = true;
   };
 
+  void add_piece(std::string_view text, const Span& origin, bool verbatim);
   std::size_t piece_at(std::size_t offset) const;
+  Span origin_within(std::size_t piece, std::size_t from, std::size_t to) const;
 
   std::string text_;
   std::vector<Piece> pieces_;
 };
+
+/// From the start of `first` to the end of `last`, or only `first` if `last` does not follow it in
+/// the same file.
+Span joined(const Span& first, const Span& last);
 
 }  // namespace braid

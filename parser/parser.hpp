@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <functional>
 #include <memory>
 #include <span>
@@ -11,17 +10,12 @@
 
 #include "core/diagnostic.hpp"
 #include "parser/ast.hpp"
+#include "parser/limits.hpp"
 
 // Text to syntax trees. Every function throws a ScriptError at the first mistake, and every span
 // points into the file that the user wrote.
 
 namespace braid {
-
-inline constexpr std::size_t kMaxScriptBytes = std::size_t{16} << 20;
-/// Parentheses, calls, lists, subqueries and prefix operators inside one another.
-inline constexpr std::size_t kMaxNesting = 200;
-/// The height of a tree, which a chain such as `a + b + c` adds to. AND and OR chains do not.
-inline constexpr std::size_t kMaxHeight = 1000;
 
 /// What directives and variables need from outside the script.
 struct ScriptSettings {
@@ -41,7 +35,7 @@ struct ScriptSettings {
 };
 
 /// Runs a script's directives, and parses its statements, each as PQL or CQL.
-std::vector<ast::Statement> parse_script(std::shared_ptr<const ScriptFile> script,
+std::vector<ast::Statement> parse_script(const std::shared_ptr<const ScriptFile>& script,
                                          const ScriptSettings& settings = {});
 
 /// Parses the content of a PQL string, in which `||` is OR.

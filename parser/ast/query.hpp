@@ -41,8 +41,8 @@ enum class RelationKind : std::uint8_t {
   /// `NAME({parameters}, inputs...)`, any operator: `name`, `port`, `parameters` and `inputs`.
   /// The inputs are relations, and so may be subqueries or have windows.
   Operator,
-  /// A call whose first argument starts with TABLE: `NAME(TABLE input [PARTITION BY partition],
-  /// arguments...)`. It has one input. `DESCRIPTOR(c)` is a Call among the arguments.
+  /// `NAME(TABLE input [PARTITION BY partition], arguments...)`, where TABLE may be left out if the
+  /// next argument cannot be a stream. It has one input. `DESCRIPTOR(c)` arrives as a Call.
   Function,
   Join,  ///< Two inputs, `join`, `as_of`, and `on` or `using_columns`. Chains lean left.
 };
@@ -69,6 +69,9 @@ struct Relation {
   /// Every kind may have these; a join, if it stands in parentheses.
   std::optional<Window> window{};
   Name alias{};
+
+  /// As in Expr.
+  std::uint32_t height = 1;
 };
 
 struct SelectItem {

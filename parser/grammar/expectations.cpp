@@ -1,0 +1,181 @@
+#include "parser/grammar/expectations.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <string>
+
+#include "core/names.hpp"
+#include "parser/grammar/lookahead.hpp"
+
+namespace braid::syntax {
+namespace {
+
+struct Unsupported {
+  std::string_view words;
+  std::string_view remedy;
+};
+
+constexpr Unsupported kUnsupported[] = {
+    {"OVER WINDOW", "put a window on the input, as in FROM s [ROWS 10], and use GROUP BY"},
+    {"QUALIFY", "filter with WHERE or HAVING; an ASOF JOIN finds the nearest row"},
+    {"NATURAL", "name the shared columns: JOIN ... USING (a, b)"},
+    {"SEMI", "use WHERE EXISTS (SELECT ...)"},
+    {"ANTI", "use WHERE NOT EXISTS (SELECT ...)"},
+    {"LATERAL", "join with a subquery, and put the condition in ON"},
+    {"MATCH_RECOGNIZE", "join the stream with itself under a time bound, or use NOT EXISTS"},
+    {"FOR", "an ASOF JOIN finds the row that was current at a given time"},
+    {"FETCH", "use LIMIT n"},
+    {"UPDATE DELETE ALTER MERGE TRUNCATE", "streams only grow: derive a new one with CREATE VIEW"},
+};
+
+void refuse_unsupported(const Tokens& tokens, const Token& token) {
+  for (const Unsupported& feature : kUnsupported) {
+    if (!token.is(feature.words)) continue;
+    throw ScriptError(tokens.span(token), upper_case(token.text) + " is not supported",
+                      feature.remedy);
+  }
+}
+
+[[noreturn]] void refuse_invalid(const Span& span, std::string_view text) {
+  if (text == "/*") throw ScriptError(span, "this comment is never closed", "end it with */");
+  if (text == "'" || text == "\"" || text == "`" || text == "{") {
+    throw ScriptError(span, "this quote is never closed",
+                      fmt::format("add the closing {}", text == "{" ? "}" : text));
+  }
+  const auto byte = static_cast<unsigned char>(text.front());
+  if (byte < ' ' || byte == 0x7F) {
+    throw ScriptError(span, fmt::format("unexpected control character 0x{:02X}", byte),
+                      "save the script as UTF-8 text");
+  }
+  std::string_view remedy = "put a name with unusual characters in backticks";
+  if (text.size() > 1) remedy = "a word processor may have put it there: type plain ' \" and -";
+  if (text == "#") remedy = "a comment starts with --, and a directive stands first on its line";
+  if (text == "$") remedy = "a variable is written ${NAME}";
+  throw ScriptError(span, fmt::format("unexpected character {}", text), remedy);
+}
+
+std::string describe(const Token& token, Dialect dialect) {
+  constexpr std::size_t kLongest = 40;
+  if (token.kind == TokenKind::End) {
+    return dialect == Dialect::QuotedPql ? "the end of the quoted text" : "the end of the query";
+  }
+  if (token.text.size() > kLongest || token.text.find('\n') != std::string_view::npos) {
+    return token.kind == TokenKind::String ? "a quoted text" : "a long name or number";
+  }
+  const bool has_quotes = token.kind == TokenKind::String || token.kind == TokenKind::QuotedName;
+  return has_quotes ? std::string(token.text) : fmt::format("'{}'", token.text);
+}
+
+std::string place(const Span& span) {
+  return fmt::format("line {}, column {}", span.line(), span.column());
+}
+
+}  // namespace
+
+void Expectations::add(const Token* at, Kind kind, std::string_view text) {
+  if (at < furthest_) return;
+  if (at > furthest_) entries_.clear();
+  furthest_ = at;
+  entries_.push_back({text, kind});
+}
+
+void Expectations::summarize(const Token* at, std::size_t mark, std::string_view description) {
+  if (at == furthest_) {
+    for (std::size_t i = mark; i < entries_.size(); ++i) entries_[i].shown = false;
+  }
+  if (!description.empty()) add(at, Kind::Description, description);
+}
+
+void Expectations::report() const {
+  const Token& found = *furthest_;
+  if (found.kind == TokenKind::Invalid) refuse_invalid(tokens_.span(found), found.text);
+  if (tokens_.dialect() != Dialect::QuotedPql || found.is("OVER")) {
+    refuse_unsupported(tokens_, found);
+  }
+  // A misspelt clause word passes for an alias, so the grammar only stumbles on what follows it.
+  const Token& previous = furthest_[-1];
+  const std::string_view intended = intended_clause_word(previous);
+  if (!intended.empty() && tokens_.dialect() != Dialect::QuotedPql && intended_keyword().empty() &&
+      found.kind != TokenKind::End && !found.is("; , ) ] }") && !furthest_[-2].reserved &&
+      (furthest_[-2].kind != TokenKind::Symbol || furthest_[-2].is(") ] *"))) {
+    throw ScriptError(tokens_.span(previous), fmt::format("unexpected '{}'", previous.text),
+                      fmt::format("did you mean {}?", intended));
+  }
+  throw ScriptError(
+      tokens_.span(found),
+      fmt::format("expected {}, but found {}", listed(), describe(found, tokens_.dialect())),
+      remedy());
+}
+
+std::string Expectations::listed() const {
+  std::vector<std::string> items;
+  const auto add_item = [&](std::string item) {
+    if (std::ranges::find(items, item) == items.end()) items.push_back(std::move(item));
+  };
+  for (const Entry& entry : entries_) {
+    if (!entry.shown) continue;
+    if (entry.kind == Kind::Description) {
+      add_item(std::string(entry.text));
+      continue;
+    }
+    for (std::string_view words = entry.text; !words.empty();) {
+      const std::string_view word = take_word(words);
+      add_item(entry.kind == Kind::Symbols ? fmt::format("'{}'", word) : std::string(word));
+    }
+  }
+  return list_names(items, "or");
+}
+
+std::string Expectations::remedy() const {
+  const Token& found = *furthest_;
+  const Token& previous = furthest_[-1];
+  if (previous.kind == TokenKind::String && previous.touches(found) &&
+      found.kind != TokenKind::End && (found.kind != TokenKind::Symbol || found.is(". / %"))) {
+    return fmt::format(
+        "the text that starts at {} ends here: close it earlier, or write this "
+        "quote twice to keep it inside",
+        place(tokens_.span(previous)));
+  }
+  if (const std::string_view keyword = intended_keyword(); !keyword.empty()) {
+    return fmt::format("did you mean {}?", keyword);
+  }
+  if (found.is("//")) return "a comment starts with --, and DIV(a, b) divides integers";
+  if (previous.is(",") && found.is(") ] } >")) return "remove the comma before it";
+  if (const Token* bracket = unclosed_bracket(); bracket != nullptr && expects(") ] }")) {
+    return fmt::format("the '{}' at {} is never closed", bracket->text,
+                       place(tokens_.span(*bracket)));
+  }
+  if (found.reserved && expects("a name")) {
+    return fmt::format("if it is meant as a name, put it in backticks: `{}`", found.text);
+  }
+  return {};
+}
+
+std::string_view Expectations::intended_keyword() const {
+  if (furthest_->kind != TokenKind::Word) return {};
+  for (const Entry& entry : entries_) {
+    if (entry.kind != Kind::Keywords) continue;
+    for (std::string_view words = entry.text; !words.empty();) {
+      const std::string_view word = take_word(words);
+      if (is_misspelling(furthest_->text, word)) return word;
+    }
+  }
+  return {};
+}
+
+/// `text` is a description, or some symbols of which any one will do.
+bool Expectations::expects(std::string_view text) const {
+  return std::ranges::any_of(entries_, [&](const Entry& entry) {
+    return entry.text == text || Token{entry.text, TokenKind::Symbol}.is(text);
+  });
+}
+
+const Token* Expectations::unclosed_bracket() const {
+  for (const Token* at = furthest_ - 1; at >= tokens_.begin(); --at) {
+    if (at->is("( [ {") && at->to_partner == 0) return at;
+  }
+  return nullptr;
+}
+
+}  // namespace braid::syntax

@@ -1,0 +1,198 @@
+#include "parser/lexer.hpp"
+
+#include <boost/spirit/home/x3/char.hpp>
+#include <boost/spirit/home/x3/core/parse.hpp>
+#include <boost/spirit/home/x3/operator.hpp>
+#include <boost/spirit/home/x3/string/literal_string.hpp>
+
+#include "parser/limits.hpp"
+
+namespace braid::syntax {
+namespace {
+
+namespace x3 = boost::spirit::x3;
+using x3::char_;
+using x3::lit;
+
+constexpr auto any_byte = char_;
+constexpr auto high_byte = ~char_('\0', '\x7F');
+constexpr auto line_break = lit('\n') | '\r';
+
+// Text pasted from a web page brings no-break, thin and zero-width spaces along.
+constexpr auto wide_space = lit("\xC2\xA0") | ("\xE2\x80" >> char_('\x80', '\x8B')) |
+                            "\xE2\x80\xAF" | "\xE3\x80\x80" | "\xEF\xBB\xBF";
+constexpr auto blanks = +(lit(' ') | char_('\t', '\r') | wide_space);
+constexpr auto rest_of_line = *(any_byte - line_break);
+constexpr auto block_comment = "/*" >> *(any_byte - "*/") >> "*/";
+
+constexpr auto typographic_mark = "\xE2\x80" >> any_byte;
+constexpr auto digit = char_('0', '9');
+constexpr auto letter =
+    char_('a', 'z') | char_('A', 'Z') | '_' | (high_byte - (wide_space | typographic_mark));
+constexpr auto word = letter >> *(letter | digit | '$' | '#' | (':' >> (letter | digit)));
+
+constexpr auto exponent = (lit('e') | 'E') >> -(lit('+') | '-') >> +digit;
+constexpr auto decimal =
+    (((+digit >> '.' >> *digit) | ('.' >> +digit)) >> -exponent) | (+digit >> exponent);
+
+constexpr std::string_view kLongSymbols = "::= := :: == != <> <= >= << >> && || => //";
+constexpr std::string_view kShortSymbols = "()[]{},;.:=<>+-*/%^&|~!";
+
+constexpr std::string_view kReserved =
+    "AND AS ELSE FROM HAVING JOIN ON OR SELECT THEN UNION WHEN WHERE";
+constexpr std::string_view kReservedInPql = "AND OR";
+
+/// The length of what `parser` matches at the start of `text`.
+template <typename Parser>
+std::size_t match(std::string_view text, const Parser& parser) {
+  const char* at = text.data();
+  const bool matched = x3::parse(at, text.data() + text.size(), parser);
+  return matched ? static_cast<std::size_t>(at - text.data()) : 0;
+}
+
+/// The length of a quoted token, in which the closing mark may be doubled; 0 if it never closes.
+std::size_t quoted_length(std::string_view text, char closer, bool backslash_escapes) {
+  for (std::size_t at = 1; at < text.size(); ++at) {
+    const char next = at + 1 < text.size() ? text[at + 1] : '\0';
+    if (text[at] == closer && next != closer) return at + 1;
+    if (text[at] == closer)
+      ++at;
+    else if (backslash_escapes && text[at] == '\\' && (next == '\'' || next == '"'))
+      ++at;
+  }
+  return 0;
+}
+
+class Lexer {
+ public:
+  Lexer(const MappedText& source, Dialect dialect)
+      : source_(source), dialect_(dialect), rest_(source.text()) {}
+
+  std::vector<Token> run() && {
+    tokens_.push_back({rest_.substr(0, 0)});
+    while (tokens_.back().kind != TokenKind::Invalid) {
+      skip_blanks_and_comments();
+      if (rest_.empty()) break;
+      Token token = read();
+      token.means_or = dialect_ == Dialect::QuotedPql && token.is("||");
+      rest_.remove_prefix(token.text.size());
+      tokens_.push_back(token);
+      if (token.kind == TokenKind::Symbol) track_brackets();
+    }
+    // The end is reported just after the last token, not on some blank line below it.
+    const std::string_view last = tokens_.back().text;
+    tokens_.insert(tokens_.end(), Tokens::kLookahead + 1, Token{last.substr(last.size())});
+    return std::move(tokens_);
+  }
+
+ private:
+  void skip_blanks_and_comments() {
+    bool new_line = false;
+    for (;;) {
+      std::size_t length = match(rest_, blanks | block_comment);
+      if (length == 0 && at_line_comment(new_line)) length = match(rest_, rest_of_line);
+      if (length == 0) return;
+      new_line |= rest_.substr(0, length).find_first_of("\r\n") != std::string_view::npos;
+      rest_.remove_prefix(length);
+    }
+  }
+
+  /// Where `//` could be meant as a division, or `--` as two signs, they start no comment: that
+  /// would drop the rest of the line in silence.
+  bool at_line_comment(bool new_line) const {
+    if (rest_.starts_with("///")) return true;
+    if (rest_.starts_with("--")) {
+      return dialect_ != Dialect::QuotedPql || match(rest_.substr(2), blanks) > 0;
+    }
+    return rest_.starts_with("//") && (dialect_ == Dialect::OdysseusCql || new_line ||
+                                       tokens_.size() == 1 || tokens_.back().is("; , ("));
+  }
+
+  Token read() const {
+    const char first = rest_.front();
+    if (first == '\'' || first == '"') return read_string();
+    if (first == '`') return quoted(TokenKind::QuotedName, '`', false);
+    if (first == '{' && dialect_ == Dialect::QuotedPql) {
+      return quoted(TokenKind::QuotedName, '}', false);
+    }
+    if (const std::size_t length = match(rest_, word)) {
+      Token token = take(TokenKind::Word, length);
+      token.reserved = token.is(dialect_ == Dialect::QuotedPql ? kReservedInPql : kReserved);
+      return token;
+    }
+    if (const std::size_t length = match(rest_, decimal)) return take(TokenKind::Decimal, length);
+    if (const std::size_t length = match(rest_, +digit)) return take(TokenKind::Integer, length);
+    return read_symbol();
+  }
+
+  /// A backslash protects a quote in PQL. In SQL it does not, so that `'\'` is a backslash, unless
+  /// the text then ends in mid-word, as BigQuery's `'it\'s'` would.
+  Token read_string() const {
+    const char quote = rest_.front();
+    if (in_parameters_ || dialect_ == Dialect::QuotedPql) {
+      return quoted(TokenKind::String, quote, true);
+    }
+    const Token plain = quoted(TokenKind::String, quote, false);
+    const std::size_t length = plain.text.size();
+    const bool ends_in_mid_word = length > 2 && plain.text[length - 2] == '\\' &&
+                                  match(rest_.substr(length), letter | digit) > 0;
+    return ends_in_mid_word ? quoted(TokenKind::String, quote, true) : plain;
+  }
+
+  Token quoted(TokenKind kind, char closer, bool backslash_escapes) const {
+    const std::size_t length = quoted_length(rest_, closer, backslash_escapes);
+    Token token = length > 0 ? take(kind, length) : take(TokenKind::Invalid, 1);
+    token.backslash_escapes = backslash_escapes;
+    return token;
+  }
+
+  Token read_symbol() const {
+    if (rest_.starts_with("/*")) return take(TokenKind::Invalid, 2);
+    for (std::string_view symbols = kLongSymbols; !symbols.empty();) {
+      const std::string_view symbol = take_word(symbols);
+      if (rest_.starts_with(symbol)) return take(TokenKind::Symbol, symbol.size());
+    }
+    if (kShortSymbols.find(rest_.front()) != std::string_view::npos) {
+      return take(TokenKind::Symbol, 1);
+    }
+    return take(TokenKind::Invalid, match(rest_, typographic_mark | any_byte));
+  }
+
+  Token take(TokenKind kind, std::size_t length) const { return {rest_.substr(0, length), kind}; }
+
+  void track_brackets() {
+    const std::size_t index = tokens_.size() - 1;
+    const Token& token = tokens_[index];
+    if (token.is("{") || (token.is("<") && tokens_[index - 1].is("("))) in_parameters_ = true;
+    if (token.is("} >")) in_parameters_ = false;
+
+    if (token.is("( [ {")) {
+      if (open_.size() == kMaxNesting) {
+        refuse_nesting(source_.span(source_.text().size() - rest_.size() - 1, 1));
+      }
+      open_.push_back(index);
+    } else if (!open_.empty() && token.is(") ] }")) {
+      Token& opener = tokens_[open_.back()];
+      if (!token.is(opener.is("(") ? ")" : opener.is("[") ? "]" : "}")) return;
+      opener.to_partner = static_cast<std::uint32_t>(index - open_.back());
+      open_.pop_back();
+    } else if (token.is(";")) {
+      open_.clear();
+    }
+  }
+
+  const MappedText& source_;
+  Dialect dialect_;
+  std::string_view rest_;
+  std::vector<Token> tokens_;
+  std::vector<std::size_t> open_;
+  bool in_parameters_ = false;
+};
+
+}  // namespace
+
+std::vector<Token> tokenize(const MappedText& source, Dialect dialect) {
+  return Lexer(source, dialect).run();
+}
+
+}  // namespace braid::syntax

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "parser/token.hpp"
+
+namespace braid::syntax {
+
+/// Cuts text into tokens, up to the first Invalid one, with the End tokens that Tokens promises.
+std::vector<Token> tokenize(const MappedText& source, Dialect dialect);
+
+}  // namespace braid::syntax

@@ -1,0 +1,22 @@
+#include "parser/parser.hpp"
+
+#include "parser/grammar/state.hpp"
+#include "parser/script/preprocessor.hpp"
+
+namespace braid {
+
+std::vector<ast::Statement> parse_script(const std::shared_ptr<const ScriptFile>& script,
+                                         const ScriptSettings& settings) {
+  check_script_size(script->text.size(), {script});
+  return script::run_script(script, settings);
+}
+
+ast::Expr parse_expression(const MappedText& text) {
+  return syntax::read_expression({text, syntax::Dialect::QuotedPql});
+}
+
+ast::SortKey parse_sort_key(const MappedText& text) {
+  return syntax::read_sort_key({text, syntax::Dialect::QuotedPql});
+}
+
+}  // namespace braid

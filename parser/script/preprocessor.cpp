@@ -1,0 +1,321 @@
+#include "parser/script/preprocessor.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <span>
+
+#include "core/names.hpp"
+#include "parser/grammar/state.hpp"
+#include "parser/script/lines.hpp"
+#include "parser/script/loop.hpp"
+#include "parser/script/variables.hpp"
+
+namespace braid::script {
+namespace {
+
+namespace fs = std::filesystem;
+using Lines = std::span<const Line>;
+
+constexpr std::string_view kConditions = "IF IFDEF IFNDEF IFSRCDEF IFSRCNDEF IFQDEF IFQNDEF";
+constexpr std::string_view kQueryCommands = "QUERY ADDQUERY RUNQUERY";
+constexpr std::string_view kDropCommands = "DROPALLQUERIES DROPALLSOURCES DROPALLSINKS";
+constexpr std::string_view kOtherDirectives =
+    "PARSER QNAME METADATA PRINT DEFINE UNDEF EVAL INCLUDE INPUT ELSE ENDIF LOOP ENDLOOP";
+/// These tune an Odysseus server or start what braid starts anyway, and so change no row.
+constexpr std::string_view kHousekeeping =
+    "STARTQUERIES STARTQUERY TRANSCFG SLEEP DOREWRITE DOQUERYSHARING DODISTRIBUTE SCHEDULER "
+    "STARTSCHEDULER BUFFERPLACEMENT QPRIORITY LOGIN LOGOUT REQUIRED UPDATE UPDATESITE";
+constexpr std::string_view kUnsupported =
+    "STOPQUERY REMOVEQUERY SUSPENDQUERY RESUMEQUERY PARTIALQUERY WAITFORQUERY STOPSCHEDULER "
+    "DROPSOURCE DROPSINK PROCEDURE EXECUTE DROPPROCEDURE";
+
+bool is_among(std::string_view word, std::string_view choices) {
+  return syntax::Token{word, syntax::TokenKind::Word}.is(choices);
+}
+
+[[noreturn]] void refuse_directive(const Line& line) {
+  if (is_among(line.directive, "ELSE ENDIF ENDLOOP")) {
+    throw ScriptError(line.span, fmt::format("this #{} belongs to no #{}", line.directive,
+                                             line.directive == "ENDLOOP" ? "LOOP" : "IF"));
+  }
+  if (is_among(line.directive, kUnsupported)) {
+    throw ScriptError(line.span, fmt::format("#{} is not supported", line.directive),
+                      "braid runs all of a script's queries together, to their end; for macros use "
+                      "#DEFINE, #LOOP or #INCLUDE");
+  }
+  std::vector<std::string> known;
+  for (std::string_view words :
+       {kQueryCommands, kOtherDirectives, kConditions, kDropCommands, kHousekeeping}) {
+    while (!words.empty()) known.push_back(fmt::format("#{}", syntax::take_word(words)));
+  }
+  throw ScriptError(line.span, fmt::format("unknown directive #{}", line.directive),
+                    suggest("#" + line.directive, known, "directives"));
+}
+
+/// The position of the first of `closers` that belongs to the directive at the front of `lines`.
+std::size_t find_closer(Lines lines, std::string_view openers, std::string_view closers) {
+  const std::string_view last_closer = closers.substr(closers.rfind(' ') + 1);
+  std::size_t depth = 0;
+  for (std::size_t i = 1; i < lines.size(); ++i) {
+    const std::string& directive = lines[i].directive;
+    if (depth == 0 && is_among(directive, closers)) return i;
+    if (is_among(directive, openers)) ++depth;
+    if (directive == last_closer) --depth;
+  }
+  throw ScriptError(lines.front().span,
+                    fmt::format("this #{} is never closed", lines.front().directive),
+                    fmt::format("end it with #{}", last_closer));
+}
+
+class Preprocessor {
+ public:
+  Preprocessor(const ScriptFile& script, const ScriptSettings& settings)
+      : settings_(settings), variables_(script, settings) {}
+
+  std::vector<ast::Statement> run(const std::shared_ptr<const ScriptFile>& script) && {
+    open_files_.push_back(settings_.folder / fs::path(script->name).filename());
+    run_lines(split_lines(script), {script});
+    end_body();
+    return std::move(statements_);
+  }
+
+ private:
+  void run_lines(Lines lines, const Span& opener) {
+    if (depth_++ > kMaxNesting) refuse_nesting(opener);
+    while (!lines.empty()) {
+      const Line& line = lines.front();
+      std::size_t used = 1;
+      if (is_among(line.directive, kConditions)) {
+        used = run_condition(lines);
+      } else if (line.directive == "LOOP") {
+        used = run_loop(lines);
+      } else {
+        run_line(line);
+      }
+      // Skipped lines count too, so that no script keeps the preprocessor busy for long.
+      if (depth_ > 1) spend(used, line.span);
+      lines = lines.subspan(used);
+    }
+    --depth_;
+  }
+
+  /// Returns how many lines the whole of it has, as run_loop does.
+  std::size_t run_condition(Lines lines) {
+    const std::size_t middle = find_closer(lines, kConditions, "ELSE ENDIF");
+    std::size_t end = middle;
+    if (lines[middle].directive == "ELSE") {
+      end += find_closer(lines.subspan(middle), kConditions, "ENDIF");
+    }
+    if (holds(lines.front())) {
+      run_lines(lines.subspan(1, middle - 1), lines.front().span);
+    } else if (end > middle) {
+      run_lines(lines.subspan(middle + 1, end - middle - 1), lines[middle].span);
+    }
+    return end + 1;
+  }
+
+  std::size_t run_loop(Lines lines) {
+    const Line& head = lines.front();
+    const std::size_t end = find_closer(lines, "LOOP", "ENDLOOP");
+    const Loop loop(argument(head));
+    for (std::size_t round = 0; round < loop.rounds(); ++round) {
+      spend(head.argument.length, head.span);
+      variables_.enter_round(loop.variables(round));
+      run_lines(lines.subspan(1, end - 1), head.span);
+      variables_.leave_round();
+    }
+    return end + 1;
+  }
+
+  void run_line(const Line& line) {
+    const std::string& directive = line.directive;
+    if (directive.empty()) return add_text(line.span);
+    if (directive == "DEFINE") return define(line);
+    if (directive == "UNDEF") return variables_.undefine(argument(line).text());
+    if (directive == "EVAL") return define_by_expression(line);
+    if (is_among(directive, "INCLUDE INPUT")) return include(line);
+    end_body();
+    run_command(line);
+  }
+
+  void run_command(const Line& line) {
+    const std::string& directive = line.directive;
+    if (is_among(directive, kQueryCommands)) {
+      ++block_;
+      query_name_ = std::exchange(next_query_name_, {});
+      add_text(line.rest);
+    } else if (directive == "QNAME") {
+      next_query_name_ = {std::string(unquoted(argument(line).text())), line.argument};
+    } else if (directive == "PARSER") {
+      const std::string language = choice(line, "PQL CQL CQL2", "braid reads PQL and CQL");
+      dialect_ =
+          same_name(language, "PQL") ? syntax::Dialect::Statements : syntax::Dialect::OdysseusCql;
+    } else if (directive == "METADATA") {
+      choice(line, "TimeInterval", "rows carry only their TimeInterval; --stats reports on a run");
+    } else if (directive == "PRINT") {
+      if (settings_.print) settings_.print(line.span, variables_.expand(line.argument).text());
+    } else if (is_among(directive, kDropCommands)) {
+      using What = ast::DropAll::What;
+      const What what = directive.ends_with("QUERIES")   ? What::Queries
+                        : directive.ends_with("SOURCES") ? What::Sources
+                                                         : What::Sinks;
+      statements_.push_back({.content = ast::DropAll{what}, .span = line.span, .block = block_});
+    } else if (!is_among(directive, kHousekeeping)) {
+      refuse_directive(line);
+    }
+  }
+
+  bool holds(const Line& line) {
+    const std::string& directive = line.directive;
+    const MappedText subject = argument(line);
+    if (directive == "IF") {
+      ast::Expr condition = parse_expression(subject);
+      if (variables_.substitute(condition)) return false;
+      const std::string result = evaluate(condition);
+      if (is_among(result, "true false")) return same_name(result, "true");
+      throw ScriptError(condition.span, "this condition is neither true nor false",
+                        "compare the value with something, or test for a variable with #IFDEF");
+    }
+    // No query exists before the script, so #IFQDEF never holds.
+    bool exists = false;
+    if (is_among(directive, "IFDEF IFNDEF")) exists = variables_.is_defined(subject.text());
+    if (directive.starts_with("IFSRC") && settings_.has_source) {
+      exists = settings_.has_source(subject.text());
+    }
+    return exists != directive.ends_with("NDEF");
+  }
+
+  void define(const Line& line) {
+    const MappedText definition = argument(line);
+    const std::string_view text = definition.text();
+    const std::string_view name = text.substr(0, text.find_first_of(" \t"));
+    variables_.define(name, std::string(trimmed(text.substr(name.size()))));
+  }
+
+  void define_by_expression(const Line& line) {
+    const MappedText definition = argument(line);
+    const std::string_view text = definition.text();
+    const std::size_t sign = text.find('=');
+    if (sign == 0 || sign == std::string_view::npos) {
+      throw ScriptError(line.argument, "#EVAL needs a name and a value", "write #EVAL n = 2 * m");
+    }
+    ast::Expr expr = parse_expression(definition.slice(sign + 1, text.size() - sign - 1));
+    if (const auto unknown = variables_.substitute(expr))
+      throw variables_.unknown_variable(*unknown);
+    std::string value = evaluate(expr);
+    spend(value.size(), line.span);
+    variables_.define(trimmed(text.substr(0, sign)), std::move(value));
+  }
+
+  std::string evaluate(const ast::Expr& expr) const {
+    if (!settings_.evaluate) throw ScriptError(expr.span, "directives cannot compute values here");
+    return settings_.evaluate(expr);
+  }
+
+  void include(const Line& line) {
+    std::string written(unquoted(argument(line).text()));
+    std::replace(written.begin(), written.end(), '\\', '/');
+    if (written.find("://") != std::string::npos) {
+      throw ScriptError(line.argument, "including a URL is not supported",
+                        "download the script, and include the file");
+    }
+    const fs::path path = (open_files_.back().parent_path() / written).lexically_normal();
+    const std::shared_ptr<const ScriptFile> file = read_included(path, line.argument);
+    open_files_.push_back(path);
+    run_lines(split_lines(file), line.span);
+    open_files_.pop_back();
+    // The file may end in a word or a comment, with no line break.
+    body_.append_replacement("\n", line.span);
+  }
+
+  std::shared_ptr<const ScriptFile> read_included(const fs::path& path, const Span& span) {
+    std::error_code failure;
+    for (const fs::path& open : open_files_) {
+      if (!fs::equivalent(open, path, failure)) continue;
+      throw ScriptError(span, fmt::format("{} includes itself", path.string()), "break the cycle");
+    }
+    const std::uintmax_t size = fs::file_size(path, failure);
+    std::ifstream stream;
+    if (!failure) stream.open(path, std::ios::binary);
+    if (!stream.is_open()) {
+      throw ScriptError(span,
+                        fmt::format("cannot read {}: {}", path.string(),
+                                    failure ? failure.message() : "it cannot be opened"),
+                        "a relative path starts at the folder of the file that includes it");
+    }
+    spend(size, span);
+    return std::make_shared<const ScriptFile>(
+        ScriptFile{path.string(), {std::istreambuf_iterator<char>(stream), {}}});
+  }
+
+  /// A directive's argument with its variables replaced, which must not be empty.
+  MappedText argument(const Line& line) {
+    MappedText text = variables_.expand(line.argument);
+    spend(text.text().size(), line.span);
+    if (text.text().empty()) {
+      throw ScriptError(line.span, fmt::format("#{} needs an argument", line.directive),
+                        "put it on the same line");
+    }
+    return text;
+  }
+
+  std::string choice(const Line& line, std::string_view supported, std::string_view remedy) {
+    std::string chosen = argument(line).text();
+    if (is_among(chosen, supported)) return chosen;
+    throw ScriptError(line.argument, fmt::format("#{} {} is not supported", line.directive, chosen),
+                      remedy);
+  }
+
+  void add_text(const Span& text) {
+    const std::size_t before = body_.text().size();
+    variables_.expand(text, body_, unknown_);
+    spend(body_.text().size() - before, text);
+  }
+
+  /// Parses the text since the last command.
+  void end_body() {
+    const syntax::Tokens tokens(body_, dialect_);
+    for (const UnknownVariable& use : unknown_) {
+      if (tokens.covers(use.offset)) throw variables_.unknown_variable(use.name);
+    }
+    for (ast::Statement& statement : syntax::read_statements(tokens)) {
+      statement.block = block_;
+      statement.query_name = query_name_;
+      statements_.push_back(std::move(statement));
+    }
+    body_ = {};
+    unknown_.clear();
+  }
+
+  void spend(std::size_t bytes, const Span& span) {
+    spent_ += bytes;
+    check_script_size(spent_, span);
+  }
+
+  const ScriptSettings& settings_;
+  Variables variables_;
+  std::vector<fs::path> open_files_;
+  std::size_t depth_ = 0;
+  std::size_t spent_ = 0;
+
+  syntax::Dialect dialect_ = syntax::Dialect::Statements;
+  std::size_t block_ = 0;
+  ast::Name query_name_;
+  ast::Name next_query_name_;
+  MappedText body_;
+  std::vector<UnknownVariable> unknown_;
+  std::vector<ast::Statement> statements_;
+};
+
+}  // namespace
+
+std::vector<ast::Statement> run_script(const std::shared_ptr<const ScriptFile>& script,
+                                       const ScriptSettings& settings) {
+  return Preprocessor(*script, settings).run(script);
+}
+
+}  // namespace braid::script

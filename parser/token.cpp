@@ -1,0 +1,63 @@
+#include "parser/token.hpp"
+
+#include <algorithm>
+
+#include "core/names.hpp"
+#include "parser/lexer.hpp"
+
+namespace braid::syntax {
+
+bool Token::is(std::string_view choices) const {
+  if (kind != TokenKind::Word && kind != TokenKind::Symbol) return false;
+  while (!choices.empty()) {
+    const std::string_view choice = take_word(choices);
+    if (choice.size() == text.size() && same_name(choice, text)) return true;
+  }
+  return false;
+}
+
+Tokens::Tokens(const MappedText& source, Dialect dialect)
+    : source_(source), dialect_(dialect), tokens_(tokenize(source, dialect)) {}
+
+Span Tokens::span(const Token& token) const {
+  return source_.span(offset_of(token), token.text.size());
+}
+
+MappedText Tokens::content(const Token& token) const {
+  if (token.kind != TokenKind::String && token.kind != TokenKind::QuotedName) {
+    return source_.slice(offset_of(token), token.text.size());
+  }
+  const std::size_t start = offset_of(token) + 1;
+  const std::string_view inner = token.text.substr(1, token.text.size() - 2);
+  MappedText content;
+  std::size_t copied = 0;
+  for (std::size_t at = 0; at + 1 < inner.size(); ++at) {
+    const bool is_protected = token.backslash_escapes && inner[at] == '\\' &&
+                              (inner[at + 1] == '\'' || inner[at + 1] == '"');
+    if (!is_protected && inner[at] != token.text.back()) continue;
+    content.append(source_, start + copied, at - copied);
+    content.append_replacement(inner.substr(at + 1, 1), source_.span(start + at, 2));
+    copied = ++at + 1;
+  }
+  content.append(source_, start + copied, inner.size() - copied);
+  return content;
+}
+
+bool Tokens::covers(std::size_t offset) const {
+  const Token* token = std::partition_point(begin(), end(), [&](const Token& candidate) {
+    return offset_of(candidate) + candidate.text.size() <= offset;
+  });
+  return token != end() && offset_of(*token) <= offset;
+}
+
+std::size_t Tokens::offset_of(const Token& token) const {
+  return static_cast<std::size_t>(token.text.data() - source_.text().data());
+}
+
+std::string_view take_word(std::string_view& words) {
+  const std::string_view word = words.substr(0, words.find(' '));
+  words.remove_prefix(std::min(word.size() + 1, words.size()));
+  return word;
+}
+
+}  // namespace braid::syntax
