@@ -1,0 +1,112 @@
+#include "operators/io/input/block_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace braid {
+
+BlockReader::BlockReader(const OpenInput& input, std::unique_ptr<Splitter> splitter, Work work,
+                         TaskPool& tasks, std::size_t block_bytes)
+    : name_(input.name),
+      bytes_(input.bytes),
+      splitter_(std::move(splitter)),
+      work_(std::move(work)),
+      tasks_(tasks),
+      block_bytes_(block_bytes),
+      data_begin_(input.data_begin),
+      position_(input.data_begin),
+      line_(input.first_line),
+      next_guess_(input.data_begin) {}
+
+std::optional<BlockReader::Block> BlockReader::next() {
+  while (!has_ended_) {
+    std::size_t size = std::max(block_bytes_, 2 * searched_);
+    read_ahead();
+    if (!guesses_.empty()) {
+      guesses_.front().task.wait();
+      Stretch& guess = guesses_.front().stretch;
+      if (guess.bytes > 0 && guess.begin == position_) {
+        Block block = accept(std::move(guess));
+        guesses_.pop_front();
+        return block;
+      }
+      const bool is_ahead = guess.bytes > 0 && guess.begin > position_ + searched_;
+      if (is_ahead) {
+        size = guess.begin - position_;
+      } else {
+        guesses_.pop_front();
+      }
+    }
+
+    size = std::min(size, kMaxRecordBytes + 1);
+    PaddedText text(size);
+    const Bytes::Piece piece = bytes_->read(position_, {text.data(), size});
+    text.narrow(0, piece.size);
+    Stretch stretch = digest(position_, std::move(text), piece.is_last);
+    if (stretch.bytes > 0) return accept(std::move(stretch));
+
+    if (!piece.failure.empty())
+      throw RunError(fmt::format("{}:{}: {}", name_, line_, piece.failure));
+    if (piece.size > kMaxRecordBytes) throw record_too_long(name_, line_);
+    has_ended_ = piece.is_last;
+    searched_ = piece.size;
+    if (piece.size < size) break;
+  }
+  return std::nullopt;
+}
+
+void BlockReader::read_ahead() {
+  if (bytes_->is_live()) return;
+  // Enough that no core runs dry while this thread is busy downstream. Alone, it gains nothing.
+  const std::size_t wanted = tasks_.threads() == 1 ? 1 : 4 * tasks_.threads();
+  next_guess_ = std::max(next_guess_, position_ - (position_ - data_begin_) % block_bytes_);
+  for (; guesses_.size() < wanted; next_guess_ += block_bytes_) {
+    Guess& guess = guesses_.emplace_back();
+    guess.task = tasks_.submit(
+        [this, &guess, offset = next_guess_] { guess.stretch = guess_stretch(offset); });
+  }
+}
+
+/// The records that seem to start in the `block_bytes_` from `offset` on.
+BlockReader::Stretch BlockReader::guess_stretch(std::uint64_t offset) const {
+  const bool is_first = offset == data_begin_;
+  const std::uint64_t from = is_first ? offset : offset - 1;
+  const std::size_t own = offset - from + block_bytes_;
+  const std::size_t overhang = block_bytes_ / 64 + 16;
+  PaddedText text(own + overhang);
+  const Bytes::Piece piece = bytes_->read(from, {text.data(), text.size()});
+  text.narrow(0, piece.size);
+
+  const std::size_t begin = is_first ? 0 : splitter_->guess_start(text.view());
+  if (begin >= std::min(own, piece.size)) return {};
+  // The next task will make the same guess about its start, unless the overhang is too short.
+  const std::string_view rest = text.view().substr(std::min(own - 1, piece.size));
+  const std::size_t beyond = splitter_->guess_start(rest);
+  const std::size_t end = beyond == std::string_view::npos ? piece.size : own - 1 + beyond;
+  text.narrow(begin, end);
+  return digest(from + begin, std::move(text), piece.is_last && end == piece.size);
+}
+
+BlockReader::Stretch BlockReader::digest(std::uint64_t begin, PaddedText text,
+                                         bool ends_input) const {
+  const char terminator = splitter_->terminator();
+  if (ends_input) text.terminate(terminator);
+  text.narrow(0, text.view().rfind(terminator) + 1);
+  if (text.size() == 0) return {};
+  Records records = splitter_->split(text, ends_input);
+  return {begin, records.bytes, records.lines, ends_input, {std::move(text), 0, work_(records)}};
+}
+
+BlockReader::Block BlockReader::accept(Stretch stretch) {
+  stretch.block.first_line = line_;
+  line_ += stretch.lines;
+  position_ += stretch.bytes;
+  searched_ = 0;
+  has_ended_ = stretch.ends_input;
+  bytes_->release(position_ - 1);
+  return std::move(stretch.block);
+}
+
+}  // namespace braid

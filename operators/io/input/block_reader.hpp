@@ -1,0 +1,78 @@
+#pragma once
+
+#include <any>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "core/task_pool.hpp"
+#include "operators/io/input/open_input.hpp"
+
+namespace braid {
+
+/// Reads an input as blocks of whole records, works on them on all cores, and gives them in order.
+///
+/// A task does not know where the block before its own ends, so it guesses where its first record
+/// starts. A block counts only if it starts just where the last one ended; what is left between
+/// blocks is read here, from the known position. So a wrong guess costs time and changes nothing.
+class BlockReader {
+ public:
+  static constexpr std::size_t kBlockBytes = std::size_t{256} << 10;
+
+  struct Block {
+    PaddedText text;
+    std::int64_t first_line = 0;
+    std::any result;
+  };
+
+  /// Runs on any thread, and also on records that were guessed wrongly and are then dropped.
+  using Work = std::function<std::any(Records&)>;
+
+  BlockReader(const OpenInput& input, std::unique_ptr<Splitter> splitter, Work work,
+              TaskPool& tasks, std::size_t block_bytes = kBlockBytes);
+
+  /// The next block; nothing at the end, or if a live input has no whole record for now.
+  std::optional<Block> next();
+  bool has_ended() const { return has_ended_; }
+
+ private:
+  /// The whole records of a stretch of the input.
+  struct Stretch {
+    std::uint64_t begin = 0;
+    std::size_t bytes = 0;
+    std::size_t lines = 0;
+    bool ends_input = false;
+    Block block{};
+  };
+
+  struct Guess {
+    Stretch stretch;
+    TaskPool::Task task;
+  };
+
+  void read_ahead();
+  Stretch guess_stretch(std::uint64_t offset) const;
+  Stretch digest(std::uint64_t begin, PaddedText text, bool ends_input) const;
+  Block accept(Stretch stretch);
+
+  std::string name_;
+  BytesPtr bytes_;
+  std::unique_ptr<Splitter> splitter_;
+  Work work_;
+  TaskPool& tasks_;
+  std::size_t block_bytes_;
+
+  const std::uint64_t data_begin_;
+  std::uint64_t position_;  ///< Of the next record.
+  std::int64_t line_;
+  std::size_t searched_ = 0;  ///< The bytes at position_ that are known to hold no whole record.
+  bool has_ended_ = false;
+
+  std::uint64_t next_guess_;
+  std::deque<Guess> guesses_;  ///< Last, so that the tasks end before what they use.
+};
+
+}  // namespace braid

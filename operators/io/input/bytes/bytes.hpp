@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace braid {
+
+/// The bytes of an input, read by position from any thread, whatever they come from.
+class Bytes {
+ public:
+  struct Piece {
+    std::size_t size = 0;
+    bool is_last = false;   ///< The input ends right after it.
+    std::string failure{};  ///< Why nothing can be read after it, if that is so.
+  };
+
+  virtual ~Bytes() = default;
+
+  /// Fills `into`, unless the input ends, fails or has no more for now. Never waits for a writer.
+  virtual Piece read(std::uint64_t offset, std::span<char> into) = 0;
+
+  /// Lets go of the bytes before `offset`. Reading them again may give nothing.
+  virtual void release(std::uint64_t /*offset*/) {}
+
+  /// What becomes readable when a live input has more; -1 for a file.
+  virtual int live_descriptor() const { return -1; }
+  bool is_live() const { return live_descriptor() >= 0; }
+};
+
+using BytesPtr = std::shared_ptr<Bytes>;
+
+/// Turns one stream of bytes into another. It throws RunError on input that it cannot decode.
+class Decoder {
+ public:
+  virtual ~Decoder() = default;
+
+  /// Decodes from the front of `input`, and returns how much of `output` it filled. It may leave
+  /// the start of a character that is not yet whole.
+  virtual std::size_t decode(std::string_view& input, std::span<char> output) = 0;
+
+  /// Throws if the input must not end here.
+  virtual void finish() {}
+};
+
+/// Whether `path` names something other than a regular file. `-` is standard input.
+bool is_live_path(const std::string& path);
+
+/// Opens a file or pipe without waiting for its writer, or throws RunError.
+BytesPtr open_bytes(const std::string& path);
+
+/// The bytes of `source` from `offset` on, decoded.
+BytesPtr decoded(BytesPtr source, std::uint64_t offset, std::unique_ptr<Decoder> decoder);
+
+/// Waits until a live input has more or has ended; false if that takes longer than the limit.
+bool await_bytes(const Bytes& bytes, int milliseconds);
+
+}  // namespace braid

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "operators/io/input/bytes/bytes.hpp"
+
+namespace braid {
+
+/// Undoes gzip or zstd; null if an input that starts with `head` is neither.
+std::unique_ptr<Decoder> decompressor_for(std::string_view head);
+
+/// Turns text into UTF-8; null if the encoding is unknown.
+std::unique_ptr<Decoder> utf8_decoder(const std::string& encoding);
+
+/// Turns CR and CRLF into LF.
+std::unique_ptr<Decoder> line_end_decoder();
+
+/// What json_value_decoder puts after each record. It cannot occur in JSON.
+inline constexpr char kRecordSeparator = '\x1e';
+
+/// Marks off the elements of a JSON array, or objects that follow one another over many lines, so
+/// that they can be split in parallel. Line breaks stay where they are.
+std::unique_ptr<Decoder> json_value_decoder();
+
+}  // namespace braid

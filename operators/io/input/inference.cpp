@@ -1,0 +1,222 @@
+#include "operators/io/input/inference.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "core/names.hpp"
+#include "operators/io/input/block_reader.hpp"
+#include "operators/io/input/csv_detection.hpp"
+
+namespace braid {
+namespace {
+
+Spelling spelling_in(const OpenInput& input, Spelling given) {
+  given.trim = input.dialect.trim;
+  return given;
+}
+
+Survey survey_sample(const OpenInput& input, const Spelling& given) {
+  return {input.sample(), input.names, spelling_in(input, given)};
+}
+
+void check_width(const Survey& survey, const std::string& name) {
+  if (survey.columns().size() <= kMaxColumns) return;
+  throw RunError(fmt::format(
+      "{} has more than the limit of 10,000 columns; declare the ones that you need", name));
+}
+
+/// Surveys every record, but not the columns that the sample already shows to be text.
+Survey survey_whole(const OpenInput& input, const Survey& sample, const Spelling& given,
+                    TaskPool& tasks) {
+  const Spelling spelling = spelling_in(input, given);
+  std::set<std::string> texts;
+  for (const ColumnSurvey& column : sample.columns()) {
+    if (column.is_mostly_text()) texts.insert(column.name);
+  }
+  const auto survey_block = [&](Records& records) -> std::any {
+    return Survey(records, input.names, spelling,
+                  [&](const std::string& name) { return texts.contains(name); });
+  };
+
+  Survey survey;
+  for (const ColumnSurvey& column : sample.columns()) {
+    survey.add(column.is_mostly_text() ? column : ColumnSurvey{column.name});
+  }
+  BlockReader reader(input, input.splitter(), survey_block, tasks);
+  while (const std::optional<BlockReader::Block> block = reader.next()) {
+    survey.add(std::any_cast<const Survey&>(block->result));
+    check_width(survey, input.name);
+  }
+  return survey;
+}
+
+Survey survey_files(SourcePlan& plan, const OperatorCall& call, bool whole) {
+  SourceOptions& options = plan.options;
+  Survey survey;
+  for (const std::string& path : plan.paths) {
+    const OpenInput input = open_file(path, options.read);
+    for (const std::string& warning : input.warnings) call.environment.warn(call.span, warning);
+    if (input.format != Format::Json) fields_of(input, plan.columns);
+    const Survey sample = survey_sample(input, options.spelling);
+    survey.add(whole ? survey_whole(input, sample, options.spelling, call.environment.tasks)
+                     : sample);
+    if (!survey.is_utf8() && input.is_ascii_so_far && whole && plan.paths.size() == 1) {
+      call.environment.warn(call.span,
+                            fmt::format("{} is not UTF-8 and is read as Windows-1252", input.name),
+                            "set encoding to say what it is");
+      options.read.encoding = "windows-1252";
+      return survey_files(plan, call, whole);
+    }
+  }
+  return survey;
+}
+
+/// Waits for the first records of a live input, and takes those before the first pause.
+Survey survey_pipe(SourcePlan& plan, const OperatorCall& call) {
+  constexpr int kPauseMs = 50;
+  constexpr int kPatienceMs = 3000;
+  constexpr std::size_t kMostRecords = 1000;
+  using Clock = std::chrono::steady_clock;
+  std::optional<Clock::time_point> deadline;
+  while (true) {
+    plan.opened_pipe = open_input(plan.pipe, plan.paths[0], plan.options.read);
+    // Asked first, so that the survey holds all that came before the end.
+    const bool is_final = plan.opened_pipe && !plan.opened_pipe->sample_may_grow();
+    Survey survey;
+    if (plan.opened_pipe) survey = survey_sample(*plan.opened_pipe, plan.options.spelling);
+    if (survey.rows() > 0 && !deadline) deadline = Clock::now() + std::chrono::seconds(1);
+    const bool is_enough = survey.rows() >= kMostRecords || (deadline && Clock::now() > *deadline);
+    if (is_final || (plan.opened_pipe && is_enough)) return survey;
+    if (await_bytes(*plan.pipe, survey.rows() > 0 ? kPauseMs : kPatienceMs)) continue;
+    if (survey.rows() > 0) return survey;
+    call.environment.warn(
+        call.span,
+        fmt::format("waiting for the first record of {}, to infer its columns", plan.options.name),
+        "declare the columns, and the run starts at once");
+  }
+}
+
+void adopt_spellings(const Survey& survey, std::span<InputColumn> columns) {
+  for (InputColumn& column : columns) {
+    const ColumnSurvey* seen = survey.find(column.name);
+    if (seen != nullptr) column.spelling = survey.spelling_of(*seen, column.spelling);
+  }
+}
+
+Survey check_declared_files(SourcePlan& plan, const OperatorCall& call) {
+  Survey survey = survey_files(plan, call, false);
+  const bool is_open = std::ranges::any_of(plan.columns, [&](const InputColumn& column) {
+    const ColumnSurvey* seen = survey.find(column.name);
+    return seen != nullptr && survey.leaves_open(*seen, column.type, column.spelling);
+  });
+  if (is_open && !call.environment.sample_only) survey = survey_files(plan, call, true);
+  adopt_spellings(survey, plan.columns);
+
+  // JSON has no header, so a misspelt name would only show as NULLs.
+  std::vector<std::string> keys;
+  for (const ColumnSurvey& column : survey.columns()) keys.push_back(column.name);
+  for (const ColumnDeclaration& column : plan.options.read.declared) {
+    const std::string& name = column.name.text;
+    const auto lies_inside = [&](std::string_view key) {
+      return same_name(key.substr(0, name.size() + 1), name + ".");
+    };
+    if (survey.rows() == 0 || survey.find(name) || std::ranges::any_of(keys, lies_inside)) continue;
+    call.environment.warn(
+        column.name.span,
+        fmt::format("the first records of {} have no {}", plan.options.path, name),
+        suggest(name, keys, "keys"));
+  }
+  return survey;
+}
+
+void infer_columns(SourcePlan& plan, const Survey& survey) {
+  std::set<std::string_view> objects;
+  for (const ColumnSurvey& seen : survey.columns()) {
+    const std::string_view path = seen.name;
+    for (auto dot = path.find('.'); survey.is_json() && dot != path.npos;
+         dot = path.find('.', dot + 1)) {
+      objects.insert(path.substr(0, dot));
+    }
+  }
+  for (const ColumnSurvey& seen : survey.columns()) {
+    InputColumn column{seen.name, survey.type_of(seen, plan.options.spelling),
+                       survey.spelling_of(seen, plan.options.spelling)};
+    // A null in place of an object, or a delimiter at the end of each row, makes no column.
+    const bool is_trailing = !plan.columns.empty() && &seen == &survey.columns().back() &&
+                             seen.name == unnamed_column(plan.columns.size());
+    if (column.type == TypeId::Null && (objects.contains(seen.name) || is_trailing)) continue;
+    if (objects.contains(seen.name) || plan.options.read.format == Format::Lines) {
+      column.type = TypeId::String;
+    }
+    if (plan.is_live) {
+      column.is_guessed = true;
+      if (column.type == TypeId::Null && survey.rows() > 0) column.type = TypeId::String;
+      if (column.type == TypeId::BigInt && seen.count(NumberShape::WideInteger) == 0) {
+        column.type = TypeId::Double;
+      }
+    }
+    plan.columns.push_back(std::move(column));
+  }
+  if (plan.columns.empty()) {
+    throw RunError(fmt::format(
+        "{} is empty or has no good record, so its columns cannot be inferred; declare them",
+        plan.options.path));
+  }
+}
+
+}  // namespace
+
+Survey find_columns(SourcePlan& plan, const OperatorCall& call) {
+  for (const ColumnDeclaration& declared : plan.options.read.declared) {
+    plan.columns.push_back({declared.name.text, declared.type, plan.options.spelling, true});
+  }
+  const bool is_declared = !plan.columns.empty();
+  const bool will_run = !call.environment.sample_only;
+  if (plan.is_live && (will_run || !is_declared)) plan.pipe = open_bytes(plan.paths[0]);
+  if (is_declared) return plan.is_live ? Survey() : check_declared_files(plan, call);
+
+  Survey survey = plan.is_live ? survey_pipe(plan, call) : survey_files(plan, call, will_run);
+  check_width(survey, plan.options.path);
+  infer_columns(plan, survey);
+  return survey;
+}
+
+void learn_spellings(const OpenInput& input, std::span<InputColumn> columns) {
+  adopt_spellings(survey_sample(input, columns.front().spelling), columns);
+}
+
+std::vector<std::optional<std::size_t>> fields_of(const OpenInput& input,
+                                                  std::span<const InputColumn> columns) {
+  std::map<std::string, std::size_t> positions;
+  for (std::size_t field = 0; field < input.names.size(); ++field) {
+    positions.emplace(input.names[field], field);
+  }
+  std::map<std::string, std::size_t> folded;
+  for (std::size_t field = 0; field < input.names.size(); ++field) {
+    folded.emplace(lower_case(input.names[field]), field);
+  }
+
+  std::vector<std::optional<std::size_t>> fields;
+  for (const InputColumn& column : columns) {
+    if (const auto exact = positions.find(column.name); exact != positions.end()) {
+      fields.emplace_back(exact->second);
+    } else if (const auto near = folded.find(lower_case(column.name)); near != folded.end()) {
+      fields.emplace_back(near->second);
+    } else if (!column.is_declared) {
+      fields.emplace_back();
+    } else {
+      throw RunError(fmt::format(
+          "{} has no column {}; its columns are {} (to read by position, set header = false and "
+          "skip = 1)",
+          input.name, column.name, list_names(input.names)));
+    }
+  }
+  return fields;
+}
+
+}  // namespace braid

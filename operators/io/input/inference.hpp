@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "operators/io/input/source_plan.hpp"
+#include "operators/io/input/values/survey.hpp"
+
+namespace braid {
+
+/// Fills in the plan's columns, from its declarations or from its input, and opens a live input.
+/// Returns what it learnt of the values.
+Survey find_columns(SourcePlan& plan, const OperatorCall& call);
+
+/// Lets the first records of a live input tell how its declared columns are spelt.
+void learn_spellings(const OpenInput& input, std::span<InputColumn> columns);
+
+/// The field of a CSV or line input that holds each column. One that was inferred from another file
+/// may have none; for a declared one, that is a RunError.
+std::vector<std::optional<std::size_t>> fields_of(const OpenInput& input,
+                                                  std::span<const InputColumn> columns);
+
+}  // namespace braid

@@ -1,0 +1,185 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/names.hpp"
+#include "core/text/parse.hpp"
+#include "operators/io/input/sources.hpp"
+
+namespace braid {
+namespace {
+
+using Kind = ParameterKind;
+
+/// One of Odysseus's `options`, and the parameter that it sets; none if it cannot change the rows.
+struct KnownOption {
+  std::string_view key;
+  std::string_view parameter{};
+  bool is_boolean = false;
+};
+
+// Of two keys for one parameter, the first wins.
+constexpr KnownOption kOptions[] = {{"filename", "filename"},
+                                    {"delimiter", "delimiter"},
+                                    {"csv.delimiter", "delimiter"},
+                                    {"textDelimiter", "quote"},
+                                    {"csv.textDelimiter", "quote"},
+                                    {"csv.trim", "trim", true},
+                                    {"trim", "trim", true},
+                                    {"readFirstLine", "readFirstLine", true},
+                                    {"baseTimeUnit", "unit"},
+                                    {"dateFormat", "dateformat"},
+                                    {"charset", "encoding"},
+                                    {"decimalSeparator", "decimal"},
+                                    {"nullValueText", "null"},
+                                    {"delay"},
+                                    {"nanoDelay"},
+                                    {"delayEach"},
+                                    {"scheduler.delay"},
+                                    {"csv.floatingFormatter"},
+                                    {"csv.numberFormatter"}};
+
+void refuse_unknown_options(std::span<const Option> options) {
+  std::vector<std::string> keys;
+  for (const KnownOption& known : kOptions) keys.emplace_back(known.key);
+  for (const Option& option : options) {
+    const std::string& key = option.key.text;
+    if (std::ranges::any_of(keys, [&](const auto& known) { return same_name(known, key); }))
+      continue;
+    throw ScriptError(
+        option.key.span, fmt::format("braid does not have the source option {}", key),
+        same_name(key, "maxLines") ? "use LIMIT instead" : suggest(key, keys, "options"));
+  }
+}
+
+/// The arguments, with each entry of `options` under the parameter that it stands for.
+Arguments unfold_options(const OperatorCall& call) {
+  Arguments arguments = call.arguments;
+  const auto options = arguments.get<std::vector<Option>>("options");
+  refuse_unknown_options(options);
+  for (const KnownOption& known : kOptions) {
+    const auto option = std::ranges::find_if(
+        options, [&](const Option& given) { return same_name(given.key.text, known.key); });
+    if (option == options.end() || known.parameter.empty() || arguments.has(known.parameter))
+      continue;
+    const Word& value = option->value;
+    bool truth = false;
+    if (!known.is_boolean) {
+      arguments.set(known.parameter, value.text, value.span);
+    } else if (parse_boolean(value.text, truth)) {
+      arguments.set(known.parameter, truth, value.span);
+    } else {
+      throw ScriptError(value.span, fmt::format("{} must be 'true' or 'false'", known.key));
+    }
+  }
+  return arguments;
+}
+
+void require_one_of(const OperatorCall& call, std::string_view parameter,
+                    const std::vector<std::string>& supported) {
+  const auto* given = call.arguments.find<std::string>(parameter);
+  const auto is_given = [&](const std::string& name) { return same_name(name, *given); };
+  if (given == nullptr || std::ranges::any_of(supported, is_given)) return;
+  throw ScriptError(
+      call.span_of(parameter), fmt::format("braid does not have the {} {}", parameter, *given),
+      fmt::format("it has {}; SOURCE also reads JSON and pipes", list_names(supported)));
+}
+
+void refuse_unsupported(const OperatorCall& call) {
+  const Arguments& arguments = call.arguments;
+  require_one_of(call, "transport", {"File"});
+  require_one_of(call, "protocol", {"SimpleCSV", "CSV"});
+  require_one_of(call, "wrapper", {"GenericPull", "GenericPush"});
+  require_one_of(call, "dataHandler", {"Tuple"});
+  if (arguments.get<bool>("readMetadata")) {
+    throw ScriptError(call.span_of("readMetadata"), "braid does not have readMetadata",
+                      "declare the last two fields as StartTimestamp and EndTimestamp");
+  }
+  if (arguments.get<bool>("outOfOrder") && !arguments.has("lateness") && !arguments.has("sort")) {
+    throw ScriptError(call.span_of("outOfOrder"), "outOfOrder does not say how far out of order",
+                      "add lateness = '5 seconds' or the like, or sort = true");
+  }
+}
+
+BlueprintPtr bind_odysseus_source(const OperatorCall& call) {
+  refuse_unsupported(call);
+  Arguments arguments = unfold_options(call);
+  if (const Arguments::Entry* file = arguments.entry("filename"); file && !arguments.has("uri")) {
+    const Arguments::Entry copy = *file;
+    arguments.set("uri", copy.content, copy.span);
+  }
+  if (!arguments.has("header"))
+    arguments.set("header", !arguments.get<bool>("readFirstLine", true));
+  if (!arguments.has("format")) arguments.set("format", std::string("csv"));
+  // Odysseus takes a delimiter's first character, and SimpleCSV knows no quoting.
+  const std::string delimiter = arguments.get<std::string>("delimiter", ",");
+  arguments.set("delimiter", delimiter == "\\t" ? delimiter : delimiter.substr(0, 1),
+                call.span_of("delimiter"));
+  const bool has_protocol = arguments.has("protocol");
+  if (has_protocol ? same_name(arguments.get<std::string>("protocol"), "SimpleCSV")
+                   : !arguments.has("quote")) {
+    arguments.set("quote", std::string());
+  }
+
+  const OperatorCall unfolded{arguments, call.inputs, call.environment, call.span};
+  SourceOptions options = source_options(unfolded);
+  options.read.by_position = true;
+  options.spelling.epoch_unit = options.unit;
+  if (options.spelling.decimal == DecimalMark::Unknown)
+    options.spelling.decimal = DecimalMark::Point;
+  if (!arguments.has("on_error")) options.nulls_bad_values = true;
+  return bind_source(std::move(options), unfolded);
+}
+
+OperatorDescriptor odysseus_source(std::string name, std::string help, std::string example,
+                                   std::vector<Parameter> parameters) {
+  const std::string no_effect = "Accepted for Odysseus; no effect";
+  parameters.insert(
+      parameters.end(),
+      {{"options", Kind::Options, "Odysseus's options, such as [['csv.delimiter', ';']]"},
+       {"outOfOrder", Kind::Boolean, "Needs lateness or sort as well"},
+       {"readMetadata", Kind::Boolean, "Must be false"},
+       {"inputSchema", Kind::Words, no_effect},
+       {"metaAttribute", Kind::Words, no_effect},
+       {"overWriteSchemaSourceName", Kind::Boolean, no_effect},
+       {"maxTimeToWaitForNewEventMS", Kind::Integer, no_effect},
+       {"realTimeDelay", Kind::Duration, no_effect},
+       {"applicationTimeDelay", Kind::Duration, no_effect}});
+  for (Parameter& parameter : source_parameters()) {
+    if (parameter.name == "quote") parameter.aliases.emplace_back("textDelimiter");
+    parameters.push_back(std::move(parameter));
+  }
+  return {.name = std::move(name),
+          .help = std::move(help),
+          .example = std::move(example),
+          .min_inputs = 0,
+          .max_inputs = 0,
+          .parameters = std::move(parameters),
+          .role = Role::Source,
+          .bind = bind_odysseus_source};
+}
+
+}  // namespace
+
+OperatorDescriptor access_operator() {
+  return odysseus_source(
+      "ACCESS", "Odysseus's SOURCE: reads CSV by position, and a bad value becomes NULL.",
+      "ACCESS({source = 's', transport = 'File', protocol = 'SimpleCSV', options = [['filename', "
+      "'a.csv'], ['readFirstLine', 'false']], schema = [['ts', 'StartTimestamp'], ['k', 'Long']]})",
+      {{"wrapper", Kind::Text, "GenericPull or GenericPush"},
+       {"transport", Kind::Text, "File"},
+       {"protocol", Kind::Text, "CSV, or SimpleCSV, which knows no quoting"},
+       {"dataHandler", Kind::Text, "Tuple"}});
+}
+
+OperatorDescriptor csv_file_source_operator() {
+  return odysseus_source(
+      "CSVFILESOURCE", "ACCESS for a CSV file. It knows no quoting unless textDelimiter is given.",
+      "CSVFILESOURCE({source = 's', filename = 'a.csv', readFirstLine = false, "
+      "schema = [['ts', 'StartTimestamp'], ['k', 'Long']]})",
+      {{"filename", Kind::Text, "The file"},
+       {"readFirstLine", Kind::Boolean, "False if the first line is a header; true by default"}});
+}
+
+}  // namespace braid

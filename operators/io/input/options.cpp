@@ -1,0 +1,215 @@
+#include "operators/io/input/options.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "core/names.hpp"
+#include "operators/io/input/bytes/decoders.hpp"
+
+namespace braid {
+namespace {
+
+using Kind = ParameterKind;
+
+std::string path_of(const OperatorCall& call) {
+  std::string uri = call.arguments.get<std::string>("uri");
+  const Span span = call.span_of("uri");
+  if (uri.empty()) {
+    const std::string name = call.arguments.get<std::string>("source", "NAME");
+    throw ScriptError(span, fmt::format("{} has no input", name),
+                      fmt::format("give it a file in the script, or --input {}=FILE", name));
+  }
+  if (uri.starts_with("file://")) uri.erase(0, uri.find("//") + 2);
+  if (const std::size_t end = uri.find("://"); end != std::string::npos) {
+    throw ScriptError(span, fmt::format("braid cannot read from {}://", uri.substr(0, end)),
+                      "give a file, a glob, a named pipe, or - for standard input");
+  }
+  const Arguments::Entry& entry = *call.arguments.entry("uri");
+  if (entry.span.file == nullptr) return uri;
+  std::ranges::replace(uri, '\\', '/');
+  const std::string& folder = call.environment.folder;
+  if (uri == "-" || uri.starts_with('/') || folder.empty() || folder == ".") return uri;
+  return folder + (folder.ends_with('/') ? "" : "/") + uri;
+}
+
+/// An option that is one character; 0 for an empty text.
+std::optional<char> character(const OperatorCall& call, std::string_view name) {
+  const auto* text = call.arguments.find<std::string>(name);
+  if (text == nullptr) return std::nullopt;
+  if (*text == "\\t" || same_name(*text, "tab")) return '\t';
+  if (name == "quote" && (text->empty() || same_name(*text, "none"))) return '\0';
+  if (text->size() != 1 || text->front() == '\n' || text->front() == '\r') {
+    throw ScriptError(call.span_of(name), fmt::format("{} must be one ASCII character", name),
+                      "write a tab as '\\t'");
+  }
+  return text->front();
+}
+
+std::vector<ColumnDeclaration> declarations(const OperatorCall& call) {
+  auto declared = call.arguments.get<std::vector<ColumnDeclaration>>("schema");
+  if (declared.size() > kMaxColumns) {
+    throw ScriptError(call.span_of("schema"), "a source may have at most 10,000 columns");
+  }
+  std::set<std::string_view> names;
+  for (const ColumnDeclaration& column : declared) {
+    if (!names.insert(column.name.text).second) {
+      throw ScriptError(column.name.span,
+                        fmt::format("column {} is declared twice", column.name.text));
+    }
+  }
+  return declared;
+}
+
+ReadOptions read_options(const OperatorCall& call) {
+  const Arguments& arguments = call.arguments;
+  ReadOptions read;
+  read.delimiter = character(call, "delimiter");
+  read.quote = character(call, "quote").value_or(read.quote);
+  if (read.delimiter == read.quote) {
+    throw ScriptError(call.span_of("delimiter"), "delimiter and quote must differ");
+  }
+  if (const auto* format = arguments.find<std::string>("format")) {
+    read.format = *format == "lines"            ? Format::Lines
+                  : format->starts_with("json") ? Format::Json
+                                                : Format::Csv;
+    if (*format == "tsv" && !read.delimiter) read.delimiter = '\t';
+  }
+  read.encoding = arguments.get<std::string>("encoding");
+  if (same_name(read.encoding, "latin-1")) read.encoding = "latin1";
+  if (!read.encoding.empty() && utf8_decoder(read.encoding) == nullptr) {
+    throw ScriptError(call.span_of("encoding"), fmt::format("unknown encoding {}", read.encoding),
+                      "give a name that iconv knows, such as 'utf-8', 'utf-16' or 'windows-1252'");
+  }
+  if (const bool* header = arguments.find<bool>("header")) read.header = *header;
+  if (const bool* trim = arguments.find<bool>("trim")) read.trim = *trim;
+  if (const auto* skip = arguments.find<std::int64_t>("skip")) {
+    if (*skip < 0) throw ScriptError(call.span_of("skip"), "skip must not be negative");
+    read.skip = *skip;
+  }
+  read.declared = declarations(call);
+  return read;
+}
+
+Spelling spelling_of(const OperatorCall& call) {
+  const Arguments& arguments = call.arguments;
+  Spelling spelling;
+  if (const auto* null = arguments.find<std::string>("null")) spelling.null = *null;
+  if (const auto* mark = arguments.find<std::string>("decimal")) {
+    if (*mark != "." && *mark != ",") {
+      throw ScriptError(call.span_of("decimal"), "decimal must be '.' or ','");
+    }
+    spelling.decimal = *mark == "." ? DecimalMark::Point : DecimalMark::Comma;
+  }
+  if (const auto* name = arguments.find<std::string>("timezone")) {
+    const std::optional<Zone> zone = Zone::find(*name);
+    if (!zone) {
+      throw ScriptError(call.span_of("timezone"), fmt::format("unknown time zone {}", *name),
+                        "give a name such as 'Europe/Berlin', or an offset such as '+05:30'");
+    }
+    spelling.dates.zone = *zone;
+  }
+  if (const auto* format = arguments.find<std::string>("dateformat")) {
+    std::optional<std::string> pattern = date_pattern(*format);
+    if (!pattern) {
+      throw ScriptError(call.span_of("dateformat"),
+                        fmt::format("'{}' is not a dateformat that braid can read", *format),
+                        "write it like '%d/%m/%Y %H:%M:%S' or 'dd/MM/yyyy HH:mm:ss', with a year");
+    }
+    spelling.dates.pattern = std::move(*pattern);
+  }
+  return spelling;
+}
+
+std::optional<Word> word(const OperatorCall& call, std::string_view name) {
+  const auto* text = call.arguments.find<std::string>(name);
+  if (text == nullptr) return std::nullopt;
+  return Word{*text, call.span_of(name)};
+}
+
+std::optional<Duration> duration(const OperatorCall& call, std::string_view name) {
+  const auto* length = call.arguments.find<Duration>(name);
+  if (length == nullptr) return std::nullopt;
+  if (length->amount < 0) {
+    throw ScriptError(call.span_of(name), fmt::format("{} must not be negative", name));
+  }
+  return *length;
+}
+
+}  // namespace
+
+std::vector<Parameter> source_parameters() {
+  return {
+      {"source", Kind::Text, "The name that qualifies the columns"},
+      {"uri", Kind::Text, "A file, a glob, a named pipe, or - for standard input"},
+      {"table", Kind::Boolean, "Load the rows whole, before all time"},
+      {"schema", Kind::Declarations, "The columns and their types; inferred if not given"},
+      {"format",
+       Kind::Choice,
+       "By extension or content if not given",
+       false,
+       {"csv", "tsv", "jsonl", "json", "lines"}},
+      {"time", Kind::Text, "The column that holds each row's start, or 'none'"},
+      {"end", Kind::Text, "The column that holds each row's end, or 'none'"},
+      {"unit", Kind::Text, "What a numeric time column counts: 's', 'ms' (default), 'us' or 'ns'"},
+      {"timezone", Kind::Text, "The zone of times written without an offset; UTC by default"},
+      {"dateformat", Kind::Text, "How timestamps are written, such as '%d/%m/%Y %H:%M'"},
+      {"delimiter", Kind::Text, "The character between fields; detected if not given"},
+      {"quote", Kind::Text, "The character around a quoted field, or '' for none"},
+      {"header", Kind::Boolean, "Whether the first row names the columns; detected if not given"},
+      {"skip", Kind::Integer, "The lines to pass over before the header or the first row"},
+      {"trim", Kind::Boolean, "Drop the blanks around text that is not quoted"},
+      {"decimal", Kind::Text, "The decimal mark, '.' or ','; detected if not given"},
+      {"encoding", Kind::Text, "Such as 'utf-16' or 'windows-1252'; detected if not given"},
+      {"null", Kind::Text, "A text that stands for NULL in every column"},
+      {"lateness", Kind::Duration, "How far a row may start behind the latest one; 0 by default"},
+      {"sort", Kind::Boolean, "Sort the whole file by time first, in memory"},
+      {"max_jump", Kind::Duration, "Reject a row that starts further than this ahead of the rest"},
+      {"idle", Kind::Duration, "After this long a silence, time follows the wall clock"},
+      {"on_error",
+       Kind::Choice,
+       "What a bad row does: stop the run, get skipped, or get NULLs",
+       false,
+       {"stop", "skip", "null"}},
+      {"follow", Kind::Boolean, "Must be false; to read a growing file, pipe `tail -F` into -"},
+  };
+}
+
+SourceOptions source_options(const OperatorCall& call) {
+  const Arguments& arguments = call.arguments;
+  if (arguments.get<bool>("follow")) {
+    throw ScriptError(call.span_of("follow"), "braid cannot follow a growing file",
+                      "pipe it in: tail -n +1 -F FILE | braid run ... --input NAME=-");
+  }
+  SourceOptions options;
+  options.name = arguments.get<std::string>("source");
+  options.path = path_of(call);
+  options.is_table = arguments.get<bool>("table");
+  options.read = read_options(call);
+  options.spelling = spelling_of(call);
+
+  options.time = word(call, "time");
+  options.end = word(call, "end");
+  if (const auto* name = arguments.find<std::string>("unit")) {
+    const std::optional<Time> unit = parse_time_unit(*name);
+    if (!unit) {
+      throw ScriptError(call.span_of("unit"), fmt::format("unknown unit {}", *name),
+                        "the units are s, ms, us and ns");
+    }
+    options.unit = options.spelling.epoch_unit = *unit;
+  }
+  options.lateness = duration(call, "lateness").value_or(Duration{});
+  options.max_jump = duration(call, "max_jump");
+  options.idle = duration(call, "idle");
+  options.sort = arguments.get<bool>("sort");
+
+  if (const auto* policy = arguments.find<std::string>("on_error")) {
+    options.on_error = *policy == "stop" ? OnError::Stop : OnError::Skip;
+    options.nulls_bad_values = *policy == "null";
+  }
+  return options;
+}
+
+}  // namespace braid

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/registry.hpp"
+#include "operators/io/input/values/convert.hpp"
+
+namespace braid {
+
+enum class Format : std::uint8_t { Csv, Json, Lines };
+
+/// How to cut an input into records and fields. What is not given is detected.
+struct ReadOptions {
+  std::optional<Format> format;
+  std::string encoding;
+  std::optional<char> delimiter;
+  char quote = '"';
+  std::optional<bool> header;
+  std::optional<std::size_t> skip;
+  std::optional<bool> trim;
+  /// Odysseus's way: a header is only skipped, and a record may have any number of fields.
+  bool by_position = false;
+  std::vector<ColumnDeclaration> declared;
+};
+
+/// What becomes of a row that a source rejects.
+enum class OnError : std::uint8_t {
+  Report,  ///< It goes to the error stream or file; with neither, the run stops.
+  Stop,
+  Skip,
+};
+
+/// The checked arguments of a source.
+struct SourceOptions {
+  std::string name;
+  /// A path or glob as it is opened, or `-`.
+  std::string path;
+  bool is_table = false;
+  ReadOptions read;
+  Spelling spelling;
+
+  std::optional<Word> time;
+  std::optional<Word> end;
+  Time unit = kMillisecond;
+  Duration lateness;
+  std::optional<Duration> max_jump;
+  std::optional<Duration> idle;
+  bool sort = false;
+
+  OnError on_error = OnError::Report;
+  /// A value that does not read as its type becomes NULL, and its row is kept.
+  bool nulls_bad_values = false;
+};
+
+/// The parameters that every spelling of SOURCE takes.
+std::vector<Parameter> source_parameters();
+
+/// Reads those parameters, or throws ScriptError.
+SourceOptions source_options(const OperatorCall& call);
+
+}  // namespace braid

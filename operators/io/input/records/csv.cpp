@@ -1,0 +1,199 @@
+#include "operators/io/input/records/csv.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "operators/io/input/records/json.hpp"
+#include "operators/io/input/records/separator_index.hpp"
+
+namespace braid {
+namespace {
+
+constexpr std::size_t kNowhere = std::string_view::npos;
+
+bool is_blank(char c, const CsvDialect& dialect) {
+  return (c == ' ' || c == '\t' || c == '\r') && c != dialect.delimiter;
+}
+
+bool is_blank_record(std::string_view record, const CsvDialect& dialect) {
+  return record.find_first_not_of(dialect.delimiter) == kNowhere ||
+         std::ranges::all_of(record, [&](char c) { return is_blank(c, dialect); });
+}
+
+/// From `begin` up to the line break at `end`, without a CR before that.
+Extent line_extent(std::string_view text, std::uint32_t begin, std::uint32_t end) {
+  return {begin, end > begin && text[end - 1] == '\r' ? end - 1 : end};
+}
+
+/// The position after the quote that closes the one at `open`.
+std::size_t skip_quoted(std::string_view text, std::size_t open) {
+  for (std::size_t at = open + 1;; at += 2) {
+    at = text.find(text[open], at);
+    if (at == kNowhere) return kNowhere;
+    if (text[at + 1] != text[open]) return at + 1;
+  }
+}
+
+class CsvSplitter final : public Splitter {
+ public:
+  explicit CsvSplitter(const CsvDialect& dialect) : dialect_(dialect) {}
+
+  /// The line break may be inside quotes, so this looks for a line where good records follow.
+  std::size_t guess_start(std::string_view text) const override {
+    constexpr int kLinesToTry = 64;
+    constexpr std::size_t kBytesToSearch = std::size_t{32} << 10;
+    const std::size_t first = Splitter::guess_start(text);
+    text = text.substr(0, text.rfind('\n', kBytesToSearch) + 1);
+    std::size_t start = first;
+    for (int tried = 0; tried < kLinesToTry && start < text.size(); ++tried) {
+      if (good_records_follow(text, start)) return start;
+      start = text.find('\n', start) + 1;
+    }
+    return first;
+  }
+
+  Records split(const PaddedText& block, bool ends_input) const override {
+    const std::string_view text = block.view();
+    Records records;
+    records.text = block;
+    records.separators =
+        std::make_unique_for_overwrite<std::uint32_t[]>(1 + text.size() + SeparatorIndex::kSlack);
+    records.separators[0] = UINT32_MAX;  // The place before the first byte.
+    const SeparatorIndex index =
+        find_separators(text, dialect_.delimiter, dialect_.quote, &records.separators[1]);
+    if (!split_regular(index, ends_input, records)) split_carefully(ends_input, records);
+
+    records.lines = index.line_breaks - std::ranges::count(text.substr(records.bytes), '\n');
+    records.quote = index.has_quotes ? dialect_.quote : '\0';
+    records.is_utf8 = index.is_ascii || is_utf8(text);
+    return records;
+  }
+
+ private:
+  bool good_records_follow(std::string_view text, std::uint32_t at) const {
+    CsvRecord record;
+    for (int seen = 0; seen < 2 && at < text.size(); ++seen, at = record.next) {
+      record.scan(text, at, dialect_);
+      if (record.state == CsvRecord::State::Blank) continue;
+      if (record.state != CsvRecord::State::Whole || !has_right_width(record)) return false;
+    }
+    return true;
+  }
+
+  bool has_right_width(const CsvRecord& record) const {
+    return dialect_.ragged || record.fields.size() == dialect_.width;
+  }
+
+  /// Takes the index as it is, if every record has the right number of fields and none is blank.
+  bool split_regular(const SeparatorIndex& index, bool ends_input, Records& records) const {
+    const std::string_view text = records.text.view();
+    const std::size_t width = dialect_.width;
+    const std::size_t count = index.record_ends;
+    const std::uint32_t* marks = records.separators.get();
+    if (index.has_stray_quotes || count * width > index.separators) return false;
+    records.bytes = marks[count * width] + 1U;
+    if (ends_input && records.bytes < text.size()) return false;
+
+    records.rows.resize(count);
+    bool has_returns = false;
+    for (std::size_t row = 0; row < count; ++row) {
+      const std::uint32_t end = marks[(row + 1) * width];
+      const Extent extent = line_extent(text, marks[row * width] + 1, end);
+      if (text[end] != '\n' || extent.end - extent.begin < width) return false;
+      if (width == 1 && is_blank_record(extent.in(text), dialect_)) return false;
+      has_returns |= extent.end != end;
+      records.rows[row] = extent;
+    }
+    for (std::size_t field = 0; field < width; ++field) {
+      records.fields.push_back({text.data(), marks + field, width, count});
+    }
+    if (has_returns) {
+      CellList& last = records.lists.emplace_back();
+      for (std::size_t row = 0; row < count; ++row) {
+        last.add({marks[(row + 1) * width - 1] + 1, records.rows[row].end});
+      }
+      records.fields.back() = last.in(text.data());
+    }
+    return true;
+  }
+
+  void split_carefully(bool ends_input, Records& records) const {
+    const std::string_view text = records.text.view();
+    records.rows.clear();
+    records.lists.resize(dialect_.width);
+    CsvRecord record;
+    for (records.bytes = 0; records.bytes < text.size(); records.bytes = record.next) {
+      record.scan(text, records.bytes, dialect_);
+      if (record.state == CsvRecord::State::Unfinished && !ends_input) break;
+      if (record.state == CsvRecord::State::Blank) continue;
+      if (std::optional<std::string> fault = fault_of(record)) {
+        records.broken.push_back({records.rows.size(), record.extent, std::move(*fault)});
+        continue;
+      }
+      records.rows.push_back(record.extent);
+      record.fields.resize(dialect_.width, Extent{0, 0});
+      for (std::size_t i = 0; i < dialect_.width; ++i) records.lists[i].add(record.fields[i]);
+    }
+    for (const CellList& list : records.lists) records.fields.push_back(list.in(text.data()));
+  }
+
+  std::optional<std::string> fault_of(const CsvRecord& record) const {
+    if (record.state != CsvRecord::State::Whole) {
+      return fmt::format(
+          "field {} {}; double each quote inside a quoted field, or set quote = '' if quotes are "
+          "plain text",
+          record.fields.size() + 1,
+          record.state == CsvRecord::State::Unfinished ? "opens a quote that is never closed"
+                                                       : "has text after its closing quote");
+    }
+    if (has_right_width(record)) return std::nullopt;
+    return fmt::format("expected {} field{} but found {}; {}", dialect_.width,
+                       dialect_.width == 1 ? "" : "s", record.fields.size(),
+                       record.fields.size() > dialect_.width
+                           ? "quote a field that holds the delimiter, or set delimiter"
+                           : "complete the row, or set on_error = 'skip'");
+  }
+
+  CsvDialect dialect_;
+};
+
+}  // namespace
+
+void CsvRecord::scan(std::string_view text, std::uint32_t begin, const CsvDialect& dialect) {
+  const auto give_up = [&](State why) {
+    state = why;
+    next = text.find('\n', begin) + 1;
+    extent = line_extent(text, begin, next - 1);
+  };
+  const auto ends_field = [&](char c) { return c == dialect.delimiter || c == '\n'; };
+
+  fields.clear();
+  std::uint32_t at = begin;
+  do {
+    while (dialect.trim && is_blank(text[at], dialect)) ++at;
+    Extent field{at, at};
+    if (dialect.quote != 0 && text[at] == dialect.quote) {
+      const std::size_t end = skip_quoted(text, at);
+      if (end == kNowhere) return give_up(State::Unfinished);
+      field.end = at = end;
+      while (is_blank(text[at], dialect)) ++at;
+      if (!ends_field(text[at])) return give_up(State::TextAfterQuote);
+    } else {
+      while (!ends_field(text[at])) ++at;
+      field = text[at] == '\n' ? line_extent(text, field.begin, at) : Extent{field.begin, at};
+    }
+    fields.push_back(field);
+  } while (text[at++] != '\n');
+
+  next = at;
+  extent = line_extent(text, begin, next - 1);
+  state = is_blank_record(extent.in(text), dialect) ? State::Blank : State::Whole;
+}
+
+std::unique_ptr<Splitter> csv_splitter(const CsvDialect& dialect) {
+  return std::make_unique<CsvSplitter>(dialect);
+}
+
+}  // namespace braid

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "operators/io/input/records/records.hpp"
+
+namespace braid {
+
+struct CsvDialect {
+  char delimiter = ',';
+  char quote = '"';  ///< 0 for none.
+  /// Blanks around a field are not part of it.
+  bool trim = false;
+  /// A record may have any number of fields: missing ones are empty, and extra ones are ignored.
+  bool ragged = false;
+  std::size_t width = 1;
+};
+
+/// One record, read a byte at a time. This defines the format; the vector path only has to agree.
+struct CsvRecord {
+  enum class State : std::uint8_t {
+    Whole,
+    Blank,           ///< Nothing but blanks, or nothing but delimiters.
+    Unfinished,      ///< A quote is open where the text ends.
+    TextAfterQuote,  ///< A closing quote is followed by more than blanks.
+  };
+
+  State state = State::Whole;
+  std::vector<Extent> fields;
+  /// Without its line break. A record with broken quoting is only its first line.
+  Extent extent{};
+  std::uint32_t next = 0;
+
+  /// Reads the record at `begin` of a text that ends with a line break.
+  void scan(std::string_view text, std::uint32_t begin, const CsvDialect& dialect);
+};
+
+std::unique_ptr<Splitter> csv_splitter(const CsvDialect& dialect);
+
+}  // namespace braid

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "operators/io/input/records/records.hpp"
+
+namespace braid {
+
+/// Splits JSON objects, each followed by `terminator`, into one field for each of the dotted
+/// `paths`. Without paths, each block has a field for every path that occurs in it.
+///
+/// A string's cell is its text between quotes, with escapes undone. So is the JSON text of an array
+/// or object. The cell of a null or missing value is empty.
+std::unique_ptr<Splitter> json_splitter(char terminator,
+                                        std::optional<std::vector<std::string>> paths);
+
+bool is_utf8(std::string_view text);
+
+}  // namespace braid

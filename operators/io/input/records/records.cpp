@@ -1,0 +1,56 @@
+#include "operators/io/input/records/records.hpp"
+
+#include <cstring>
+
+#include "operators/io/input/records/json.hpp"
+
+namespace braid {
+namespace {
+
+class LineSplitter final : public Splitter {
+ public:
+  Records split(const PaddedText& block, bool /*ends_input*/) const override {
+    const std::string_view text = block.view();
+    Records records;
+    CellList& lines = records.lists.emplace_back();
+    for (std::uint32_t begin = 0; begin < text.size();) {
+      const std::uint32_t end = text.find('\n', begin);
+      records.rows.push_back({begin, end > begin && text[end - 1] == '\r' ? end - 1 : end});
+      lines.add(records.rows.back());
+      begin = end + 1;
+    }
+    records.bytes = text.size();
+    records.lines = records.rows.size();
+    records.fields = {lines.in(text.data())};
+    records.text = block;
+    records.is_utf8 = is_utf8(text);
+    return records;
+  }
+};
+
+}  // namespace
+
+PaddedText::PaddedText(std::size_t size)
+    : memory_(new char[kPadding + size + 1 + kPadding]),
+      data_(memory_.get() + kPadding),
+      size_(size) {
+  std::memset(memory_.get(), 0, kPadding);
+  std::memset(data_ + size, 0, 1 + kPadding);
+}
+
+PaddedText PaddedText::copy_of(std::string_view text) {
+  PaddedText copy(text.size());
+  text.copy(copy.data(), text.size());
+  return copy;
+}
+
+std::size_t Splitter::guess_start(std::string_view text) const {
+  const std::size_t end = text.find(terminator());
+  return end == std::string_view::npos ? end : end + 1;
+}
+
+std::unique_ptr<Splitter> line_splitter() {
+  return std::make_unique<LineSplitter>();
+}
+
+}  // namespace braid

@@ -1,0 +1,140 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace braid {
+
+inline constexpr std::size_t kMaxRecordBytes = std::size_t{16} << 20;
+inline constexpr std::size_t kMaxColumns = 10'000;
+
+/// Text with room on both sides, so that wide loads near its edges are safe. Copies share it.
+class PaddedText {
+ public:
+  static constexpr std::size_t kPadding = 64;
+
+  PaddedText() = default;
+  /// `size` bytes that are not yet initialised.
+  explicit PaddedText(std::size_t size);
+  static PaddedText copy_of(std::string_view text);
+
+  char* data() const { return data_; }
+  std::size_t size() const { return size_; }
+  std::string_view view() const { return {data_, size_}; }
+  std::shared_ptr<const void> owner() const { return memory_; }
+
+  /// Keeps only the bytes from `begin` up to `end`.
+  void narrow(std::size_t begin, std::size_t end) {
+    data_ += begin;
+    size_ = end - begin;
+  }
+  /// Adds the terminator that the last record of an input may lack. There is room for that once.
+  void terminate(char terminator) {
+    if (size_ > 0 && data_[size_ - 1] != terminator) data_[size_++] = terminator;
+  }
+
+ private:
+  std::shared_ptr<char[]> memory_;
+  char* data_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+/// A stretch of a block's text.
+struct Extent {
+  std::uint32_t begin;
+  std::uint32_t end;
+
+  std::string_view in(std::string_view text) const { return text.substr(begin, end - begin); }
+};
+
+/// One field of every record of a block, as it was written, quotes included. A cell lies between
+/// two neighbouring marks, which lets the positions of a CSV's separators serve as they are.
+struct Cells {
+  const char* text = nullptr;  ///< Padded.
+  const std::uint32_t* marks = nullptr;
+  std::size_t stride = 2;
+  std::size_t count = 0;
+
+  std::string_view operator[](std::size_t row) const {
+    const std::uint32_t begin = marks[row * stride] + 1;
+    return {text + begin, marks[row * stride + 1] - begin};
+  }
+};
+
+/// Marks for cells that do not lie side by side.
+class CellList {
+ public:
+  void add(Extent cell) {
+    marks_.push_back(cell.begin - 1);
+    marks_.push_back(cell.end);
+  }
+  std::size_t size() const { return marks_.size() / 2; }
+  void truncate(std::size_t count) { marks_.resize(2 * count); }
+  Cells in(const char* text) const { return {text, marks_.data(), 2, size()}; }
+
+ private:
+  std::vector<std::uint32_t> marks_;
+};
+
+/// A record that has no fields to speak of: a `bad_row`.
+struct BrokenRecord {
+  std::size_t row = 0;  ///< The number of good records before it.
+  Extent extent{};
+  std::string message;
+};
+
+/// The whole records at the front of a block, cut into cells.
+struct Records {
+  std::size_t bytes = 0;  ///< Of the block, that they take up.
+  std::size_t lines = 0;
+  std::vector<Extent> rows;
+  std::vector<BrokenRecord> broken;
+
+  std::vector<Cells> fields;
+  /// The fields' names, where each block has its own. Such a field has a cell only for each value.
+  std::vector<std::string> names;
+  /// What the cells point into.
+  PaddedText text;
+  bool is_utf8 = true;
+  /// What encloses a quoted cell, or 0 if there is none in the block.
+  char quote = 0;
+  /// In JSON a quoted cell is never a number, and has no doubled quotes to undo.
+  bool is_json = false;
+
+  /// The memory of the cells' marks.
+  std::unique_ptr<std::uint32_t[]> separators;
+  std::vector<CellList> lists;
+
+  bool is_quoted(std::string_view cell) const {
+    return quote != 0 && !cell.empty() && cell.front() == quote;
+  }
+  std::string_view unquoted(std::string_view cell) const {
+    return is_quoted(cell) ? cell.substr(1, cell.size() - 2) : cell;
+  }
+};
+
+/// Cuts the text of one format into records. It is immutable, and is used by many threads at once.
+///
+/// What a record is depends only on the text from its first byte on, never on the block around it.
+class Splitter {
+ public:
+  virtual ~Splitter() = default;
+
+  /// The byte that every record ends with, though it may occur inside one too.
+  virtual char terminator() const { return '\n'; }
+
+  /// Where a record probably starts in a text that was cut anywhere; npos if nowhere.
+  virtual std::size_t guess_start(std::string_view text) const;
+
+  /// `block` starts with a record and ends with the terminator.
+  virtual Records split(const PaddedText& block, bool ends_input) const = 0;
+};
+
+/// One field a record: the whole line.
+std::unique_ptr<Splitter> line_splitter();
+
+}  // namespace braid

@@ -1,0 +1,233 @@
+#include "operators/io/input/row_builder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "core/names.hpp"
+#include "core/text/format.hpp"
+#include "operators/io/input/inference.hpp"
+#include "operators/io/input/records/json.hpp"
+
+namespace braid {
+namespace {
+
+/// The instant that a number of ticks stands for; kNever or kForever if it is out of range.
+Time instant_of(std::int64_t ticks, Time tick) {
+  Time instant = 0;
+  if (__builtin_mul_overflow(ticks, tick, &instant)) return ticks < 0 ? kNever : kForever;
+  return instant;
+}
+
+Time instant_of(double ticks, Time tick) {
+  if (!(std::abs(ticks) < 9e18)) return ticks > 0 ? kForever : kNever;
+  const double whole = std::floor(ticks);
+  return shifted(instant_of(static_cast<std::int64_t>(whole), tick),
+                 std::llround((ticks - whole) * static_cast<double>(tick)));
+}
+
+Column instants_of(const Column& column, Time tick) {
+  if (column.type() == TypeId::Timestamp) return column;
+  Column instants(TypeId::Timestamp, column.size());
+  const auto scale = [&, out = instants.values<Time>()](const auto* ticks) {
+    std::transform(ticks, ticks + column.size(), out,
+                   [tick](auto count) { return instant_of(count, tick); });
+  };
+  if (column.type() == TypeId::Double) {
+    scale(column.values<double>());
+  } else {
+    scale(column.values<std::int64_t>());
+  }
+  return instants;
+}
+
+bool is_minus_one(const Column& column, std::size_t row) {
+  if (column.type() == TypeId::Double) return column.values<double>()[row] == -1;
+  return column.type() == TypeId::BigInt && column.values<std::int64_t>()[row] == -1;
+}
+
+bool demands(const Demand& demand, std::size_t column) {
+  return column < demand.columns.size() && demand.columns[column];
+}
+
+/// The declaration that would have read a value that does not fit the guessed types.
+std::string declaration_with(std::span<const InputColumn> columns, const InputColumn& misfit,
+                             const std::string& stream) {
+  std::string list;
+  for (const InputColumn& column : columns) {
+    const bool is_plain =
+        lower_case(column.name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") ==
+        std::string::npos;
+    list += fmt::format("{0}{1}{2}{1} {3}", list.empty() ? "" : ", ", is_plain ? "" : "`",
+                        column.name, type_name(&column == &misfit ? TypeId::String : column.type));
+  }
+  return fmt::format("; the types were inferred from the first records: CREATE STREAM {} ({})",
+                     stream, list);
+}
+
+}  // namespace
+
+/// The building of one block.
+class RowBuilder::Work {
+ public:
+  Work(const RowBuilder& builder, Records& records)
+      : builder_(builder), plan_(builder.plan_), records_(records) {}
+
+  BlockRows run() && {
+    Batch& batch = rows_.batch;
+    batch.rows = records_.rows.size();
+    batch.columns.resize(builder_.columns_.size());
+    if (batch.rows > 0) {
+      for (const Read& read : builder_.reads_) read_column(read);
+      if (plan_.time) read_starts(*plan_.time);
+      if (plan_.end) read_ends(*plan_.end);
+    }
+    for (std::size_t column = 0; column < batch.columns.size(); ++column) {
+      if (!demands(builder_.demand_, column)) batch.columns[column] = {};
+    }
+    rows_.extents = std::move(records_.rows);
+    if (!dropped_.empty() || !records_.broken.empty()) take_out_bad_rows();
+    return std::move(rows_);
+  }
+
+ private:
+  void read_column(const Read& read) {
+    const InputColumn& column = builder_.columns_[read.column];
+    Column& values = rows_.batch.columns[read.column];
+    if (!read.field) {
+      values = Column::nulls(column.type, rows_.batch.rows);
+      return;
+    }
+    const Cells& cells = records_.fields[*read.field];
+    Selection misfits;
+    values = convert(records_, cells, column, read.is_kept, misfits);
+
+    const bool keeps_rows = plan_.options.nulls_bad_values && read.column != plan_.time;
+    for (const std::uint32_t row : misfits) {
+      const auto message = [&] { return describe(records_.unquoted(cells[row]), column); };
+      if (!keeps_rows) {
+        if (!dropped_.contains(row)) dropped_[row] = message();
+      } else if (rows_.nulled++ == 0 || row < rows_.first_nulled.row) {
+        rows_.first_nulled = {row, records_.rows[row], RowFault::BadValue, message()};
+      }
+    }
+  }
+
+  std::string describe(std::string_view text, const InputColumn& column) const {
+    const std::string message = describe_misfit(text, column);
+    if (!column.is_guessed) return message;
+    return message + declaration_with(builder_.columns_, column, plan_.options.name);
+  }
+
+  void read_starts(std::size_t position) {
+    const Column& column = rows_.batch.columns[position];
+    const std::size_t count = column.size();
+    rows_.batch.start = column.type() == TypeId::Null ? Column::nulls(TypeId::Timestamp, count)
+                                                      : instants_of(column, plan_.options.unit);
+    const Time* starts = rows_.batch.starts();
+    rows_.is_sorted = std::is_sorted(starts, starts + count);
+    const auto in_range = [](Time start) { return start > kBeforeTime && start < kForever; };
+    if (!column.may_have_nulls() && rows_.is_sorted && in_range(starts[0]) &&
+        in_range(starts[count - 1])) {
+      return;
+    }
+    const std::string& name = builder_.columns_[position].name;
+    for (std::size_t row = 0; row < count; ++row) {
+      if (column.is_null(row)) {
+        dropped_.emplace(row,
+                         fmt::format("column {}: the row's time is missing; fill it in, or set "
+                                     "time = 'none' or on_error = 'skip'",
+                                     name));
+      } else if (!in_range(starts[row])) {
+        dropped_.emplace(
+            row,
+            fmt::format("column {}: {} times {} from 1970 is outside the years 1678 to 2261; "
+                        "set unit to 's', 'ms', 'us' or 'ns'",
+                        name, display_value(column, row), describe_duration(plan_.options.unit)));
+      }
+    }
+    // No start that stays is NULL.
+    if (rows_.batch.start.may_have_nulls()) {
+      Column plain(TypeId::Timestamp, count);
+      std::copy_n(starts, count, plain.values<Time>());
+      rows_.batch.start = std::move(plain);
+    }
+  }
+
+  void read_ends(std::size_t position) {
+    const Column& column = rows_.batch.columns[position];
+    if (column.type() == TypeId::Null) return;
+    const Column instants = instants_of(column, plan_.options.unit);
+    Column ends(TypeId::Timestamp, column.size());
+    for (std::size_t row = 0; row < column.size(); ++row) {
+      const bool is_open = column.is_null(row) || is_minus_one(column, row);
+      const Time end = ends.values<Time>()[row] = is_open ? kForever : instants.values<Time>()[row];
+      if (end <= rows_.batch.starts()[row] && dropped_.emplace(row, "").second) {
+        ++rows_.empty_intervals;
+      }
+    }
+    if (builder_.demand_.ends) rows_.batch.end = std::move(ends);
+  }
+
+  void take_out_bad_rows() {
+    Selection kept;
+    auto broken = records_.broken.begin();
+    auto dropped = dropped_.begin();
+    for (std::size_t row = 0;; ++row) {
+      for (; broken != records_.broken.end() && broken->row == row; ++broken) {
+        rows_.rejections.push_back(
+            {kept.size(), broken->extent, RowFault::BadRow, std::move(broken->message)});
+      }
+      if (row == rows_.batch.rows) break;
+      const Extent extent = rows_.extents[row];
+      if (dropped == dropped_.end() || dropped->first != row) {
+        rows_.extents[kept.size()] = extent;
+        kept.push_back(row);
+      } else if (std::string& message = (dropped++)->second; !message.empty()) {
+        rows_.rejections.push_back({kept.size(), extent, RowFault::BadValue, std::move(message)});
+      }
+    }
+    rows_.extents.resize(kept.size());
+    if (!dropped_.empty()) rows_.batch = rows_.batch.gather(kept);
+  }
+
+  const RowBuilder& builder_;
+  const SourcePlan& plan_;
+  Records& records_;
+  BlockRows rows_;
+  /// The first fault of each row that does not stay; no text for an empty interval.
+  std::map<std::size_t, std::string> dropped_;
+};
+
+RowBuilder::RowBuilder(const SourcePlan& plan, std::vector<InputColumn> columns,
+                       const OpenInput& input, const Demand& demand)
+    : plan_(plan), demand_(demand), columns_(std::move(columns)) {
+  const bool is_json = input.format == Format::Json;
+  std::vector<std::optional<std::size_t>> fields;
+  if (!is_json) fields = fields_of(input, columns_);
+  for (std::size_t column = 0; column < columns_.size(); ++column) {
+    columns_[column].spelling.trim = input.dialect.trim;
+    const bool is_kept = demands(demand, column) || column == plan.time || column == plan.end;
+    // An inferred type already fits every value of a file.
+    if (is_kept || columns_[column].is_declared) {
+      reads_.push_back({column, is_json ? column : fields[column], is_kept});
+    }
+  }
+}
+
+std::unique_ptr<Splitter> RowBuilder::splitter(const OpenInput& input) const {
+  if (input.format != Format::Json) return input.splitter();
+  std::vector<std::string> paths;
+  paths.reserve(columns_.size());
+  for (const InputColumn& column : columns_) paths.push_back(column.name);
+  return json_splitter(input.terminator, std::move(paths));
+}
+
+BlockRows RowBuilder::build(Records& records) const {
+  return Work(*this, records).run();
+}
+
+}  // namespace braid

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/batch.hpp"
+#include "core/demand.hpp"
+#include "operators/io/input/source_plan.hpp"
+
+namespace braid {
+
+/// A record that gives no row.
+struct Rejection {
+  std::size_t row = 0;  ///< The number of rows before it.
+  Extent extent{};
+  RowFault fault = RowFault::BadRow;
+  std::string message;
+};
+
+/// The rows of one block. Their starts are absent unless they come from a time column.
+struct BlockRows {
+  Batch batch;
+  std::vector<Extent> extents;
+  std::vector<Rejection> rejections;
+  bool is_sorted = true;
+
+  /// The bad values that became NULL, and the first of them.
+  std::size_t nulled = 0;
+  Rejection first_nulled;
+  std::size_t empty_intervals = 0;
+};
+
+/// Turns the records of one input into rows: all the work that needs no other block.
+class RowBuilder {
+ public:
+  RowBuilder(const SourcePlan& plan, std::vector<InputColumn> columns, const OpenInput& input,
+             const Demand& demand);
+
+  /// The splitter whose records `build` takes.
+  std::unique_ptr<Splitter> splitter(const OpenInput& input) const;
+  BlockRows build(Records& records) const;
+
+ private:
+  class Work;
+
+  /// A column that is converted or checked.
+  struct Read {
+    std::size_t column = 0;
+    std::optional<std::size_t> field;
+    bool is_kept = false;
+  };
+
+  const SourcePlan& plan_;
+  const Demand& demand_;
+  std::vector<InputColumn> columns_;
+  std::vector<Read> reads_;
+};
+
+}  // namespace braid

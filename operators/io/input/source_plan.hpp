@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/schema.hpp"
+#include "operators/io/input/open_input.hpp"
+
+namespace braid {
+
+/// All that binding a source decides: what it reads, its columns, and where its time comes from.
+struct SourcePlan {
+  SourceOptions options;
+  std::vector<std::string> paths{};
+  bool is_live = false;
+  /// A live input is opened when it is bound, so that its writer never waits for braid.
+  BytesPtr pipe{};
+  /// The same, if its first records had to be read to infer the columns.
+  std::optional<OpenInput> opened_pipe{};
+
+  std::vector<InputColumn> columns{};
+  std::optional<std::size_t> time{};
+  std::optional<std::size_t> end{};
+  Schema schema{};
+
+  Time length_of(Duration duration) const { return duration.length(schema.timing.tick()); }
+};
+
+/// Looks at the input as far as it must. Throws ScriptError or RunError.
+SourcePlan plan_source(SourceOptions options, const OperatorCall& call);
+
+}  // namespace braid

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "core/operator.hpp"
+#include "operators/io/input/block_reader.hpp"
+#include "operators/io/input/source_plan.hpp"
+
+namespace braid {
+
+/// Reads the inputs of a plan, which outlives it. The block size changes no row and no error.
+std::unique_ptr<Source> run_source(const SourcePlan& plan, Context& context,
+                                   std::size_t block_bytes = BlockReader::kBlockBytes);
+
+}  // namespace braid

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/registry.hpp"
+#include "operators/io/input/options.hpp"
+
+namespace braid {
+
+OperatorDescriptor source_operator();
+OperatorDescriptor access_operator();
+OperatorDescriptor csv_file_source_operator();
+
+/// What every spelling of SOURCE binds to.
+BlueprintPtr bind_source(SourceOptions options, const OperatorCall& call);
+
+}  // namespace braid

@@ -1,0 +1,172 @@
+#include "operators/io/input/timeline.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <utility>
+
+#include "core/text/format.hpp"
+
+namespace braid {
+namespace {
+
+/// How often a time that follows the wall clock is brought up to date.
+constexpr Time kClockStep = 20 * kMillisecond;
+
+template <typename Clock>
+Time time_on() {
+  return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count();
+}
+
+Time wall_time() {
+  return time_on<std::chrono::system_clock>();
+}
+Time steady_time() {
+  return time_on<std::chrono::steady_clock>();
+}
+
+}  // namespace
+
+Timeline::Timeline(const SourcePlan& plan, Context& context)
+    : plan_(plan),
+      context_(context),
+      checks_order_(context.demand().order != Order::Any && !plan.options.sort),
+      lateness_(checks_order_ ? plan.length_of(plan.options.lateness) : 0),
+      max_jump_(plan.options.max_jump ? plan.length_of(*plan.options.max_jump) : kForever),
+      holds_rows_(plan.time && (plan.options.sort ||
+                                (lateness_ > 0 && context.demand().order >= Order::ByStart))),
+      last_arrival_(steady_time()) {}
+
+std::size_t Timeline::admit(Batch batch, bool is_sorted) {
+  if (!plan_.time) {
+    stamp(batch);
+    context_.emit(batch);
+    if (!plan_.options.is_table) context_.advance(floor_);
+    return batch.rows;
+  }
+  const std::size_t count = count_admissible({batch.starts(), batch.rows}, is_sorted);
+  if (count == 0) return 0;
+  if (count < batch.rows) batch = batch.slice(0, count);
+  if (plan_.is_live) last_arrival_ = steady_time();
+  if (holds_rows_) {
+    held_.add(batch);
+  } else {
+    context_.emit(batch);
+  }
+  if (plan_.options.sort) {
+    milestones_.push_back(batch.starts()[0]);
+  } else {
+    pass(floor_);
+  }
+  return count;
+}
+
+void Timeline::stamp(Batch& batch) {
+  Time first = kBeforeTime;
+  Time step = 0;
+  if (plan_.schema.timing.clock == Clock::RowNumber) {
+    first = std::max<Time>(floor_, 0);
+    step = kMillisecond;
+  } else if (plan_.is_live) {
+    first = std::max(floor_, wall_time());
+    step = kNanosecond;
+  }
+  batch.start = Column(TypeId::Timestamp, batch.rows);
+  Time* starts = batch.start.values<Time>();
+  const auto count = static_cast<Time>(batch.rows);
+  for (Time row = 0; row < count; ++row) starts[row] = first + row * step;
+  floor_ = first + count * step;
+}
+
+std::size_t Timeline::count_admissible(std::span<const Time> starts, bool is_sorted) {
+  if (is_sorted && max_jump_ == kForever && (!checks_order_ || starts.front() >= floor_)) {
+    reach(starts.back());
+    return starts.size();
+  }
+  std::size_t count = 0;
+  for (; count < starts.size(); ++count) {
+    const Time start = starts[count];
+    if ((checks_order_ && start < floor_) || is_too_far_ahead(start)) break;
+    reach(start);
+  }
+  return count;
+}
+
+void Timeline::reach(Time start) {
+  latest_ = std::max(latest_, start);
+  floor_ = std::max(floor_, shifted(start, negated(lateness_)));
+}
+
+bool Timeline::is_too_far_ahead(Time start) const {
+  return latest_ != kNever && start > shifted(std::max(latest_, floor_), max_jump_);
+}
+
+void Timeline::pass(Time time) {
+  if (holds_rows_) {
+    held_.release(time, context_);
+  } else {
+    context_.advance(time);
+  }
+}
+
+RowError Timeline::refusal(Time start) const {
+  const std::string subject =
+      fmt::format("column {}: {}", plan_.columns[*plan_.time].name, written(start));
+  if (is_too_far_ahead(start)) {
+    return {RowFault::BadValue,
+            fmt::format("{} is further ahead of {} than the max_jump of {}; mend it, or raise "
+                        "max_jump",
+                        subject, written(latest_), describe_duration(max_jump_))};
+  }
+  if (start >= shifted(latest_, negated(lateness_))) {
+    return {RowFault::LateRow,
+            fmt::format("{} is late: time moved on to {} while the input was idle; raise idle or "
+                        "lateness (sort is only for files)",
+                        subject, written(floor_))};
+  }
+  return {
+      RowFault::LateRow,
+      fmt::format("{} is late, as {} came before it; set lateness = '{}' or more, or sort = true "
+                  "for a file",
+                  subject, written(latest_), describe_duration(shifted(latest_, -start)))};
+}
+
+std::string Timeline::written(Time time) const {
+  const Time tick = plan_.schema.timing.written_as.tick;
+  char text[kMaxValueChars];
+  if (tick == 0) return {text, format_timestamp(time, text)};
+  if (time % tick == 0) return {text, format_bigint(time / tick, text)};
+  return {text, format_double(static_cast<double>(time) / static_cast<double>(tick), text)};
+}
+
+Time Timeline::now() const {
+  if (plan_.schema.timing.clock == Clock::RowNumber) return std::max<Time>(floor_, 0);
+  return std::max({latest_, floor_, kBeforeTime});
+}
+
+Time Timeline::wait() {
+  if (!plan_.time) {
+    floor_ = std::max(floor_, wall_time());
+    context_.advance(floor_);
+    return kClockStep;
+  }
+  if (!plan_.options.idle) return kForever;
+  const Time silence = steady_time() - last_arrival_;
+  const Time idle = plan_.length_of(*plan_.options.idle);
+  if (silence < idle) return idle - silence;
+  const Time followed = latest_ != kNever ? shifted(latest_, silence) : wall_time();
+  floor_ = std::max(floor_, shifted(followed, negated(lateness_)));
+  pass(floor_);
+  return kClockStep;
+}
+
+void Timeline::drain() {
+  if (!std::exchange(is_draining_, true)) std::ranges::sort(milestones_, std::greater());
+  if (milestones_.empty()) return pass(kForever);
+  pass(milestones_.back());
+  milestones_.pop_back();
+}
+
+}  // namespace braid

@@ -1,0 +1,359 @@
+#include "operators/io/input/values/convert.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "core/names.hpp"
+#include "core/text/parse.hpp"
+#include "operators/io/input/records/json.hpp"
+#include "operators/io/input/values/quick.hpp"
+
+namespace braid {
+namespace {
+
+/// The one loop that nearly all input goes through. It notes the rows that `read` gives up on.
+/// Without `out`, the compiler drops the arithmetic and leaves the checks.
+template <typename T, bool kKeep, typename Read>
+[[gnu::noinline, gnu::flatten]] void read_each(Cells cells, T* out, Selection& odd, Read read) {
+  for (std::size_t row = 0; row < cells.count; ++row) {
+    T value{};
+    if (!read(cells[row], value)) [[unlikely]] {
+      [&]() __attribute__((noinline)) {
+        odd.push_back(row);
+      }
+      ();
+    } else if constexpr (kKeep) {
+      out[row] = value;
+    }
+  }
+}
+
+bool read_interval(std::string_view text, Time& value) {
+  const std::optional<Duration> duration = parse_duration(text);
+  if (duration) value = duration->length(kMillisecond);
+  return duration && value != kForever;
+}
+
+/// `POINT(longitude latitude)`.
+bool read_point(std::string_view text, GeoPoint& value) {
+  const std::size_t open = text.find('(');
+  if (!text.ends_with(')') || open == std::string_view::npos ||
+      !same_name(trimmed(text.substr(0, open)), "POINT")) {
+    return false;
+  }
+  text = trimmed(text.substr(open + 1, text.size() - open - 2));
+  const std::size_t gap = text.find(' ');
+  return gap != std::string_view::npos && parse_double(text.substr(0, gap), value.longitude) &&
+         parse_double(text.substr(gap), value.latitude) && std::isfinite(value.longitude) &&
+         std::abs(value.latitude) <= 90;
+}
+
+bool read_epoch(std::string_view text, Time unit, Time& value) {
+  return unit != 0 && parse_bigint(text, value) && !__builtin_mul_overflow(value, unit, &value) &&
+         value > kBeforeTime && value < kForever;
+}
+
+/// Whether a DOUBLE would not give back the digits of this number.
+bool loses_digits(std::string_view text) {
+  const NumberShape shape = number_shape(text);
+  return shape == NumberShape::None || shape == NumberShape::WideInteger;
+}
+
+/// Converts the cells of one column of one block: all the usual ones first, then the odd ones.
+class Converter {
+ public:
+  Converter(const Records& records, const Cells& cells, const InputColumn& column, bool keep,
+            Selection& misfits)
+      : records_(records), cells_(cells), column_(column), misfits_(misfits) {
+    if (keep) result_ = Column(column.type, cells.count);
+  }
+
+  Column run() && {
+    switch (column_.type) {
+      case TypeId::BigInt:
+        read_integers();
+        break;
+      case TypeId::Double:
+        read_doubles();
+        break;
+      case TypeId::Timestamp:
+        read_timestamps();
+        break;
+      case TypeId::String:
+        read_strings();
+        break;
+      case TypeId::Boolean:
+        read_all<std::uint8_t>([](std::string_view text, std::uint8_t& value) {
+          bool truth = false;
+          const bool fits = parse_boolean(text, truth);
+          value = truth ? 1 : 0;
+          return fits;
+        });
+        break;
+      case TypeId::Interval:
+        read_all<Time>(read_interval);
+        break;
+      case TypeId::Geography:
+        read_all<GeoPoint>(read_point);
+        break;
+      case TypeId::Null:
+        read_all<std::uint8_t>([](std::string_view, std::uint8_t&) { return false; });
+        break;
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void read_integers() {
+    // A loop for values like the block's first and last has the fewest steps and surprises.
+    const std::string_view first = bare_cells()[0];
+    const std::string_view last = bare_cells()[cells_.count - 1];
+    const bool is_signed = first.starts_with('-') || last.starts_with('-');
+    if (!is_signed && first.size() <= 7 && last.size() <= 7) {
+      read_usual<std::int64_t>([](std::string_view cell, std::int64_t& value) {
+        return quick::short_integer(cell, value);
+      });
+    } else if (!is_signed && first.size() == last.size() && first.size() - 11 < 6) {
+      read_usual<std::int64_t>([](std::string_view cell, std::int64_t& value) {
+        return quick::long_integer(cell, value);
+      });
+    } else {
+      read_usual<std::int64_t>(
+          [](std::string_view cell, std::int64_t& value) { return quick::integer(cell, value); });
+    }
+    read_odd<std::int64_t>([&](std::string_view text, std::int64_t& value) {
+      return quick::integer(text, value) || read_bigint(text, column_.spelling.decimal, value);
+    });
+  }
+
+  void read_doubles() {
+    const DecimalMark decimal = column_.spelling.decimal;
+    const char mark = decimal == DecimalMark::Comma || decimal == DecimalMark::Doubtful ? ',' : '.';
+    read_usual<double>(
+        [mark](std::string_view cell, double& value) { return quick::decimal(cell, mark, value); });
+    read_odd<double>([&](std::string_view text, double& value) {
+      return read_double(text, decimal, value) &&
+             !(column_.is_guessed && std::abs(value) >= kMaxExactInteger && loses_digits(text));
+    });
+  }
+
+  void read_timestamps() {
+    const Spelling& spelling = column_.spelling;
+    // A pattern may give another meaning to what looks like ISO.
+    if (spelling.dates.pattern.starts_with("%Y-%d")) {
+      for (std::size_t row = 0; row < cells_.count; ++row) odd_.push_back(row);
+    } else {
+      read_usual<Time>(quick::Timestamps(spelling.dates.zone.is_utc()));
+    }
+    read_odd<Time>([&](std::string_view text, Time& value) {
+      return read_timestamp(text, spelling.dates, value) ||
+             read_epoch(text, spelling.epoch_unit, value);
+    });
+  }
+
+  void read_strings() {
+    if (!records_.is_utf8) {
+      for (std::size_t row = 0; row < cells_.count; ++row) {
+        if (!is_utf8(cells_[row])) misfits_.push_back(row);
+      }
+    }
+    if (result_.is_absent()) return;
+    StringRef* out = result_.values<StringRef>();
+    // Without quotes in the block, no cell starts with a line break.
+    const char quote = records_.quote != 0 ? records_.quote : '\n';
+    std::size_t sizes = 0;
+    const Cells cells = cells_;
+    for (std::size_t row = 0; row < cells.count; ++row) {
+      const std::string_view cell = cells[row];
+      sizes = std::max(sizes, cell.size());
+      out[row] = quick::text(cell);
+      if (cell.empty() || cell.front() == quote) [[unlikely]] {
+        read_odd_string(row);
+      }
+    }
+    if (sizes > StringRef::kInlineBytes) result_.text().hold(records_.text.owner());
+    for (const std::uint32_t row : misfits_) set_null<StringRef>(row);
+  }
+
+  void read_odd_string(std::size_t row) {
+    if (cells_[row].empty()) return set_null<StringRef>(row);
+    const std::string_view text = records_.unquoted(cells_[row]);
+    StringRef& value = result_.values<StringRef>()[row];
+    if (records_.is_json || text.find(records_.quote) == std::string_view::npos) {
+      value = quick::text(text);
+      return;
+    }
+    char* const copy = result_.text().allocate(text.size());
+    std::size_t size = 0;
+    for (std::size_t at = 0; at < text.size(); at += text[at] == records_.quote ? 2 : 1) {
+      copy[size++] = text[at];
+    }
+    value = StringRef({copy, size});
+  }
+
+  /// The cells, without their quotes if the column seems to have them throughout.
+  const Cells& bare_cells() {
+    if (bare_.text != nullptr) return bare_;
+    if (!records_.is_quoted(cells_[0])) return bare_ = cells_;
+    for (std::size_t row = 0; row < cells_.count; ++row) {
+      const std::string_view text = records_.unquoted(cells_[row]);
+      const std::uint32_t begin = text.data() - cells_.text;
+      bare_marks_.add({begin, static_cast<std::uint32_t>(begin + text.size())});
+    }
+    return bare_ = bare_marks_.in(cells_.text);
+  }
+
+  template <typename T, typename Read>
+  void read_usual(Read read) {
+    if (result_.is_absent()) {
+      read_each<T, false>(bare_cells(), nullptr, odd_, read);
+    } else {
+      read_each<T, true>(bare_cells(), result_.values<T>(), odd_, read);
+    }
+  }
+
+  template <typename T, typename Read>
+  void read_odd(Read read) {
+    for (const std::uint32_t row : odd_) {
+      const std::string_view cell = records_.unquoted(cells_[row]);
+      const std::string_view text = trimmed(cell);
+      T value{};
+      if (!text.empty() && read(text, value)) {
+        if (!result_.is_absent()) result_.values<T>()[row] = value;
+        continue;
+      }
+      set_null<T>(row);
+      if (!is_null_word(text) && !(column_.is_end && is_far_future(text))) misfits_.push_back(row);
+    }
+  }
+
+  template <typename T, typename Read>
+  void read_all(Read read) {
+    for (std::size_t row = 0; row < cells_.count; ++row) odd_.push_back(row);
+    read_odd<T>(read);
+  }
+
+  template <typename T>
+  void set_null(std::size_t row) {
+    if (result_.is_absent()) return;
+    result_.values<T>()[row] = T{};
+    result_.set_null(row);
+  }
+
+  const Records& records_;
+  const Cells& cells_;
+  const InputColumn& column_;
+  Selection& misfits_;
+  Column result_;
+  Selection odd_;
+  Cells bare_;
+  CellList bare_marks_;
+};
+
+std::string number_remedy(std::string_view text, const InputColumn& column) {
+  const NumberShape shape = number_shape(text);
+  const DecimalMark mark = column.spelling.decimal;
+  if ((shape == NumberShape::EitherPoint || shape == NumberShape::EitherComma) &&
+      (mark == DecimalMark::Unknown || mark == DecimalMark::Doubtful)) {
+    return "may have decimals or thousands; set decimal = '.' or decimal = ','";
+  }
+  if (shape == (mark == DecimalMark::Comma ? NumberShape::Point : NumberShape::Comma) &&
+      column.type == TypeId::Double) {
+    return "has another decimal mark than the rest of the column; mend it, or set decimal";
+  }
+  double value = 0;
+  if (column.type == TypeId::BigInt && read_double(text, mark, value)) {
+    return "is not a BIGINT; declare the column as DOUBLE or STRING";
+  }
+  return {};
+}
+
+std::string timestamp_remedy(std::string_view text, const InputColumn& column) {
+  const DateStyle& style = column.spelling.dates;
+  std::int64_t number = 0;
+  if (!style.pattern.empty()) {
+    return fmt::format("is not a TIMESTAMP in the dateformat '{}'", style.pattern);
+  }
+  if (date_shape(text, style) != DateShape::None) {
+    return fmt::format("{}; set dateformat, such as '%d/%m/%Y' or '%m/%d/%Y %H:%M'",
+                       style.order == DateOrder::Unknown
+                           ? "may have the day or the month first"
+                           : "has day and month in another order than the rest of the column");
+  }
+  if (parse_bigint(text, number)) {
+    return "is not a TIMESTAMP; if it counts from 1970, set unit to 's', 'ms', 'us' or 'ns'";
+  }
+  return "is not a TIMESTAMP between the years 1678 and 2261; mend it, or set dateformat";
+}
+
+}  // namespace
+
+bool is_null_word(std::string_view text) {
+  return text.empty() || text == "NA" || text == "\\N" || same_name(text, "N/A") ||
+         same_name(text, "null") || text == "#N/A";
+}
+
+Cells tidied(const Cells& cells, const Spelling& spelling, CellList& storage) {
+  if (!spelling.trim && !spelling.null) return cells;
+  for (std::size_t row = 0; row < cells.count; ++row) {
+    const std::string_view cell = spelling.trim ? trimmed(cells[row]) : cells[row];
+    if (cell.empty() || cell == spelling.null) {
+      storage.add({0, 0});
+    } else {
+      const std::uint32_t begin = cell.data() - cells.text;
+      storage.add({begin, static_cast<std::uint32_t>(begin + cell.size())});
+    }
+  }
+  return storage.in(cells.text);
+}
+
+Column convert(const Records& records, const Cells& cells, const InputColumn& column, bool keep,
+               Selection& misfits) {
+  if (cells.count == 0) return {};
+  CellList storage;
+  return Converter(records, tidied(cells, column.spelling, storage), column, keep, misfits).run();
+}
+
+std::string describe_misfit(std::string_view text, const InputColumn& column) {
+  text = trimmed(text);
+  std::string why;
+  if (column.type == TypeId::String) {
+    why = "is not UTF-8; set encoding, such as encoding = 'windows-1252'";
+  } else if (column.type == TypeId::Timestamp) {
+    why = timestamp_remedy(text, column);
+  } else if (Type(column.type).is_number()) {
+    why = number_remedy(text, column);
+  }
+  if (why.empty()) {
+    why = fmt::format(
+        "does not read as {}; mend it, declare the column as STRING, or set on_error = 'null'",
+        type_name(column.type));
+  }
+  return fmt::format("column {}: {} {}", column.name, quoted_excerpt(text), why);
+}
+
+std::string quoted_excerpt(std::string_view text) {
+  constexpr std::size_t kMostBytes = 60;
+  std::size_t size = std::min({text.size(), text.find('\n'), kMostBytes});
+  while (size > 0 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;
+  return fmt::format("'{}{}'", escape_invalid_utf8(text.substr(0, size)),
+                     size < text.size() ? "..." : "");
+}
+
+std::string escape_invalid_utf8(std::string_view text) {
+  if (is_utf8(text)) return std::string(text);
+  std::string escaped;
+  while (!text.empty()) {
+    const auto lead = static_cast<unsigned char>(text.front());
+    const std::string_view character = text.substr(0, std::max(std::countl_one(lead), 1));
+    const bool is_valid = lead < 0x80 || is_utf8(character);
+    escaped += is_valid ? std::string(character) : fmt::format("\\x{:02X}", lead);
+    text.remove_prefix(is_valid ? character.size() : 1);
+  }
+  return escaped;
+}
+
+}  // namespace braid

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/column.hpp"
+#include "operators/io/input/records/records.hpp"
+#include "operators/io/input/values/dates.hpp"
+#include "operators/io/input/values/numbers.hpp"
+
+namespace braid {
+
+/// How the values of a column are written.
+struct Spelling {
+  DecimalMark decimal = DecimalMark::Unknown;
+  DateStyle dates;
+  /// Not 0 if a TIMESTAMP may be written as a number of these since 1970.
+  Time epoch_unit = 0;
+  /// A text that is NULL in a column of any type.
+  std::optional<std::string> null;
+  bool trim = false;
+};
+
+/// A column of a source.
+struct InputColumn {
+  std::string name;
+  TypeId type = TypeId::String;
+  Spelling spelling{};
+  bool is_declared = false;
+  /// The type was inferred from the first records only, so a value that it would damage is refused.
+  bool is_guessed = false;
+  /// It holds the rows' ends, so a date that is too far off is NULL.
+  bool is_end = false;
+};
+
+/// `NA`, `null` and the like, which are NULL outside text columns. The text has been trimmed.
+bool is_null_word(std::string_view text);
+
+/// The cells without blanks and with the spelling's NULL emptied. `storage` holds their marks.
+Cells tidied(const Cells& cells, const Spelling& spelling, CellList& storage);
+
+/// The values of the cells, or an absent column if they are only to be checked. The rows whose
+/// cells do not read as the column's type are NULL, and are added to `misfits`.
+Column convert(const Records& records, const Cells& cells, const InputColumn& column, bool keep,
+               Selection& misfits);
+
+/// Why a cell is a misfit, and the remedy.
+std::string describe_misfit(std::string_view text, const InputColumn& column);
+
+/// A value for a message: in quotes, on one line, and cut short if it is long.
+std::string quoted_excerpt(std::string_view text);
+
+/// `text` with each byte that is not part of a UTF-8 character as `\xNN`.
+std::string escape_invalid_utf8(std::string_view text);
+
+}  // namespace braid

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+// Numbers as people write them: with a decimal point or comma, and with thousands set apart.
+
+namespace braid {
+
+enum class DecimalMark : std::uint8_t {
+  Unknown,  ///< A point is a decimal point; a comma is one only where it cannot be anything else.
+  Point,
+  Comma,
+  Doubtful,  ///< The file has decimal commas elsewhere, so `1.234` is not read at all.
+};
+
+/// What a text says about the mark of its column.
+enum class NumberShape : std::uint8_t {
+  None,         ///< Not a number, or one that would lose something: `007`, or 20 digits.
+  Integer,      ///< Exact as a double too.
+  WideInteger,  ///< Exact only as a BIGINT.
+  Exponent,     ///< `1e5`.
+  Word,         ///< `NaN` or `inf`.
+  Point,        ///< `1.5` or `1,234.5`.
+  Comma,        ///< `1,5` or `1.234,5`.
+  EitherPoint,  ///< `1.234`.
+  EitherComma,  ///< `1,234`.
+};
+
+/// The greatest of the integers that are all exact as doubles.
+inline constexpr std::int64_t kMaxExactInteger = std::int64_t{1} << 53;
+
+// The text has no blanks around it.
+NumberShape number_shape(std::string_view text);
+bool read_double(std::string_view text, DecimalMark mark, double& value);
+/// Takes `12.0` too.
+bool read_bigint(std::string_view text, DecimalMark mark, std::int64_t& value);
+
+}  // namespace braid

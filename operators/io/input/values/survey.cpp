@@ -1,0 +1,188 @@
+#include "operators/io/input/values/survey.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/names.hpp"
+#include "operators/io/input/values/quick.hpp"
+
+namespace braid {
+namespace {
+
+/// number_shape for the usual spellings; None for all others.
+NumberShape quick_shape(std::string_view text) {
+  const std::string_view body = text.substr(text.front() == '-' ? 1 : 0);
+  if (body.size() > 1 && body[0] == '0' && body[1] != '.') return NumberShape::None;
+  std::int64_t integer = 0;
+  if (quick::short_integer(body, integer)) return NumberShape::Integer;
+  if (quick::long_integer(body, integer)) {
+    return integer <= kMaxExactInteger ? NumberShape::Integer : NumberShape::WideInteger;
+  }
+  double number = 0;
+  if (!quick::decimal(text, '.', number)) return NumberShape::None;
+  const bool may_be_thousands =
+      body.size() >= 5 && body.size() <= 7 && body[body.size() - 4] == '.' && body[0] != '0';
+  return may_be_thousands ? NumberShape::EitherPoint : NumberShape::Point;
+}
+
+template <typename Shape, std::size_t kSize>
+bool tally(Shape shape, std::array<std::size_t, kSize>& counts) {
+  if (shape == Shape::None) return false;
+  ++counts[static_cast<std::size_t>(shape)];
+  return true;
+}
+
+/// The one of two that has more evidence, if there is any.
+template <typename Choice>
+Choice majority(std::size_t for_first, Choice first, std::size_t for_second, Choice second) {
+  if (for_first + for_second == 0) return Choice::Unknown;
+  return for_first >= for_second ? first : second;
+}
+
+}  // namespace
+
+std::size_t ColumnSurvey::numbers() const {
+  return std::reduce(number_shapes.begin(), number_shapes.end());
+}
+
+std::size_t ColumnSurvey::dates() const {
+  return std::reduce(date_shapes.begin(), date_shapes.end());
+}
+
+void ColumnSurvey::add(const Records& records, const Cells& cells, const Spelling& spelling) {
+  quick::Timestamps is_timestamp(true);
+  for (std::size_t row = 0; row < cells.count; ++row) {
+    const std::string_view cell = cells[row];
+    if (cell.empty()) continue;
+    const bool is_bare = !records.is_quoted(cell);
+    const bool may_be_number = is_bare || !records.is_json;
+    std::string_view text = records.unquoted(cell);
+    Time time = 0;
+    if (is_timestamp(text, time) && tally(DateShape::Certain, date_shapes)) continue;
+    if (may_be_number && !text.empty() && tally(quick_shape(text), number_shapes)) continue;
+
+    text = trimmed(text);
+    if (is_null_word(text)) {
+      ++null_words;
+    } else if (may_be_number && (same_name(text, "true") || same_name(text, "false"))) {
+      ++booleans;
+    } else if (!(may_be_number && tally(number_shape(text), number_shapes)) &&
+               !tally(date_shape(text, spelling.dates), date_shapes)) {
+      ++texts;
+      if (first_text.empty() && text.find_first_not_of("0123456789") != std::string_view::npos) {
+        first_text = quoted_excerpt(text);
+      }
+    }
+  }
+}
+
+void ColumnSurvey::add(const ColumnSurvey& other) {
+  std::ranges::transform(number_shapes, other.number_shapes, number_shapes.begin(), std::plus());
+  std::ranges::transform(date_shapes, other.date_shapes, date_shapes.begin(), std::plus());
+  booleans += other.booleans;
+  null_words += other.null_words;
+  texts += other.texts;
+  if (first_text.empty()) first_text = other.first_text;
+}
+
+Survey::Survey(const Records& records, std::span<const std::string> names, const Spelling& spelling,
+               const std::function<bool(const std::string&)>& skips)
+    : rows_(records.rows.size()), is_utf8_(records.is_utf8), is_json_(records.is_json) {
+  if (records.is_json) names = records.names;
+  for (std::size_t field = 0; field < names.size(); ++field) {
+    ColumnSurvey& column = entry(names[field]);
+    if (skips && skips(column.name)) continue;
+    CellList storage;
+    column.add(records, tidied(records.fields[field], spelling, storage), spelling);
+  }
+}
+
+void Survey::add(const Survey& other) {
+  for (const ColumnSurvey& column : other.columns_) add(column);
+  rows_ += other.rows_;
+  is_utf8_ = is_utf8_ && other.is_utf8_;
+  is_json_ = is_json_ || other.is_json_;
+}
+
+ColumnSurvey& Survey::entry(const std::string& name) {
+  const auto [place, is_new] = positions_.try_emplace(name, columns_.size());
+  if (is_new) columns_.push_back({name});
+  return columns_[place->second];
+}
+
+const ColumnSurvey* Survey::find(const std::string& name) const {
+  if (const auto exact = positions_.find(name); exact != positions_.end()) {
+    return &columns_[exact->second];
+  }
+  const auto found = std::ranges::find_if(
+      columns_, [&](const ColumnSurvey& column) { return same_name(column.name, name); });
+  return found != columns_.end() ? &*found : nullptr;
+}
+
+DecimalMark Survey::decimal_mark(const ColumnSurvey& column) const {
+  const DecimalMark own = majority(column.count(NumberShape::Point), DecimalMark::Point,
+                                   column.count(NumberShape::Comma), DecimalMark::Comma);
+  const bool has_points = column.count(NumberShape::EitherPoint) > 0;
+  const bool has_commas = column.count(NumberShape::EitherComma) > 0;
+  if (own != DecimalMark::Unknown || !(has_points || has_commas)) return own;
+
+  bool others_use_points = false;
+  bool others_use_commas = false;
+  for (const ColumnSurvey& other : columns_) {
+    if (other.texts > 0) continue;
+    others_use_points |= other.count(NumberShape::Point) > 0;
+    others_use_commas |= other.count(NumberShape::Comma) > 0;
+  }
+  if (others_use_points == others_use_commas) return DecimalMark::Unknown;
+  if (others_use_points) return DecimalMark::Point;
+  return has_points ? DecimalMark::Doubtful : DecimalMark::Comma;
+}
+
+DateOrder Survey::date_order(const ColumnSurvey& column) const {
+  const DateOrder own = majority(column.count(DateShape::DayFirst), DateOrder::DayFirst,
+                                 column.count(DateShape::MonthFirst), DateOrder::MonthFirst);
+  if (own != DateOrder::Unknown || column.count(DateShape::Either) == 0) return own;
+  bool day_first = false;
+  bool month_first = false;
+  for (const ColumnSurvey& other : columns_) {
+    day_first |= other.count(DateShape::DayFirst) > 0;
+    month_first |= other.count(DateShape::MonthFirst) > 0;
+  }
+  if (day_first == month_first) return DateOrder::Unknown;
+  return day_first ? DateOrder::DayFirst : DateOrder::MonthFirst;
+}
+
+Spelling Survey::spelling_of(const ColumnSurvey& column, Spelling given) const {
+  if (given.decimal == DecimalMark::Unknown) given.decimal = decimal_mark(column);
+  given.dates.order = date_order(column);
+  return given;
+}
+
+TypeId Survey::type_of(const ColumnSurvey& column, const Spelling& given) const {
+  const std::size_t values = column.values();
+  if (values == 0) return column.null_words == 0 ? TypeId::Null : TypeId::String;
+  if (column.booleans == values) return TypeId::Boolean;
+  if (column.dates() == values) return TypeId::Timestamp;
+  if (column.numbers() < values || column.count(NumberShape::Word) == values) return TypeId::String;
+
+  const DecimalMark mark = spelling_of(column, given).decimal;
+  const bool has_commas = mark == DecimalMark::Comma;
+  if (column.count(has_commas ? NumberShape::Point : NumberShape::Comma) > 0) return TypeId::String;
+  std::size_t whole = column.count(NumberShape::Integer) + column.count(NumberShape::WideInteger);
+  if (has_commas) whole += column.count(NumberShape::EitherPoint);
+  if (mark == DecimalMark::Point) whole += column.count(NumberShape::EitherComma);
+  if (whole == values) return TypeId::BigInt;
+  return column.count(NumberShape::WideInteger) > 0 ? TypeId::String : TypeId::Double;
+}
+
+bool Survey::leaves_open(const ColumnSurvey& column, TypeId type, const Spelling& given) const {
+  const Spelling spelling = spelling_of(column, given);
+  if (type == TypeId::Timestamp) {
+    return spelling.dates.order == DateOrder::Unknown &&
+           column.count(DateShape::Either) + column.count(DateShape::Symmetric) > 0;
+  }
+  return Type(type).is_number() && column.count(NumberShape::EitherComma) > 0 &&
+         spelling.decimal == DecimalMark::Unknown;
+}
+
+}  // namespace braid

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "operators/io/input/values/convert.hpp"
+
+namespace braid {
+
+/// How many values of each shape a column has. Counts add up the same however a file is cut.
+struct ColumnSurvey {
+  std::string name;
+  std::array<std::size_t, static_cast<std::size_t>(NumberShape::EitherComma) + 1> number_shapes{};
+  std::array<std::size_t, static_cast<std::size_t>(DateShape::Either) + 1> date_shapes{};
+  std::size_t booleans = 0;
+  std::size_t null_words = 0;
+  std::size_t texts = 0;
+  /// The first of the texts that is not made of digits alone, quoted for a message.
+  std::string first_text{};
+
+  std::size_t count(NumberShape shape) const {
+    return number_shapes[static_cast<std::size_t>(shape)];
+  }
+  std::size_t count(DateShape shape) const { return date_shapes[static_cast<std::size_t>(shape)]; }
+  std::size_t numbers() const;
+  std::size_t dates() const;
+  std::size_t values() const { return numbers() + dates() + booleans + texts; }
+  bool is_mostly_text() const { return 2 * texts > values(); }
+
+  void add(const Records& records, const Cells& cells, const Spelling& spelling);
+  void add(const ColumnSurvey& other);
+};
+
+/// What some records tell about their columns, in the order in which those first appear.
+class Survey {
+ public:
+  Survey() = default;
+  /// `names` are those of the fields, unless the records have their own. Columns for which `skips`
+  /// is true are listed but not counted.
+  Survey(const Records& records, std::span<const std::string> names, const Spelling& spelling,
+         const std::function<bool(const std::string&)>& skips = {});
+
+  void add(const Survey& other);
+  void add(const ColumnSurvey& column) { entry(column.name).add(column); }
+
+  std::span<const ColumnSurvey> columns() const { return columns_; }
+  /// The column with this name, in another case if need be; null if there is none.
+  const ColumnSurvey* find(const std::string& name) const;
+  std::size_t rows() const { return rows_; }
+  bool is_utf8() const { return is_utf8_; }
+  bool is_json() const { return is_json_; }
+
+  /// The narrowest type that damages none of the column's values.
+  TypeId type_of(const ColumnSurvey& column, const Spelling& given) const;
+  /// `given`, with the decimal mark and the order of dates that the values show.
+  Spelling spelling_of(const ColumnSurvey& column, Spelling given) const;
+  /// Whether more records could tell how to read a column of this type.
+  bool leaves_open(const ColumnSurvey& column, TypeId type, const Spelling& given) const;
+
+ private:
+  ColumnSurvey& entry(const std::string& name);
+  DecimalMark decimal_mark(const ColumnSurvey& column) const;
+  DateOrder date_order(const ColumnSurvey& column) const;
+
+  std::vector<ColumnSurvey> columns_;
+  std::map<std::string, std::size_t, std::less<>> positions_;
+  std::size_t rows_ = 0;
+  bool is_utf8_ = true;
+  bool is_json_ = false;
+};
+
+}  // namespace braid
