@@ -104,6 +104,21 @@ void emit_rows(Context& context, const Batch& batch, std::span<const Selection> 
   }
 }
 
+Selection reject_failures(Context& context, std::size_t rows, Failures failures) {
+  one_per_row(failures);
+  Selection sound;
+  sound.reserve(rows);
+  auto failure = failures.begin();
+  for (std::uint32_t row = 0; row < rows; ++row) {
+    if (failure != failures.end() && failure->row == row) {
+      context.reject(std::move(failure++->error));
+    } else {
+      sound.push_back(row);
+    }
+  }
+  return sound;
+}
+
 void RowWiseOperator::close(std::size_t /*port*/, std::span<const Closing> closings) {
   for (std::size_t output = 0; output < outputs_; ++output) {
     if (context_.demand(output).ends) context_.close(closings, output);

@@ -44,6 +44,9 @@ Selection all_rows(std::size_t rows);
 void emit_rows(Context& context, const Batch& batch, std::span<const Selection> by_port,
                Failures failures = {});
 
+/// Rejects each row that failed, once, and returns the others among `rows`.
+Selection reject_failures(Context& context, std::size_t rows, Failures failures);
+
 /// An operator that holds no row back, so that closings and time simply pass through it.
 class RowWiseOperator : public Operator {
  public:

@@ -97,7 +97,9 @@ class Sort final : public Operator {
     Batch rows = demanded_part(batch, {.columns = context_.demand().columns});
     Failures failures;
     for (const SortKey& key : keys_) rows.columns.push_back(evaluate(*key.expr, batch, failures));
-    if (!failures.empty()) rows = rows.gather(reject(rows.rows, std::move(failures)));
+    if (!failures.empty()) {
+      rows = rows.gather(reject_failures(context_, rows.rows, std::move(failures)));
+    }
     for (std::size_t row = 0; row < rows.rows; ++row) {
       last_start_ = std::max(last_start_, rows.starts()[row]);
     }
@@ -120,16 +122,6 @@ class Sort final : public Operator {
   StateSize state() const override { return {held_.size(), held_.bytes()}; }
 
  private:
-  /// Rejects the rows that failed, and returns the others.
-  Selection reject(std::size_t rows, Failures failures) {
-    std::vector<bool> failed(rows);
-    for (const Failure& failure : failures) failed[failure.row] = true;
-    emit_rows(context_, {}, {}, std::move(failures));
-    Selection sound = all_rows(rows);
-    std::erase_if(sound, [&](std::uint32_t row) { return failed[row]; });
-    return sound;
-  }
-
   std::vector<RowNumber> first_rows() const {
     if (held_.size() == 0) return {};
     std::vector<RowNumber> all(held_.size());

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/operator.hpp"
+#include "operators/state/row_store.hpp"
+
+namespace braid {
+
+/// Rows that are dropped in any order, such as the last few of each key. A RowStore alone would let
+/// one old row keep all later ones alive, so this copies the survivors now and then, at a constant
+/// cost per row.
+class RowPool {
+ public:
+  /// Names a row until it is dropped.
+  using Slot = std::uint32_t;
+  static constexpr Slot kNoSlot = ~Slot{0};
+
+  /// Copies the rows, and sets `slots` to their names.
+  void add(std::span<const Column> columns, std::size_t rows, std::vector<Slot>& slots);
+  void drop(Slot slot) {
+    rows_[slot] = RowStore::kNoRow;
+    free_.push_back(slot);
+  }
+
+  bool added_before(Slot a, Slot b) const { return rows_[a] < rows_[b]; }
+
+  std::vector<Column> gather(std::span<const Slot> slots) const;
+  /// One column, of this type, with NULL for each kNoSlot.
+  Column gather_padded(std::size_t column, TypeId type, std::span<const Slot> slots) const;
+
+  StateSize state() const {
+    return {rows_.size() - free_.size(), store_.bytes() + rows_.capacity() * sizeof(RowNumber)};
+  }
+
+ private:
+  std::vector<RowNumber> rows_of(std::span<const Slot> slots) const;
+  void compact();
+
+  RowStore store_;
+  std::vector<RowNumber> rows_;  ///< By slot.
+  std::vector<Slot> free_;
+};
+
+}  // namespace braid

@@ -1,0 +1,180 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "operators/relational/row_wise.hpp"
+#include "operators/state/group_queues.hpp"
+#include "operators/state/row_pool.hpp"
+#include "operators/window/open_window.hpp"
+#include "operators/window/window_arguments.hpp"
+#include "operators/window/windows.hpp"
+
+namespace braid {
+namespace {
+
+class BatchWindow final : public OpenWindow {
+ public:
+  BatchWindow(const OpenWindowSettings& settings, std::size_t size, Context& context)
+      : OpenWindow(settings, context), size_(size) {}
+
+ private:
+  using Slot = RowPool::Slot;
+
+  struct FullChunk {
+    Group group;
+    Time start;
+    std::size_t rows;
+  };
+
+  void take(const Batch& batch, std::span<const Group> groups) override {
+    filling_.grow(keys_.group_limit());
+    members_.grow(keys_.group_limit());
+    waiting_.add(demanded_part(batch, context_.demand()).columns, batch.rows, slots_);
+    for (std::size_t row = 0; row < batch.rows; ++row) {
+      filling_.push(groups[row], slots_[row]);
+      if (filling_.size(groups[row]) == size_) complete_chunk(groups[row], batch.starts()[row]);
+    }
+  }
+
+  void complete_chunk(Group group, Time start) {
+    full_.push_back({group, start, filling_.size(group)});
+    while (filling_.size(group) > 0) full_rows_.push_back(filling_.pop(group));
+  }
+
+  /// Full chunks wait until their instant is over, as those of one instant enter in input order.
+  void settle(Time time) override {
+    std::size_t chunks = 0;
+    std::size_t rows = 0;
+    for (; chunks < full_.size() && full_[chunks].start < time; ++chunks)
+      rows += full_[chunks].rows;
+    if (chunks == 0) return;
+    const std::vector<RowNumber> numbers = admit_full_rows(rows);
+    auto number = numbers.begin();
+    for (const FullChunk& chunk : std::span(full_).first(chunks)) {
+      end_members(chunk.group, chunk.start);
+      for (std::size_t i = 0; i < chunk.rows; ++i) members_.push(chunk.group, *number++);
+    }
+    full_.erase(full_.begin(), full_.begin() + chunks);
+    full_rows_.erase(full_rows_.begin(), full_rows_.begin() + rows);
+  }
+
+  /// Admits the first of full_rows_, and returns the number that each of them got.
+  std::vector<RowNumber> admit_full_rows(std::size_t rows) {
+    Batch entering{rows, {}, Column(TypeId::Timestamp, rows)};
+    Time* starts = entering.start.values<Time>();
+    for (std::size_t chunk = 0, row = 0; row < rows; row += full_[chunk++].rows) {
+      std::fill_n(starts + row, full_[chunk].rows, full_[chunk].start);
+    }
+    Selection order = all_rows(rows);
+    const auto before = [&](std::uint32_t a, std::uint32_t b) {
+      if (starts[a] != starts[b]) return starts[a] < starts[b];
+      return waiting_.added_before(full_rows_[a], full_rows_[b]);
+    };
+    if (!std::is_sorted(order.begin(), order.end(), before)) {
+      std::sort(order.begin(), order.end(), before);
+    }
+    std::vector<RowNumber> numbers(rows);
+    slots_.resize(rows);
+    for (std::size_t place = 0; place < rows; ++place) {
+      numbers[order[place]] = next_row() + place;
+      slots_[place] = full_rows_[order[place]];
+    }
+    entering.columns = waiting_.gather(slots_);
+    for (const Slot slot : slots_) waiting_.drop(slot);
+    admit(entering);
+    return numbers;
+  }
+
+  void end_members(Group group, Time end) {
+    while (members_.size(group) > 0) end_row(members_.pop(group), end);
+  }
+
+  void drain(Time time) override {
+    for (Group group = 0; members_.total() + filling_.total() > 0; ++group) {
+      end_members(group, time);
+      if (filling_.size(group) > 0) complete_chunk(group, time);
+    }
+    settle(kForever);
+  }
+
+  void report() override {
+    const std::size_t rows = waiting_.state().rows;
+    if (rows == 0) return;
+    context_.warn(fmt::format(
+        "{} never appeared, because the input ended before the chunk was full; BATCHWINDOW with "
+        "drainAtDone = true emits unfinished chunks",
+        rows == 1 ? "1 row" : fmt::format("{} rows", rows)));
+  }
+
+  StateSize own_state() const override {
+    return waiting_.state() + StateSize{members_.total(), filling_.bytes() + members_.bytes()};
+  }
+
+  std::size_t size_;
+  RowPool waiting_;
+  GroupQueues<Slot> filling_;
+  std::vector<FullChunk> full_;
+  std::vector<Slot> full_rows_;     ///< Of those chunks, one after the other.
+  GroupQueues<RowNumber> members_;  ///< The chunk that is valid now.
+  std::vector<Slot> slots_;
+};
+
+class BatchWindowBlueprint final : public Blueprint {
+ public:
+  explicit BatchWindowBlueprint(const OperatorCall& call)
+      : Blueprint({open_window_schema(call.inputs[0], {kNever, 0})}),
+        settings_(read_open_window(call)),
+        size_(read_row_count(call, "size")) {}
+
+  Demand demand_on(std::size_t /*port*/, std::span<const Demand> readers) const override {
+    return open_window_demand(settings_, outputs()[0].size(), readers[0]);
+  }
+
+  std::vector<Detail> describe(std::span<const Demand> /*readers*/) const override {
+    std::vector<Detail> details = {{"size", std::to_string(size_)}};
+    describe_open_window(settings_, outputs()[0], details);
+    details.push_back({"waits", "until a row's chunk is full and time is past its last start"});
+    details.push_back({"state", fmt::format("up to {} rows, and the ids of as many{}", size_,
+                                            settings_.partition.empty() ? "" : ", for each key")});
+    return details;
+  }
+
+  std::unique_ptr<Operator> create(Context& context) const override {
+    return std::make_unique<BatchWindow>(settings_, size_, context);
+  }
+
+ private:
+  OpenWindowSettings settings_;
+  std::size_t size_;
+};
+
+BlueprintPtr bind_batch_window(const OperatorCall& call) {
+  refuse_both(call, "size", "time");
+  refuse_both(call, "size", "slide");
+  if (call.arguments.has("time")) return bind_time_batches(call);
+  if (!call.arguments.has("size")) {
+    throw ScriptError(call.span, "BATCHWINDOW needs size or time",
+                      "give size = 100 for a number of rows, or time = [1, 'MINUTES']");
+  }
+  return std::make_shared<BatchWindowBlueprint>(call);
+}
+
+}  // namespace
+
+OperatorDescriptor batch_window_operator() {
+  return {.name = "BATCHWINDOW",
+          .help =
+              "A tumbling window: gathers a chunk of rows, by count or by time, and makes it "
+              "valid until the next chunk is complete.",
+          .example = "BATCHWINDOW({size = 2, drainAtDone = true}, a)",
+          .parameters = open_window_parameters(
+              {{"size", ParameterKind::Integer, "The rows in a chunk."},
+               {"time", ParameterKind::Duration,
+                "The time that a chunk covers. It is the same for all keys, and always drains."},
+               {"slide", ParameterKind::Duration,
+                "With time: how often a chunk is complete; by default chunks do not overlap."}}),
+          .bind = bind_batch_window};
+}
+
+}  // namespace braid

@@ -1,0 +1,140 @@
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "operators/state/group_queues.hpp"
+#include "operators/window/open_window.hpp"
+#include "operators/window/window_arguments.hpp"
+#include "operators/window/windows.hpp"
+
+namespace braid {
+namespace {
+
+struct ElementSettings {
+  OpenWindowSettings open;
+  std::size_t size = 1;
+  std::size_t step = 1;  ///< How many rows leave at once.
+};
+
+class ElementWindow final : public OpenWindow {
+ public:
+  ElementWindow(const ElementSettings& settings, Context& context)
+      : OpenWindow(settings.open, context), size_(settings.size), step_(settings.step) {}
+
+ private:
+  /// With `slide`: the rows that will leave together, and so take the start of their first.
+  struct Block {
+    std::size_t anchor = 0;
+    std::size_t rows = 0;
+  };
+
+  void take(const Batch& batch, std::span<const Group> groups) override {
+    members_.grow(keys_.group_limit());
+    const RowNumber first = next_row();
+    admit(settings_.moves_starts_back ? with_block_starts(batch, groups) : batch);
+    const Time* starts = batch.starts();
+    for (std::size_t row = 0; row < batch.rows; ++row) {
+      const Group group = groups[row];
+      if (members_.size(group) == size_) {
+        for (std::size_t i = 0; i < step_; ++i) end_row(members_.pop(group), starts[row]);
+      }
+      members_.push(group, first + row);
+    }
+  }
+
+  Batch with_block_starts(const Batch& batch, std::span<const Group> groups) {
+    blocks_.resize(keys_.group_limit());
+    Batch moved{batch.rows, batch.columns, Column(TypeId::Timestamp, batch.rows)};
+    for (std::size_t row = 0; row < batch.rows; ++row) {
+      Block& block = blocks_[groups[row]];
+      if (block.rows == 0) block.anchor = add_anchor(batch.starts()[row]);
+      moved.start.values<Time>()[row] = anchor_start(block.anchor);
+      if (++block.rows == step_) {
+        lift_anchor(block.anchor, batch.starts()[row]);
+        block.rows = 0;
+      }
+    }
+    return moved;
+  }
+
+  void drain(Time time) override {
+    for (Group group = 0; members_.total() > 0; ++group) {
+      while (members_.size(group) > 0) end_row(members_.pop(group), time);
+    }
+  }
+
+  StateSize own_state() const override {
+    return {members_.total(), members_.bytes() + blocks_.capacity() * sizeof(Block)};
+  }
+
+  std::size_t size_;
+  std::size_t step_;
+  GroupQueues<RowNumber> members_;
+  std::vector<Block> blocks_;
+};
+
+class ElementWindowBlueprint final : public Blueprint {
+ public:
+  ElementWindowBlueprint(const Schema& input, ElementSettings settings)
+      : Blueprint({open_window_schema(input, {0, settings.open.moves_starts_back ? kForever : 0})}),
+        settings_(std::move(settings)) {}
+
+  Demand demand_on(std::size_t /*port*/, std::span<const Demand> readers) const override {
+    return open_window_demand(settings_.open, outputs()[0].size(), readers[0]);
+  }
+
+  std::vector<Detail> describe(std::span<const Demand> /*readers*/) const override {
+    const bool slides = settings_.open.moves_starts_back;
+    std::vector<Detail> details = {{"size", std::to_string(settings_.size)}};
+    if (settings_.step > 1) {
+      details.push_back({slides ? "slide" : "advance", std::to_string(settings_.step)});
+    }
+    describe_open_window(settings_.open, outputs()[0], details);
+    details.push_back({"waits", slides ? "until every slide that began earlier has all its rows"
+                                       : "until time is past a row's start"});
+    details.push_back(
+        {"state", fmt::format("the ids of the last {} rows{}", settings_.size,
+                              settings_.open.partition.empty() ? "" : " of each key")});
+    return details;
+  }
+
+  std::unique_ptr<Operator> create(Context& context) const override {
+    return std::make_unique<ElementWindow>(settings_, context);
+  }
+
+ private:
+  ElementSettings settings_;
+};
+
+}  // namespace
+
+BlueprintPtr bind_element_window(const OperatorCall& call) {
+  refuse_both(call, "advance", "slide");
+  ElementSettings settings{read_open_window(call), read_row_count(call, "size")};
+  const bool slides = call.arguments.has("slide");
+  const std::string_view step = slides ? "slide" : "advance";
+  if (call.arguments.has(step)) settings.step = read_row_count(call, step);
+  if (settings.step > settings.size) {
+    throw ScriptError(
+        call.span_of(step),
+        fmt::format("{} rows cannot leave a window of {}", settings.step, settings.size),
+        fmt::format("make {} no larger than size", step));
+  }
+  settings.open.moves_starts_back = slides && settings.step > 1;
+  return std::make_shared<ElementWindowBlueprint>(call.inputs[0], std::move(settings));
+}
+
+OperatorDescriptor element_window_operator() {
+  return {
+      .name = "ELEMENTWINDOW",
+      .help = "Keeps the newest rows valid: each ends at the start of the row that displaces it.",
+      .example = "ELEMENTWINDOW({size = 2, partition = ['k']}, a)",
+      .parameters = open_window_parameters(
+          {{"size", ParameterKind::Integer, "How many rows the window holds.", true},
+           {"advance", ParameterKind::Integer, "How many leave at once; 1 by default."},
+           {"slide", ParameterKind::Integer,
+            "Like advance, and the rows that leave together all start with their first."}}),
+      .bind = bind_element_window};
+}
+
+}  // namespace braid

@@ -1,0 +1,145 @@
+#include "operators/window/open_window.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "operators/relational/row_wise.hpp"
+
+namespace braid {
+
+OpenWindowSettings read_open_window(const OperatorCall& call) {
+  const Schema& input = call.inputs[0];
+  OpenWindowSettings settings;
+  settings.partition = call.arguments.get<std::vector<std::size_t>>("partition");
+  settings.partition_types = types_at(input, settings.partition);
+  settings.tick = input.timing.tick();
+  settings.drains = call.arguments.get("drainAtDone", false);
+  if (settings.drains && input.timing.clock == Clock::Table) {
+    throw ScriptError(call.span_of("drainAtDone"), "a table has no last start to drain after",
+                      "remove drainAtDone, or read the input as a stream");
+  }
+  return settings;
+}
+
+std::vector<Parameter> open_window_parameters(std::vector<Parameter> own) {
+  own.push_back({"partition", ParameterKind::Columns, "Keeps one window for each key."});
+  own.push_back({"drainAtDone", ParameterKind::Boolean,
+                 "One tick after the input's last start, ends the rows that nothing has ended, and "
+                 "counts an unfinished chunk as full."});
+  return own;
+}
+
+Schema open_window_schema(Schema input, TimeRange lead) {
+  for (Field& field : input.fields) field.offset = field.offset + lead;
+  input.timing.longest = kForever;
+  input.timing.has_ends = true;
+  input.timing.open = true;
+  return input;
+}
+
+Demand open_window_demand(const OpenWindowSettings& settings, std::size_t width,
+                          const Demand& reader) {
+  Demand demand{.columns = reader.columns, .order = Order::Exact};
+  demand.columns.resize(width);
+  for (const std::size_t column : settings.partition) demand.columns[column] = true;
+  return demand;
+}
+
+void describe_open_window(const OpenWindowSettings& settings, const Schema& input,
+                          std::vector<Detail>& details) {
+  if (!settings.partition.empty()) {
+    details.push_back({"partition", names_at(input, settings.partition)});
+  }
+  if (settings.drains) details.push_back({"drains", "one tick after the input's last start"});
+}
+
+OpenWindow::OpenWindow(const OpenWindowSettings& settings, Context& context)
+    : settings_(settings),
+      context_(context),
+      keys_(settings.partition_types),
+      sends_ends_(context.demand().ends) {}
+
+void OpenWindow::push(std::size_t /*port*/, const Batch& batch) {
+  keys_.find_or_add(columns_at(batch, settings_.partition), batch.rows, groups_);
+  take(batch, groups_);
+  last_start_ = batch.starts()[batch.rows - 1];
+  settle(last_start_);
+  send_rows_before(last_start_);
+}
+
+void OpenWindow::advance(std::size_t /*port*/, Time time) {
+  settle(time);
+  if (time == kForever && settings_.drains) drain(drain_time());
+  send_rows_before(time);
+  if (time == kForever) {
+    report();
+    if (displaced_ > 0) {
+      context_.warn(fmt::format(
+          "{} left the window at the instant of entering it, because of rows with the same time, "
+          "and so never appeared; a larger window or finer times would keep such rows",
+          displaced_ == 1 ? "1 row" : fmt::format("{} rows", displaced_)));
+    }
+  }
+  moved_.release(output_time(time), context_);
+}
+
+StateSize OpenWindow::state() const {
+  return own_state() + held_.state() + moved_.state() +
+         StateSize{0, keys_.bytes() + anchors_.size() * sizeof(Anchor)};
+}
+
+void OpenWindow::admit(const Batch& rows) {
+  Batch entering = demanded_part({rows.rows, rows.columns, rows.start}, context_.demand());
+  if (sends_ends_) {
+    entering.id = Column(TypeId::BigInt, rows.rows);
+    auto* ids = entering.id.values<std::int64_t>();
+    std::iota(ids, ids + rows.rows, next_row());
+  }
+  held_.append(entering);
+}
+
+std::size_t OpenWindow::add_anchor(Time start) {
+  anchors_.push_back({start});
+  return first_anchor_ + anchors_.size() - 1;
+}
+
+void OpenWindow::send_rows_before(Time time) {
+  while (true) {
+    const RowNumber first = held_.begin();
+    const RowNumber most = std::min<RowNumber>(held_.end(), first + context_.batch_rows());
+    RowNumber limit = first;
+    while (limit < most && held_.start_of(limit) < time) ++limit;
+    if (limit == first) break;
+    Batch rows = held_.take_before(limit);
+    displaced_ += limit - first - rows.rows;
+    if (!sends_ends_) rows.end = {};
+    if (settings_.moves_starts_back) {
+      moved_.add(rows);
+    } else {
+      context_.emit(rows);
+    }
+  }
+  send_closings();
+}
+
+void OpenWindow::send_closings() {
+  if (closings_.empty()) return;
+  if (settings_.moves_starts_back) {
+    moved_.add(closings_);
+  } else {
+    context_.close(closings_);
+  }
+  closings_.clear();
+}
+
+/// The input's time, held back to where a row may yet be moved or a drain may yet act.
+Time OpenWindow::output_time(Time time) {
+  if (time == kForever) return time;
+  for (; !anchors_.empty() && anchors_.front().lifted < time; ++first_anchor_) anchors_.pop_front();
+  if (!anchors_.empty()) time = std::min(time, anchors_.front().start);
+  return settings_.drains ? std::min(time, drain_time()) : time;
+}
+
+}  // namespace braid
