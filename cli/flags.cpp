@@ -1,0 +1,161 @@
+#include "cli/flags.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <cstdio>
+#include <map>
+
+namespace braid::cli {
+namespace {
+
+constexpr std::size_t kMaxThreads = 1024;
+constexpr std::size_t kMaxBatchRows = std::size_t{1} << 20;
+
+enum class Name { Required, Optional };
+
+/// Adds a repeatable flag that takes NAME=VALUE.
+void add_pairs(CLI::App& command, const std::string& flag, const std::string& shape, Name name,
+               Options::Pairs& pairs, const std::string& help) {
+  const auto read = [&pairs, flag, shape, name](const std::vector<std::string>& values) {
+    for (const std::string& value : values) {
+      const std::size_t equals = value.find('=');
+      // In `out/day=1/x.csv`, the sign belongs to the path.
+      const bool named = equals != std::string::npos && equals > 0 &&
+                         (name == Name::Required || value.find('/') > equals);
+      if (!named && name == Name::Required) {
+        throw CLI::ValidationError(
+            flag, std::string("write it as ").append(shape).append(", not as ").append(value));
+      }
+      pairs.emplace_back(named ? value.substr(0, equals) : "",
+                         named ? value.substr(equals + 1) : value);
+    }
+  };
+  command.add_option_function<std::vector<std::string>>(flag, read, help)
+      ->type_name(shape)
+      ->allow_extra_args(false);
+}
+
+void add_notation(CLI::App& command, Request& request,
+                  const std::map<std::string, Notation>& choices) {
+  command
+      .add_option_function<std::string>(
+          "--format",
+          [&request, choices](const std::string& word) { request.notation = choices.at(word); },
+          "How to print it; text by default")
+      ->transform(CLI::IsMember(choices, CLI::ignore_case))
+      ->type_name("");
+}
+
+void add_script_flags(CLI::App& command, Request& request) {
+  Options& options = request.options;
+  auto* path = command
+                   .add_option("script", request.script_path,
+                               "A file of PQL, CQL or both; - for standard input")
+                   ->type_name("FILE");
+  command.add_option("-e", request.script_texts, "The script's text, in place of a file")
+      ->allow_extra_args(false)
+      ->excludes(path);
+  add_pairs(command, "--input", "NAME=URI", Name::Required, options.inputs, "Bind a stream");
+  add_pairs(command, "--table", "NAME=URI", Name::Required, options.tables, "Bind a table");
+  add_pairs(command, "--set", "NAME.OPTION=VALUE", Name::Required, options.settings,
+            "Set an option of a source or sink, as in --set bids.time=ts");
+  add_pairs(command, "--output", "[NAME=]URI", Name::Optional, options.outputs,
+            "Where a result goes; NAME is needed when there are several");
+  add_pairs(command, "-D", "NAME=VALUE", Name::Required, options.variables, "Define ${NAME}");
+  command.add_flag("--times", options.times, "Add each row's interval, as _start and _end");
+  command.add_option("--now", options.now, "The value of CURRENT_TIMESTAMP(), for replays")
+      ->type_name("TIME");
+  command.add_flag_callback(
+      "--no-optimize", [&options] { options.optimize = false; },
+      "Run the plan as written; the rows stay the same");
+  command.callback([&request, path] {
+    if (path->empty() && request.script_texts.empty()) {
+      throw CLI::ValidationError("no script: give a file, or the text with -e");
+    }
+  });
+}
+
+void add_run_flags(CLI::App& command, Options& options) {
+  command
+      .add_option("--format", options.format, "Of standard output; a table on a terminal, else CSV")
+      ->transform(CLI::IsMember({"csv", "jsonl", "table"}, CLI::ignore_case))
+      ->type_name("");
+  command
+      .add_option("--errors", options.errors_file,
+                  "Write rejected rows here as JSON Lines, and go on")
+      ->type_name("FILE");
+  command
+      .add_option("--stats", options.stats_file,
+                  "Write each operator's rows, time and peak state as JSON")
+      ->type_name("FILE");
+  command
+      .add_option("--threads", options.threads,
+                  "One per core by default; the output stays the same")
+      ->check(CLI::Range(std::size_t{1}, kMaxThreads).description(""))
+      ->type_name("N");
+  command.add_option("--batch", options.batch_rows, "Rows in a batch; the output stays the same")
+      ->check(CLI::Range(std::size_t{1}, kMaxBatchRows).description(""))
+      ->type_name("N");
+  command
+      .add_option("--max-memory", options.max_memory, "Stop when operators hold more, as in 512MB")
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->type_name("SIZE");
+}
+
+}  // namespace
+
+std::variant<Request, int> read_flags(int argc, const char* const* argv) {
+  Request request;
+  CLI::App app("braid runs continuous queries, written in PQL or CQL, over streams of rows.",
+               "braid");
+  app.set_version_flag("--version", std::string("braid ") + version());
+  app.require_subcommand(0, 1);
+  app.footer(
+      "Try: braid run -e \"SELECT * FROM 'bids.csv' WHERE price > 100\"\n"
+      "`braid COMMAND --help` shows a command's flags.");
+  const auto add_command = [&](const char* name, Verb verb, const char* help) -> CLI::App& {
+    CLI::App& command = *app.add_subcommand(name, help)->footer("");
+    command.preparse_callback([&request, verb](std::size_t) { request.verb = verb; });
+    command.add_option("--plugin", request.plugins, "Load a plugin")
+        ->type_name("PATH")
+        ->allow_extra_args(false);
+    return command;
+  };
+
+  for (CLI::App* command :
+       {&add_command("run", Verb::Run, "Run a script; results go to standard output"),
+        &add_command("check", Verb::Check, "Check a script against a sample of its inputs")}) {
+    add_script_flags(*command, request);
+    add_run_flags(*command, request.options);
+  }
+  CLI::App& explain = add_command("explain", Verb::Explain,
+                                  "Show the plan, with each join's index and state bound");
+  add_script_flags(explain, request);
+  add_notation(explain, request,
+               {{"text", Notation::Text}, {"json", Notation::Json}, {"dot", Notation::Dot}});
+  for (CLI::App* command :
+       {&add_command("operators", Verb::Operators, "List the operators, or describe one"),
+        &add_command("functions", Verb::Functions, "List the functions, or describe one")}) {
+    command->add_option("name", request.name, "The one to describe");
+    add_notation(
+        *command, request,
+        {{"text", Notation::Text}, {"json", Notation::Json}, {"markdown", Notation::Markdown}});
+  }
+
+  constexpr int kWrongUsage = static_cast<int>(Error::Kind::Script);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return app.exit(error);
+    const auto given = app.get_subcommands();
+    std::fprintf(stderr, "braid: error: %s\n  hint: `braid %s--help` shows what it takes\n",
+                 error.what(), given.empty() ? "" : (given[0]->get_name() + " ").c_str());
+    return kWrongUsage;
+  }
+  if (!app.get_subcommands().empty()) return request;
+  std::fputs(app.help().c_str(), stderr);
+  return kWrongUsage;
+}
+
+}  // namespace braid::cli

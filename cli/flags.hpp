@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "braid/braid.hpp"
+
+namespace braid::cli {
+
+enum class Verb { Run, Check, Explain, Operators, Functions };
+
+/// What the command line asks for.
+struct Request {
+  Verb verb = Verb::Run;
+  std::string script_path;
+  std::vector<std::string> script_texts;  ///< Each -e.
+  std::string name;                       ///< Of an operator or a function.
+  Notation notation = Notation::Text;
+  std::vector<std::string> plugins;
+  Options options;
+};
+
+/// The request, or the exit status if help or an error has been printed and nothing is left to do.
+std::variant<Request, int> read_flags(int argc, const char* const* argv);
+
+}  // namespace braid::cli

@@ -1,0 +1,138 @@
+#include "planner/explain.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+namespace braid {
+namespace {
+
+/// One operator as all three formats show it.
+struct Step {
+  struct Input {
+    std::size_t number;
+    std::size_t port;
+  };
+
+  const Node* node;
+  std::size_t number;
+  std::vector<Input> inputs;
+  std::vector<Detail> details;
+};
+
+std::vector<Step> steps_of(const Plan& plan) {
+  std::vector<std::size_t> numbers(plan.size());
+  std::vector<Step> steps;
+  for (const NodeId id : plan.in_order()) {
+    const Node& node = plan[id];
+    numbers[id] = steps.size() + 1;
+    Step step{&node, numbers[id], {}, node.blueprint->describe(node.demands)};
+    for (const Stream input : plan.inputs(id))
+      step.inputs.push_back({numbers[input.node], input.port});
+    steps.push_back(std::move(step));
+  }
+  return steps;
+}
+
+/// Nothing for port 0, which most operators have alone.
+std::string port_label(std::size_t port) {
+  if (port == Stream::kErrorPort) return "errors";
+  return port == 0 ? "" : fmt::format("port {}", port);
+}
+
+std::string on_one_line(std::string text) {
+  for (char& c : text) {
+    if (static_cast<unsigned char>(c) < ' ' || c == '\x7F') c = ' ';
+  }
+  return text;
+}
+
+std::string dot_text(const std::string& text) {
+  std::string escaped;
+  for (const char c : on_one_line(text)) {
+    if (c == '"' || c == '\\') escaped += '\\';
+    escaped += c == '&' ? "&amp;" : std::string(1, c);
+  }
+  return escaped;
+}
+
+nlohmann::ordered_json outputs_as_json(const Node& node) {
+  auto outputs = nlohmann::ordered_json::array();
+  for (std::size_t port = 0; port < node.demands.size(); ++port) {
+    const Schema& schema = node.blueprint->outputs()[port];
+    auto columns = nlohmann::ordered_json::array();
+    for (std::size_t column = 0; column < schema.size(); ++column) {
+      columns.push_back({{"name", schema[column].qualified_name()},
+                         {"type", type_name(schema[column].type.id)},
+                         {"read", static_cast<bool>(node.demands[port].columns[column])}});
+    }
+    outputs.push_back({{"columns", std::move(columns)}});
+  }
+  return outputs;
+}
+
+}  // namespace
+
+std::string node_title(const Node& node) {
+  return node.name.empty() ? node.descriptor->name : node.descriptor->name + " " + node.name;
+}
+
+std::string explain_as_text(const Plan& plan) {
+  std::string text;
+  for (const Step& step : steps_of(plan)) {
+    text += fmt::format("#{} {}", step.number, on_one_line(node_title(*step.node)));
+    for (const Step::Input& input : step.inputs) {
+      text += fmt::format("{} #{}", &input == step.inputs.data() ? " <-" : ",", input.number);
+      if (input.port != 0) text += fmt::format(" ({})", port_label(input.port));
+    }
+    text += '\n';
+    for (const Detail& detail : step.details) {
+      text += fmt::format("     {}: {}\n", detail.label, on_one_line(detail.text));
+    }
+  }
+  return text;
+}
+
+std::string explain_as_json(const Plan& plan) {
+  auto operators = nlohmann::ordered_json::array();
+  for (const Step& step : steps_of(plan)) {
+    auto inputs = nlohmann::ordered_json::array();
+    for (const Step::Input& input : step.inputs) {
+      inputs.push_back({{"id", input.number}, {"port", input.port}});
+      if (input.port == Stream::kErrorPort) inputs.back()["port"] = "errors";
+    }
+    auto details = nlohmann::ordered_json::object();
+    for (const Detail& detail : step.details) {
+      const std::string earlier = details.value(detail.label, "");
+      details[detail.label] = earlier.empty() ? detail.text : earlier + "; " + detail.text;
+    }
+    operators.push_back({{"id", step.number},
+                         {"operator", step.node->descriptor->name},
+                         {"name", step.node->name},
+                         {"line", step.node->span.line()},
+                         {"inputs", std::move(inputs)},
+                         {"details", std::move(details)},
+                         {"outputs", outputs_as_json(*step.node)}});
+  }
+  const nlohmann::ordered_json document{{"operators", std::move(operators)}};
+  return document.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+}
+
+std::string explain_as_dot(const Plan& plan) {
+  std::string dot = "digraph plan {\n  node [shape=box, fontname=\"monospace\"];\n";
+  for (const Step& step : steps_of(plan)) {
+    dot +=
+        fmt::format("  n{0} [label=\"#{0} {1}\\n", step.number, dot_text(node_title(*step.node)));
+    for (const Detail& detail : step.details)
+      dot += dot_text(detail.label + ": " + detail.text) + "\\l";
+    dot += "\"];\n";
+    for (std::size_t port = 0; port < step.inputs.size(); ++port) {
+      dot += fmt::format("  n{} -> n{} [taillabel=\"{}\", headlabel=\"{}\"];\n",
+                         step.inputs[port].number, step.number, port_label(step.inputs[port].port),
+                         step.inputs.size() > 1 ? std::to_string(port) : "");
+    }
+  }
+  return dot + "}\n";
+}
+
+}  // namespace braid

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "planner/plan.hpp"
+
+// A finished plan, for people and for tools. Operators are numbered from 1, sources first.
+
+namespace braid {
+
+std::string explain_as_text(const Plan& plan);
+std::string explain_as_json(const Plan& plan);
+std::string explain_as_dot(const Plan& plan);
+
+/// The operator and the script's name for its output, such as `JOIN matched`.
+std::string node_title(const Node& node);
+
+}  // namespace braid

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "planner/plan.hpp"
+
+// The rewrites of a plan, one per file, in the order in which they run. Each leaves every node
+// bound. None changes a row of a result or adds a row error.
+
+namespace braid {
+
+/// Moves each conjunct of a filter or of a join's predicate as close to the sources as it may go.
+void push_filters(Plan& plan);
+
+/// Reorders a tree of inner joins that holds a cross product, if its predicates allow it to have
+/// fewer. Returns whether it changed the plan.
+bool order_joins(Plan& plan);
+
+/// Finds in each join's predicate the equalities between its sides and the bounds on their times.
+void extract_join_conditions(Plan& plan);
+
+/// Gives each join that has equalities a hash index, unless the script chose an index.
+void choose_indexes(Plan& plan);
+
+/// Puts a SEAL before each operator that needs final ends from an open stream. Not optional.
+void seal_ends(Plan& plan);
+
+/// Sets Node::demands: the columns, order and ends that are needed, pushed down from the sinks to
+/// the sources. Not optional.
+void push_demands(Plan& plan);
+
+}  // namespace braid

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "core/operator.hpp"
+#include "runtime/report_file.hpp"
+
+namespace braid {
+
+/// Takes the rejected rows that no error stream takes, and counts all of them.
+class ErrorLog {
+ public:
+  /// `path` is empty if the user named no error file.
+  explicit ErrorLog(const std::string& path);
+
+  /// Writes the row to the file. Without one, skips it or throws a RunError, as `unclaimed` says.
+  void record(const RowError& error, Unclaimed unclaimed);
+  /// Counts a row that went to an error stream.
+  void count(const RowError& error) { ++counts_[error.fault]; }
+
+  void flush();
+  /// What to tell the user at the end of the run; empty if no row was rejected.
+  std::string summary() const;
+
+ private:
+  std::optional<ReportFile> file_;
+  std::map<RowFault, std::size_t> counts_;
+  std::size_t written_ = 0;
+  std::string first_skipped_;
+};
+
+/// `origin:line: message`.
+std::string located_message(const RowError& error);
+
+}  // namespace braid

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/batch.hpp"
+#include "core/diagnostic.hpp"
+
+namespace braid {
+
+/// Turns the rows that one operator rejects into a stream. They wait until time has passed them and
+/// are then sorted by all their columns, so the stream does not depend on how rows were batched.
+class ErrorPort {
+ public:
+  void add(RowError error);
+
+  /// The rows that start before `time`, in the columns of error_schema.
+  std::optional<Batch> take_before(Time time);
+
+ private:
+  std::vector<RowError> waiting_;  ///< A heap with the first row on top.
+  Time earliest_start_ = kBeforeTime;
+};
+
+}  // namespace braid

@@ -1,0 +1,31 @@
+#include "runtime/report_file.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "core/diagnostic.hpp"
+
+namespace braid {
+
+ReportFile::ReportFile(std::string path)
+    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "we"), &std::fclose) {
+  if (!file_) fail();
+}
+
+void ReportFile::write(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), file_.get()) != text.size()) fail();
+}
+
+void ReportFile::flush() {
+  if (std::fflush(file_.get()) != 0) fail();
+}
+
+void ReportFile::fail() const {
+  throw RunError(fmt::format(
+      "{}: cannot write: {}\n  hint: choose a path in a folder that exists and has room", path_,
+      std::strerror(errno)));
+}
+
+}  // namespace braid

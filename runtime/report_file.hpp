@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace braid {
+
+/// A file that a run writes beside its results. Every failure is a RunError that names it.
+class ReportFile {
+ public:
+  explicit ReportFile(std::string path);
+
+  const std::string& path() const { return path_; }
+  void write(std::string_view text);
+  void flush();
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::string path_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+};
+
+}  // namespace braid

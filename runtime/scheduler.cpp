@@ -1,0 +1,97 @@
+#include "runtime/scheduler.hpp"
+
+#include <poll.h>
+
+#include <algorithm>
+
+namespace braid {
+namespace {
+
+/// How long a file lets a live input that is behind it catch its breath before the file runs ahead.
+constexpr Time kPatience = 5 * kMillisecond;
+
+Time since(std::chrono::steady_clock::time_point then) {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now() - then).count();
+}
+
+std::vector<Stage::Link> sole_feeds_of(const Stage& source) {
+  std::vector<Stage::Link> feeds;
+  for (const Stage* stage = &source;;) {
+    std::vector<Stage::Link> links = stage->links();
+    std::erase_if(links,
+                  [](const Stage::Link& link) { return link.from_port == Stream::kErrorPort; });
+    if (links.size() != 1) return feeds;
+    stage = links[0].reader;
+    if (stage->inputs().size() > 1) feeds.push_back(links[0]);
+  }
+}
+
+}  // namespace
+
+std::pair<int, Time> Scheduler::Input::rank() const {
+  if (stage->node().blueprint->outputs()[0].timing.clock == Clock::Table) return {0, 0};
+  const bool unwanted =
+      std::any_of(sole_feeds.begin(), sole_feeds.end(), [](const Stage::Link& feed) {
+        return feed.reader->op().wanted_port().value_or(feed.reader_port) != feed.reader_port;
+      });
+  return {unwanted ? 2 : 1, stage->time()};
+}
+
+Scheduler::Scheduler(std::span<const std::unique_ptr<Stage>> stages, const StopSignal& stop)
+    : stop_(stop) {
+  for (const auto& stage : stages) {
+    if (stage->inputs().empty()) inputs_.push_back({stage.get(), sole_feeds_of(*stage)});
+  }
+}
+
+Scheduler::Input* Scheduler::most_urgent(bool waiting) {
+  Input* best = nullptr;
+  for (Input& input : inputs_) {
+    if (input.wait.has_value() == waiting && (best == nullptr || input.rank() < best->rank()))
+      best = &input;
+  }
+  return best;
+}
+
+bool Scheduler::step(const std::function<void()>& before_waiting) {
+  std::erase_if(inputs_, [](const Input& input) { return !input.stage->is_active(); });
+  if (inputs_.empty()) return false;
+  Input* ready = most_urgent(false);
+  if (const Input* silent = most_urgent(true)) {
+    Time limit = kForever;
+    if (ready != nullptr) {
+      const bool file_is_ahead = !ready->stage->is_live() && silent->rank() < ready->rank();
+      limit = file_is_ahead ? std::max<Time>(kPatience - since(silent->silent_since), 0) : 0;
+    }
+    if (limit > 0) before_waiting();
+    poll(limit);
+    ready = most_urgent(false);
+  }
+  if (ready != nullptr) {
+    ready->wait = ready->stage->read();
+    if (ready->wait) ready->silent_since = std::chrono::steady_clock::now();
+  }
+  return true;
+}
+
+void Scheduler::poll(Time limit) {
+  std::vector<pollfd> descriptors;
+  for (const Input& input : inputs_) {
+    descriptors.push_back({input.wait ? input.wait->descriptor : -1, POLLIN, 0});
+    if (input.wait)
+      limit = std::min(limit, shifted(input.wait->at_most, -since(input.silent_since)));
+  }
+  descriptors.push_back({stop_.descriptor(), POLLIN, 0});
+  limit = std::max<Time>(limit, 0);
+  const timespec timeout{limit / kSecond, limit % kSecond};
+  ::ppoll(descriptors.data(), descriptors.size(), limit == kForever ? nullptr : &timeout, nullptr);
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    Input& input = inputs_[i];
+    if (input.wait &&
+        (descriptors[i].revents != 0 || since(input.silent_since) >= input.wait->at_most)) {
+      input.wait.reset();
+    }
+  }
+}
+
+}  // namespace braid

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/stage.hpp"
+#include "runtime/stop_signal.hpp"
+
+namespace braid {
+
+/// Decides which source is read next. It takes the one that is furthest behind, so that state stays
+/// the size of a window and not of a file, and it sleeps when only silent live inputs are left.
+class Scheduler {
+ public:
+  Scheduler(std::span<const std::unique_ptr<Stage>> stages, const StopSignal& stop);
+
+  /// Reads from one source, or waits for one; `before_waiting` is called before a wait. Returns
+  /// false once no source is active.
+  bool step(const std::function<void()>& before_waiting);
+
+ private:
+  using Instant = std::chrono::steady_clock::time_point;
+
+  struct Input {
+    Stage* stage;
+    /// The multi-input operators that only this source feeds on some port, each with that port.
+    std::vector<Stage::Link> sole_feeds;
+    /// Set while a live source has nothing to give.
+    std::optional<Wait> wait{};
+    Instant silent_since{};
+
+    /// Lower is more urgent.
+    std::pair<int, Time> rank() const;
+  };
+
+  Input* most_urgent(bool waiting);
+  /// Sleeps for up to `limit`, and clears the wait of each input that should be asked again.
+  void poll(Time limit);
+
+  std::vector<Input> inputs_;
+  const StopSignal& stop_;
+};
+
+}  // namespace braid

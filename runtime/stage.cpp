@@ -1,0 +1,135 @@
+#include "runtime/stage.hpp"
+
+#include <algorithm>
+
+namespace braid {
+namespace {
+
+/// Charges the time since the last switch to the stage that was running.
+Stage* switch_to(Stage* next, RunState& run, StageStatistics* of_running) {
+  const auto now = std::chrono::steady_clock::now();
+  if (of_running != nullptr) of_running->time += now - run.switched;
+  run.switched = now;
+  return std::exchange(run.running, next);
+}
+
+}  // namespace
+
+Stage::Stage(const Plan& plan, NodeId id, RunState& run)
+    : node_(plan[id]), run_(run), live_(plan.schema({id, Stream::kErrorPort}).timing.live) {}
+
+void Stage::read_from(Stage& producer, std::size_t port) {
+  producer.links_.push_back({this, inputs_.size(), port});
+  inputs_.push_back(&producer);
+  if (port == Stream::kErrorPort) {
+    producer.error_port_.emplace();
+  } else if (producer.demand(port).order == Order::Any) {
+    unordered_ = true;
+  }
+}
+
+void Stage::start() {
+  operator_ = node_.blueprint->create(*this);
+}
+
+void Stage::review_readers() {
+  if (links_.empty()) return;
+  active_ &=
+      std::any_of(links_.begin(), links_.end(), [](const Link& l) { return l.reader->active_; });
+}
+
+template <typename Call>
+void Stage::call_operator(Call call) {
+  Stage* caller =
+      switch_to(this, run_, run_.running != nullptr ? &run_.running->statistics_ : nullptr);
+  call(*operator_);
+  switch_to(caller, run_, &statistics_);
+  measure_state();
+}
+
+template <typename Call>
+void Stage::call_readers(std::size_t port, Call call) {
+  for (const Link& link : links_) {
+    if (link.from_port != port || !link.reader->active_) continue;
+    link.reader->call_operator([&](Operator& reader) { call(reader, link); });
+  }
+}
+
+void Stage::measure_state() {
+  const StateSize now = operator_->state();
+  run_.state_bytes += now.bytes - held_.bytes;
+  held_ = now;
+  statistics_.peak = {std::max(statistics_.peak.rows, now.rows),
+                      std::max(statistics_.peak.bytes, now.bytes)};
+  if (run_.max_memory != 0 && run_.state_bytes > run_.max_memory) throw MemoryLimitPassed{};
+}
+
+std::optional<Wait> Stage::read() {
+  std::optional<Wait> wait;
+  call_operator([&](Operator& source) { wait = static_cast<Source&>(source).read(); });
+  return wait;
+}
+
+void Stage::flush() {
+  if (operator_) operator_->flush();
+}
+
+void Stage::emit(const Batch& batch, std::size_t port) {
+  if (batch.rows == 0) return;
+  if (port != Stream::kErrorPort) statistics_.rows_out += batch.rows;
+  call_readers(port, [&](Operator& reader, const Link& link) {
+    link.reader->statistics_.rows_in += batch.rows;
+    reader.push(link.reader_port, batch);
+  });
+}
+
+void Stage::close(std::span<const Closing> closings, std::size_t port) {
+  if (closings.empty()) return;
+  call_readers(port, [&](Operator& reader, const Link& link) {
+    const Node& node = link.reader->node_;
+    if (node.blueprint->demand_on(link.reader_port, node.demands).ends) {
+      reader.close(link.reader_port, closings);
+    }
+  });
+}
+
+void Stage::advance(Time time) {
+  if (time <= time_) return;
+  time_ = time;
+  const auto pass_on = [&](Operator& reader, const Link& link) {
+    reader.advance(link.reader_port, time);
+  };
+  for (std::size_t port = 0; port < node_.demands.size(); ++port) call_readers(port, pass_on);
+  if (error_port_ && (live_ || !unordered_ || time == kForever)) {
+    release_errors(time);
+    call_readers(Stream::kErrorPort, pass_on);
+  }
+  if (time == kForever) {
+    active_ = false;
+    run_.some_stage_ended = true;
+  }
+}
+
+void Stage::reject(RowError error, Unclaimed unclaimed) {
+  ++statistics_.rows_rejected;
+  if (!error_port_) return run_.errors.record(error, unclaimed);
+  run_.errors.count(error);
+  if (live_ || !unordered_) error.time = std::max(error.time, time_);
+  // A row rejected before its origin has any time would otherwise start with the tables.
+  if (error.time <= kBeforeTime) error.time = 0;
+  error_port_->add(std::move(error));
+  if (live_) release_errors(kForever);
+}
+
+void Stage::release_errors(Time before) {
+  if (const auto rows = error_port_->take_before(before)) emit(*rows, Stream::kErrorPort);
+}
+
+void Stage::warn(const std::string& message) {
+  const Span& span = node_.span;
+  run_.on_message(span.file ? span.file->name + ":" + std::to_string(span.line()) +
+                                  ": warning: " + message
+                            : "braid: warning: " + message);
+}
+
+}  // namespace braid

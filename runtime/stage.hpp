@@ -1,0 +1,113 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/operator.hpp"
+#include "planner/plan.hpp"
+#include "runtime/error_log.hpp"
+#include "runtime/error_port.hpp"
+
+namespace braid {
+
+class Stage;
+
+/// What all the stages of one run share.
+struct RunState {
+  TaskPool& tasks;
+  ErrorLog& errors;
+  std::function<void(const std::string&)> on_message;
+  std::size_t batch_rows = 0;
+  std::size_t max_memory = 0;
+
+  std::size_t state_bytes = 0;
+  /// Set when a stage ends, since that may leave others with no reader.
+  bool some_stage_ended = false;
+  /// The stage whose code is running, which the time since `switched` is charged to.
+  Stage* running = nullptr;
+  std::chrono::steady_clock::time_point switched{};
+};
+
+struct StageStatistics {
+  std::size_t rows_in = 0;
+  std::size_t rows_out = 0;
+  std::size_t rows_rejected = 0;
+  std::chrono::steady_clock::duration time{};
+  StateSize peak;
+};
+
+/// One node of a plan while it runs: its operator, wired to the stages that read it.
+class Stage final : public Context {
+ public:
+  struct Link {
+    Stage* reader;
+    std::size_t reader_port;
+    std::size_t from_port;
+  };
+
+  Stage(const Plan& plan, NodeId id, RunState& run);
+
+  /// Adds the next input port.
+  void read_from(Stage& producer, std::size_t port);
+  /// Creates the operator, once all stages are wired.
+  void start();
+
+  const Node& node() const { return node_; }
+  const Operator& op() const { return *operator_; }
+  const std::vector<Stage*>& inputs() const { return inputs_; }
+  const std::vector<Link>& links() const { return links_; }
+  const StageStatistics& statistics() const { return statistics_; }
+  StateSize held() const { return held_; }
+  bool is_live() const { return live_; }
+  Time time() const { return time_; }
+
+  /// Whether the stage still has work that something needs.
+  bool is_active() const { return active_; }
+  /// Retires the stage if all its readers have retired.
+  void review_readers();
+
+  /// For a source only.
+  std::optional<Wait> read();
+  void flush();
+
+  void emit(const Batch& batch, std::size_t port) override;
+  void close(std::span<const Closing> closings, std::size_t port) override;
+  void advance(Time time) override;
+  void reject(RowError error, Unclaimed unclaimed) override;
+  void warn(const std::string& message) override;
+  const Demand& demand(std::size_t port) const override { return node_.demands[port]; }
+  std::size_t batch_rows() const override { return run_.batch_rows; }
+  TaskPool& tasks() override { return run_.tasks; }
+
+ private:
+  template <typename Call>
+  void call_operator(Call call);
+  template <typename Call>
+  void call_readers(std::size_t port, Call call);
+  void release_errors(Time before);
+  void measure_state();
+
+  const Node& node_;
+  RunState& run_;
+  std::vector<Stage*> inputs_;
+  std::vector<Link> links_;
+  std::optional<ErrorPort> error_port_;
+  std::unique_ptr<Operator> operator_;
+  StageStatistics statistics_;
+  StateSize held_;
+  Time time_ = kNever;
+  bool live_ = false;
+  /// The input is in no order, so its time says nothing about the rows that may still be rejected.
+  bool unordered_ = false;
+  bool active_ = true;
+};
+
+/// The operators' state has grown past --max-memory.
+struct MemoryLimitPassed {};
+
+}  // namespace braid

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include <atomic>
+
+namespace braid {
+
+/// A request to stop that a busy run can test and a waiting run can poll.
+class StopSignal {
+ public:
+  StopSignal() = default;
+  StopSignal(const StopSignal&) = delete;
+  StopSignal& operator=(const StopSignal&) = delete;
+  ~StopSignal() { ::close(descriptor_); }
+
+  /// Safe in a signal handler.
+  void raise() noexcept {
+    raised_ = true;
+    ::eventfd_write(descriptor_, 1);
+  }
+
+  bool is_raised() const { return raised_; }
+  /// Readable once the signal is raised.
+  int descriptor() const { return descriptor_; }
+
+ private:
+  std::atomic<bool> raised_ = false;
+  int descriptor_ = ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+};
+
+}  // namespace braid

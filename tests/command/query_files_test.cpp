@@ -1,0 +1,147 @@
+// Runs the cases in tests/queries. Their format is in tests/README.md.
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <sstream>
+
+#include "tests/support/command.hpp"
+
+namespace braid::test {
+namespace {
+
+using Words = std::vector<std::string>;
+
+struct Section {
+  Words heading;
+  std::string body{};
+
+  bool is(const Words& words) const { return heading == words; }
+  bool is_a(const std::string& word) const { return heading[0] == word; }
+};
+
+struct Case {
+  std::string title;
+  std::vector<Section> sections;
+};
+
+Words words_of(const std::string& line) {
+  std::istringstream stream(line);
+  Words words;
+  for (std::string word; stream >> word;) words.push_back(word);
+  return words;
+}
+
+std::string unescaped(const std::string& text) {
+  std::string bytes;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char next = text[at] == '\\' ? text[at + 1] : '\0';
+    if (next == 'x') {
+      bytes += static_cast<char>(std::stoi(text.substr(at + 2, 2), nullptr, 16));
+      at += 3;
+    } else if (const std::size_t which = std::string_view("rt\\\n").find(next);
+               which != std::string::npos) {
+      bytes += Words{"\r", "\t", "\\", ""}[which];
+      ++at;
+    } else {
+      bytes += text[at];
+    }
+  }
+  return bytes;
+}
+
+/// Each case starts with the sections that stand before the first one.
+std::vector<Case> read_cases(const std::string& path) {
+  std::vector<Case> cases(1);
+  for (const std::string& line : lines_of(read_file(path))) {
+    if (line.starts_with("=== ")) {
+      cases.push_back({line.substr(4), cases.front().sections});
+      cases.back().sections.push_back({{"comment"}});
+    } else if (line.starts_with("--- ")) {
+      cases.back().sections.push_back({words_of(line.substr(4))});
+    } else if (!cases.back().sections.empty()) {
+      cases.back().sections.back().body += line + "\n";
+    }
+  }
+  cases.erase(cases.begin());
+  for (Case& one : cases) {
+    for (Section& section : one.sections) {
+      while (section.body == "\n" || section.body.ends_with("\n\n")) section.body.pop_back();
+    }
+  }
+  return cases;
+}
+
+void check_text(const std::string& got, const std::string& expected, bool in_order) {
+  if (in_order || sorted_lines(got) != sorted_lines(expected))
+    CHECK_EQ("\n" + got, "\n" + expected);
+}
+
+void check_contains(const std::string& got, const std::string& expected_lines) {
+  for (const std::string& line : lines_of(expected_lines)) {
+    CHECK_MESSAGE(got.find(line) != std::string::npos, "`", line, "` is missing from:\n", got);
+  }
+}
+
+/// Returns whether the command was `run`.
+bool attempt(const Case& one, const std::string& flags) {
+  INFO("with flags: ", flags);
+  const ScratchFolder folder;
+  Words arguments{"run", "query.sql"};
+  std::string script;
+  int status = 0;
+  for (const Section& section : one.sections) {
+    if (section.is_a("file")) folder.write(section.heading.at(1), unescaped(section.body));
+    if (section.is_a("prelude") || section.is_a("script")) script += section.body;
+    if (section.is_a("command")) arguments[0] = section.heading.at(1);
+    if (section.is_a("status")) status = std::stoi(section.heading.at(1));
+    if (section.is_a("args"))
+      arguments.insert(arguments.end(), section.heading.begin() + 1, section.heading.end());
+  }
+  folder.write("query.sql", script);
+  for (const std::string& flag : words_of(flags)) arguments.push_back(flag);
+
+  const Outcome outcome = run_braid(folder.path(), arguments);
+  CHECK_MESSAGE(outcome.status == status, outcome.err);
+  const bool in_order = flags != "--no-optimize";
+  int expectations = 0;
+  for (const Section& section : one.sections) {
+    ++expectations;
+    if (section.is({"stdout"})) {
+      check_text(outcome.out, section.body, in_order);
+    } else if (section.is({"stdout", "has"})) {
+      check_contains(outcome.out, section.body);
+    } else if (section.is({"stderr"})) {
+      check_contains(outcome.err, section.body);
+    } else if (section.is_a("output")) {
+      check_text(folder.read(section.heading.at(1)), section.body, in_order);
+    } else {
+      --expectations;
+      const Words known{"file", "prelude", "script", "command", "status", "args", "comment"};
+      CHECK_MESSAGE(std::count(known.begin(), known.end(), section.heading[0]) == 1,
+                    "unknown section");
+    }
+  }
+  CHECK_MESSAGE(expectations > 0, "the case expects nothing");
+  return arguments[0] == "run" && outcome.status == status;
+}
+
+}  // namespace
+
+TEST_CASE("query files") {
+  const char* only = std::getenv("BRAID_QUERIES");
+  for (const std::string& path : files_below(source_path("tests/queries"), ".test")) {
+    if (only != nullptr && path.find(only) == std::string::npos) continue;
+    for (const Case& one : read_cases(path)) {
+      INFO(path, ": ", one.title);
+      if (!attempt(one, "")) continue;
+      for (const char* flags :
+           {"--threads 1 --batch 1", "--threads 4 --batch 3", "--no-optimize"}) {
+        attempt(one, flags);
+      }
+    }
+  }
+}
+
+}  // namespace braid::test

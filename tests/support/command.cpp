@@ -1,0 +1,60 @@
+#include "tests/support/command.hpp"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <stdexcept>
+
+namespace braid::test {
+
+Command::Command(const std::string& folder, std::vector<std::string> arguments) {
+  constexpr unsigned kMostSeconds = 120;
+  arguments.insert(arguments.begin(), binary_path("braid"));
+  std::vector<char*> argv;
+  argv.reserve(arguments.size() + 1);
+  for (std::string& argument : arguments) argv.push_back(argument.data());
+  argv.push_back(nullptr);
+  const int streams[] = {
+      ::open("/dev/null", O_RDONLY | O_CLOEXEC),
+      ::open(captured_.path("out").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600),
+      ::open(captured_.path("err").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600)};
+  process_ = ::fork();
+  if (process_ == 0) {
+    for (int stream = 0; stream < 3; ++stream) ::dup2(streams[stream], stream);
+    ::alarm(kMostSeconds);
+    if (::chdir(folder.c_str()) == 0) ::execv(argv[0], argv.data());
+    ::_exit(127);
+  }
+  for (const int stream : streams) ::close(stream);
+  if (process_ < 0) throw std::runtime_error("cannot start braid");
+}
+
+Command::~Command() {
+  if (process_ <= 0) return;
+  send(SIGKILL);
+  ::waitpid(process_, nullptr, 0);
+}
+
+bool Command::prints(const std::string& text) const {
+  for (int attempt = 0; attempt < 2000; ++attempt) {
+    if (out().find(text) != std::string::npos) return true;
+    ::usleep(5000);
+  }
+  return false;
+}
+
+void Command::send(int signal) const {
+  ::kill(process_, signal);
+}
+
+Outcome Command::wait() {
+  int status = 0;
+  ::waitpid(process_, &status, 0);
+  process_ = 0;
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), out(),
+          captured_.read("err")};
+}
+
+}  // namespace braid::test

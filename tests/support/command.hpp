@@ -1,0 +1,42 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "tests/support/files.hpp"
+
+namespace braid::test {
+
+struct Outcome {
+  int status = 0;  ///< The exit status, or 128 plus the signal.
+  std::string out;
+  std::string err;
+};
+
+/// The `braid` of this build, running in `folder` with nothing on standard input. It is killed if
+/// it takes more than two minutes, or outlives this object.
+class Command {
+ public:
+  Command(const std::string& folder, std::vector<std::string> arguments);
+  Command(const Command&) = delete;
+  Command& operator=(const Command&) = delete;
+  ~Command();
+
+  /// Whether standard output comes to contain `text` within ten seconds.
+  bool prints(const std::string& text) const;
+  std::string out() const { return captured_.read("out"); }
+  void send(int signal) const;
+  Outcome wait();
+
+ private:
+  ScratchFolder captured_;
+  pid_t process_ = 0;
+};
+
+inline Outcome run_braid(const std::string& folder, std::vector<std::string> arguments) {
+  return Command(folder, std::move(arguments)).wait();
+}
+
+}  // namespace braid::test
