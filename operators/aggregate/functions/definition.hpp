@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/registry.hpp"
+#include "operators/aggregate/functions/function.hpp"
+
+// What the definition of an aggregate function is made of.
+
+namespace braid {
+
+/// Makes an Accumulator of a State, which handles one row at a time and is inlined into the loops:
+///
+///     grow(groups, slots)       read(operands)          bytes()
+///     add(group, slot, row)     remove(group, slot)     emit(group, results, row)     reset(group)
+///
+/// A State that is only for Retention::AppendOnly has no `remove`.
+template <typename State>
+class AccumulatorOf final : public Accumulator {
+ public:
+  explicit AccumulatorOf(State state) : state_(std::move(state)) {}
+
+  void grow(std::size_t groups, std::size_t slots) override { state_.grow(groups, slots); }
+
+  void add(std::span<const Group> groups, std::span<const Column> operands) override {
+    if (groups.empty()) return;
+    state_.read(operands);
+    for (std::size_t row = 0; row < groups.size(); ++row) state_.add(groups[row], 0, row);
+  }
+
+  void replay(std::span<const Step> steps, std::span<const Column> operands,
+              Results& results) override {
+    if (!operands.empty()) state_.read(operands);
+    for (const Step& step : steps) {
+      if (step.kind == Step::Kind::Add) {
+        state_.add(step.group, step.slot, step.row);
+      } else if (step.kind == Step::Kind::Emit) {
+        state_.emit(step.group, results, step.row);
+      } else if constexpr (requires(State state) { state.remove(Group{}, Slot{}); }) {
+        state_.remove(step.group, step.slot);
+      }
+    }
+  }
+
+  void reset(std::span<const Group> groups) override {
+    for (const Group group : groups) state_.reset(group);
+  }
+
+  std::size_t bytes() const override { return state_.bytes(); }
+
+ private:
+  State state_;
+};
+
+template <typename State>
+std::unique_ptr<Accumulator> accumulator_of(State state) {
+  return std::make_unique<AccumulatorOf<State>>(std::move(state));
+}
+
+/// Writes a NULL over a value that is safe to read.
+void emit_null(Results& results, std::size_t row);
+
+/// A function with the call's operands, FILTER and DISTINCT, or an error if there are not `count`
+/// operands. A bare NULL counts as a BIGINT.
+std::shared_ptr<AggregateFunction> function_of(const AggregateCall& call, std::size_t count);
+
+/// The error for an operand that is not one of the `expected`, such as "numbers".
+ScriptError wrong_operand(const AggregateCall& call, const Expr& operand,
+                          std::string_view expected);
+
+/// An entry of the reference, and the binder behind it.
+struct AggregateDefinition {
+  std::string name;
+  std::string operands;  ///< As the signature shows them.
+  std::string example;   ///< The operands of the example.
+  std::string help;
+  std::function<AggregateFunctionPtr(const AggregateCall&)> bind;
+  std::vector<std::string> aliases{};
+};
+
+void define_aggregate(Registry& registry, AggregateDefinition definition);
+
+void register_counts_and_sums(Registry& registry);
+void register_extremes(Registry& registry);
+void register_median(Registry& registry);
+void register_moments(Registry& registry);
+
+}  // namespace braid

@@ -1,0 +1,321 @@
+// The aggregates that pick one row: MIN and MAX, ARG_MIN and ARG_MAX, FIRST and LAST.
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+#include <optional>
+
+#include "core/expr/build.hpp"
+#include "operators/aggregate/functions/definition.hpp"
+#include "operators/aggregate/functions/slot_heaps.hpp"
+#include "operators/aggregate/state/key_order.hpp"
+#include "operators/aggregate/state/value_cells.hpp"
+
+namespace braid {
+namespace {
+
+enum class Pick : std::uint8_t { Least, Greatest };
+
+/// What rows are compared by.
+enum class By : std::uint8_t {
+  Value,          ///< The one operand, which is also the result.
+  SecondOperand,  ///< The first is the result.
+  Arrival,
+};
+
+struct Choice {
+  Pick pick;
+  By by;
+  TypeId result = TypeId::Null;
+};
+
+// A set of keys gives those of the batch being read, stores some in cells, and compares them.
+
+/// Keys as ranks, inverted if the greatest is wanted, so that the least always wins.
+class RankKeys {
+ public:
+  explicit RankKeys(Choice choice)
+      : by_(choice.by), inversion_(choice.pick == Pick::Least ? 0 : ~Rank{0}) {}
+
+  void grow(std::size_t cells) { stored_.resize(cells); }
+  void read(const Column& column) {
+    if (by_ != By::Arrival) return rank_values(column, incoming_);
+    incoming_.resize(column.size());
+    std::iota(incoming_.begin(), incoming_.end(), arrivals_);
+    arrivals_ += static_cast<Rank>(column.size());
+  }
+
+  Rank incoming(std::size_t row) const { return incoming_[row] ^ inversion_; }
+  Rank stored(std::size_t cell) const { return stored_[cell]; }
+  void store(std::size_t cell, std::size_t row) { stored_[cell] = incoming(row); }
+  static bool wins(Rank a, Rank b) { return a < b; }
+  void write(Rank key, Column& to, std::size_t row) const {
+    write_ranked(key ^ inversion_, to, row);
+  }
+  void copy_to(std::size_t cell, Column& to, std::size_t row) const {
+    write(stored_[cell], to, row);
+  }
+  std::size_t bytes() const { return bytes_of(stored_); }
+
+ private:
+  By by_;
+  Rank inversion_;
+  Rank arrivals_ = 0;
+  std::vector<Rank> incoming_;
+  std::vector<Rank> stored_;
+};
+
+class TextKeys {
+ public:
+  explicit TextKeys(Choice choice) : pick_(choice.pick) {}
+
+  void grow(std::size_t cells) { stored_.grow(cells); }
+  void read(const Column& column) { incoming_ = &column; }
+
+  const StringRef& incoming(std::size_t row) const { return incoming_->values<StringRef>()[row]; }
+  const StringRef& stored(std::size_t cell) const { return stored_.text_at(cell); }
+  void store(std::size_t cell, std::size_t row) { stored_.set(cell, *incoming_, row); }
+  bool wins(const StringRef& a, const StringRef& b) const {
+    return pick_ == Pick::Least ? a < b : b < a;
+  }
+  void copy_to(std::size_t cell, Column& to, std::size_t row) const {
+    stored_.copy_to(cell, to, row);
+  }
+  std::size_t bytes() const { return stored_.bytes(); }
+
+ private:
+  Pick pick_;
+  const Column* incoming_ = nullptr;
+  ValueCells stored_{TypeId::String};
+};
+
+/// Rows that may be picked: each one's key and, if that is not the result, its result.
+template <typename Keys>
+class Candidates {
+ public:
+  explicit Candidates(Choice choice) : keys_(choice) {
+    if (choice.by != By::Value) results_.emplace(choice.result);
+  }
+
+  const Keys& keys() const { return keys_; }
+
+  void grow(std::size_t cells) {
+    keys_.grow(cells);
+    if (results_) results_->grow(cells);
+  }
+  void read(std::span<const Column> operands) {
+    keys_.read(operands.back());
+    incoming_results_ = &operands.front();
+  }
+  void store(std::size_t cell, std::size_t row) {
+    keys_.store(cell, row);
+    if (results_) results_->set(cell, *incoming_results_, row);
+  }
+  void emit(std::size_t cell, Results& results, std::size_t row) const {
+    if (results_) return results_->copy_to(cell, results.values, row);
+    keys_.copy_to(cell, results.values, row);
+  }
+  std::size_t bytes() const { return keys_.bytes() + (results_ ? results_->bytes() : 0); }
+
+ private:
+  Keys keys_;
+  std::optional<ValueCells> results_;
+  const Column* incoming_results_ = nullptr;
+};
+
+/// Where rows never leave, a group keeps only its best row so far.
+template <typename Keys>
+class BestSoFar {
+ public:
+  explicit BestSoFar(Choice choice) : best_(choice) {}
+
+  void grow(std::size_t groups, std::size_t /*slots*/) {
+    best_.grow(groups);
+    has_row_.resize(groups);
+  }
+  void read(std::span<const Column> operands) { best_.read(operands); }
+
+  void add(Group group, Slot /*slot*/, std::size_t row) {
+    const Keys& keys = best_.keys();
+    if (has_row_[group] != 0 && !keys.wins(keys.incoming(row), keys.stored(group))) return;
+    best_.store(group, row);
+    has_row_[group] = 1;
+  }
+
+  void emit(Group group, Results& results, std::size_t row) const {
+    if (has_row_[group] == 0) return emit_null(results, row);
+    best_.emit(group, results, row);
+  }
+  void reset(Group group) { has_row_[group] = 0; }
+  std::size_t bytes() const { return best_.bytes() + bytes_of(has_row_); }
+
+ private:
+  Candidates<Keys> best_;
+  std::vector<std::uint8_t> has_row_;
+};
+
+/// The same for a plain MIN or MAX of numbers, which is common enough to do without a branch.
+class BestRankSoFar {
+ public:
+  explicit BestRankSoFar(Choice choice) : keys_(choice) {}
+
+  void grow(std::size_t groups, std::size_t /*slots*/) { best_.resize(groups); }
+  void read(std::span<const Column> operands) { keys_.read(operands[0]); }
+  void add(Group group, Slot /*slot*/, std::size_t row) {
+    best_[group] = {std::min(best_[group].rank, keys_.incoming(row)), true};
+  }
+  void emit(Group group, Results& results, std::size_t row) const {
+    if (!best_[group].exists) return emit_null(results, row);
+    keys_.write(best_[group].rank, results.values, row);
+  }
+  void reset(Group group) { best_[group] = {}; }
+  std::size_t bytes() const { return bytes_of(best_); }
+
+ private:
+  struct Best {
+    Rank rank = std::numeric_limits<Rank>::max();
+    bool exists = false;
+  };
+
+  RankKeys keys_;
+  std::vector<Best> best_;
+};
+
+/// Where rows leave, a group is a heap of all of them. Among equal keys the oldest wins.
+template <typename Keys>
+class BestInWindow {
+ public:
+  explicit BestInWindow(Choice choice) : rows_(choice) {}
+
+  void grow(std::size_t groups, std::size_t slots) {
+    tops_.resize(groups, kNoSlot);
+    rows_.grow(slots);
+    arrival_.resize(slots);
+    heaps_.grow(slots);
+  }
+  void read(std::span<const Column> operands) { rows_.read(operands); }
+
+  void add(Group group, Slot slot, std::size_t row) {
+    rows_.store(slot, row);
+    arrival_[slot] = arrivals_++;
+    heaps_.insert(tops_[group], slot, Before{*this});
+  }
+  void remove(Group group, Slot slot) { heaps_.erase(tops_[group], slot, Before{*this}); }
+
+  void emit(Group group, Results& results, std::size_t row) const {
+    if (tops_[group] == kNoSlot) return emit_null(results, row);
+    rows_.emit(tops_[group], results, row);
+  }
+  void reset(Group group) { tops_[group] = kNoSlot; }
+  std::size_t bytes() const { return rows_.bytes() + heaps_.bytes() + bytes_of(tops_, arrival_); }
+
+ private:
+  struct Before {
+    const BestInWindow& window;
+
+    bool operator()(Slot a, Slot b) const {
+      const Keys& keys = window.rows_.keys();
+      if (keys.stored(a) == keys.stored(b)) return window.arrival_[a] < window.arrival_[b];
+      return keys.wins(keys.stored(a), keys.stored(b));
+    }
+  };
+
+  Candidates<Keys> rows_;
+  SlotHeaps heaps_;
+  std::vector<Slot> tops_;
+  std::vector<std::int64_t> arrival_;
+  std::int64_t arrivals_ = 0;
+};
+
+std::unique_ptr<Accumulator> create(Choice choice, bool text_keys, Retention retention) {
+  if (retention == Retention::Sliding) {
+    return text_keys ? accumulator_of(BestInWindow<TextKeys>(choice))
+                     : accumulator_of(BestInWindow<RankKeys>(choice));
+  }
+  if (text_keys) return accumulator_of(BestSoFar<TextKeys>(choice));
+  return choice.by == By::Value ? accumulator_of(BestRankSoFar(choice))
+                                : accumulator_of(BestSoFar<RankKeys>(choice));
+}
+
+std::shared_ptr<AggregateFunction> bind_choice(const AggregateCall& call, Pick pick, By by) {
+  auto function = function_of(call, by == By::SecondOperand ? 2 : 1);
+  const Expr& key = *function->operands.back();
+  if (by != By::Arrival && key.type.id == TypeId::Geography) {
+    throw wrong_operand(call, key, "values that have an order");
+  }
+  function->type = function->operands.front()->type;
+  // The pick is a row, and it stays the same row whether or not others equal it.
+  function->distinct = false;
+  function->skips_nulls = by != By::Arrival;
+  function->needs_exact_order = by != By::Value;
+  const Choice choice{pick, by, function->type.id};
+  const bool text_keys = by != By::Arrival && key.type.id == TypeId::String;
+  function->create = [=](Retention retention) { return create(choice, text_keys, retention); };
+  return function;
+}
+
+auto binder(Pick pick, By by) {
+  return [=](const AggregateCall& call) { return bind_choice(call, pick, by); };
+}
+
+auto boolean_binder(Pick pick) {
+  return [=](AggregateCall call) {
+    for (ExprPtr& operand : call.operands) operand = as_predicate(operand);
+    return bind_choice(call, pick, By::Value);
+  };
+}
+
+AggregateFunctionPtr bind_any_value(const AggregateCall& call) {
+  auto function = bind_choice(call, Pick::Least, By::Arrival);
+  function->skips_nulls = true;
+  return function;
+}
+
+}  // namespace
+
+void register_extremes(Registry& registry) {
+  using enum Pick;
+  define_aggregate(registry, {"MIN", "x", "v", "The least value.", binder(Least, By::Value)});
+  define_aggregate(registry, {"MAX", "x", "v", "The greatest value. NaN is above every number.",
+                              binder(Greatest, By::Value)});
+  define_aggregate(registry, {"ARG_MIN",
+                              "x, by",
+                              "k, v",
+                              "x in the first of the rows where `by` is least.",
+                              binder(Least, By::SecondOperand),
+                              {"ARGMIN", "MIN_BY"}});
+  define_aggregate(registry, {"ARG_MAX",
+                              "x, by",
+                              "k, v",
+                              "x in the first of the rows where `by` is greatest.",
+                              binder(Greatest, By::SecondOperand),
+                              {"ARGMAX", "MAX_BY"}});
+  define_aggregate(registry, {"FIRST",
+                              "x",
+                              "v",
+                              "x in the oldest row, even if it is NULL.",
+                              binder(Least, By::Arrival),
+                              {"FIRST_VALUE"}});
+  define_aggregate(registry, {"LAST",
+                              "x",
+                              "v",
+                              "x in the newest row, even if it is NULL.",
+                              binder(Greatest, By::Arrival),
+                              {"LAST_VALUE"}});
+  define_aggregate(registry,
+                   {"ANY_VALUE", "x", "v", "The oldest x that is not NULL.", bind_any_value});
+  define_aggregate(registry, {"BOOL_AND",
+                              "condition",
+                              "v > 1",
+                              "Whether the condition holds in every row where it is not NULL.",
+                              boolean_binder(Least),
+                              {"LOGICAL_AND", "EVERY"}});
+  define_aggregate(registry, {"BOOL_OR",
+                              "condition",
+                              "v > 1",
+                              "Whether the condition holds in some row.",
+                              boolean_binder(Greatest),
+                              {"LOGICAL_OR"}});
+}
+
+}  // namespace braid

@@ -1,0 +1,231 @@
+// AGGREGATE, which works per window if a group column is a window's edge, and else over intervals.
+
+#include <algorithm>
+
+#include "operators/aggregate/descriptors.hpp"
+#include "operators/aggregate/explanations.hpp"
+#include "operators/aggregate/grouping/interval_aggregate.hpp"
+#include "operators/aggregate/grouping/window_aggregate.hpp"
+
+namespace braid {
+namespace {
+
+using GroupBy = std::vector<std::size_t>;
+
+class AggregateBlueprint : public Blueprint {
+ public:
+  bool needs_sealed_ends(std::size_t /*port*/) const override {
+    return grouping_.rows.reads_row_ends();
+  }
+
+  std::vector<PortFilter> pass_filter(const ExprPtr& predicate) const override {
+    if (grouping_.rows.can_fail()) return {};
+    return filter_on_keys(predicate, input_, group_by_, outputs()[0].size());
+  }
+
+ protected:
+  /// `output` has only the group columns so far.
+  AggregateBlueprint(Schema output, const Schema& input, GroupBy group_by, Grouping grouping)
+      : Blueprint({with_measures(std::move(output), grouping)}),
+        input_(input),
+        group_by_(std::move(group_by)),
+        grouping_(std::move(grouping)) {}
+
+  std::vector<Detail> settings() const {
+    std::vector<Detail> details;
+    if (!group_by_.empty()) details.push_back({"group by", column_names(input_, group_by_)});
+    grouping_.append_detail(details);
+    return details;
+  }
+
+  Schema input_;
+  GroupBy group_by_;
+  Grouping grouping_;
+
+ private:
+  static Schema with_measures(Schema output, const Grouping& grouping) {
+    grouping.append_fields(output);
+    return output;
+  }
+};
+
+class OverIntervals final : public AggregateBlueprint {
+ public:
+  OverIntervals(const Schema& input, const GroupBy& group_by, std::vector<Measure> measures,
+                Emit emit)
+      : AggregateBlueprint(output_of(input, group_by, emit), input, group_by,
+                           Grouping(KeyedRows(input, group_by), std::move(measures))),
+        emit_(emit) {}
+
+  Demand demand_on(std::size_t /*port*/, std::span<const Demand> /*outputs*/) const override {
+    const bool takes_any_order = emit_ == Emit::Final && !slides();
+    return grouping_.demand(input_, takes_any_order ? Order::Timely : Order::ByStart, slides());
+  }
+
+  std::vector<Detail> describe(std::span<const Demand> /*outputs*/) const override {
+    std::vector<Detail> details = settings();
+    const bool final = emit_ == Emit::Final;
+    details.push_back(final ? Detail{"waits", "for the end of input"} : waits_for_instant());
+    std::string state = group_by_.empty() ? "one group" : "every group that was ever seen";
+    if (slides()) state = valid_rows_bound(input_.timing) + (final ? ", and " + state : "");
+    details.push_back({"state", state});
+    return details;
+  }
+
+  std::unique_ptr<Operator> create(Context& context) const override {
+    return create_interval_aggregate(
+        grouping_, slides() ? Retention::Sliding : Retention::AppendOnly, emit_, context);
+  }
+
+ private:
+  static Schema output_of(const Schema& input, const GroupBy& group_by, Emit emit) {
+    Schema output{{}, input.timing};
+    output.timing.open = emit == Emit::Changes;
+    output.timing.has_ends = output.timing.open || input.timing.has_ends;
+    for (const std::size_t column : group_by) {
+      // Where rows never end, each result starts when one of its group's rows does.
+      output.fields.push_back(input.timing.has_ends ? field_while_valid(input[column], input.timing)
+                                                    : input[column]);
+    }
+    return output;
+  }
+
+  bool slides() const { return input_.timing.has_ends; }
+
+  Emit emit_;
+};
+
+class PerWindow final : public AggregateBlueprint {
+ public:
+  PerWindow(const OperatorCall& call, const GroupBy& group_by, std::vector<Measure> measures,
+            WindowKey window)
+      : AggregateBlueprint(
+            output_of(call.inputs[0], group_by, window), call.inputs[0], group_by,
+            Grouping(keys_of(call.inputs[0], group_by, window), std::move(measures))),
+        window_(std::move(window)),
+        span_(call.span_of("group_by")) {}
+
+  Demand demand_on(std::size_t /*port*/, std::span<const Demand> /*outputs*/) const override {
+    return grouping_.demand(input_, Order::Timely, false);
+  }
+
+  std::vector<Detail> describe(std::span<const Demand> /*outputs*/) const override {
+    std::vector<Detail> details = settings();
+    // A lead of 1 means that a window is complete once time has reached its end.
+    const Time lag = shifted(negated(window_.lead), window_.shape->grid ? 1 : 0);
+    if (lag == kForever) {
+      details.push_back({"waits", "for the end of input: nothing bounds the window's column"});
+      details.push_back({"state", "unbounded: the groups of every window"});
+      return details;
+    }
+    details.push_back(
+        {"waits", lag <= 1 ? "until each window's end"
+                           : "until " + describe_duration(lag) + " after each window's end"});
+    details.push_back({"state", "the groups of the windows that are not complete"});
+    return details;
+  }
+
+  std::unique_ptr<Operator> create(Context& context) const override {
+    if (window_.lead == kNever && input_.timing.live) throw unbounded_window_error(span_);
+    return create_window_aggregate(grouping_, window_, context);
+  }
+
+ private:
+  static KeyedRows keys_of(const Schema& input, const GroupBy& group_by, const WindowKey& window) {
+    KeyedRows keys;
+    keys.add_key(window.edge);
+    for (std::size_t i = 0; i < group_by.size(); ++i) {
+      if (!window.implied[i]) keys.add_key(column_ref(group_by[i], input[group_by[i]]));
+    }
+    return keys;
+  }
+
+  static Schema output_of(const Schema& input, const GroupBy& group_by, const WindowKey& window) {
+    Schema output{{}, timing_at_window_ends(input.timing, window.edge->type)};
+    const std::optional<WindowGrid>& grid = window.shape->grid;
+    for (std::size_t i = 0; i < group_by.size(); ++i) {
+      Field& field = output.fields.emplace_back(input[group_by[i]]);
+      field.offset = {};
+      if (window.implied[i] == WindowEdge::Side::End) {
+        field.offset = {0, 0};
+      } else if (window.implied[i] && grid) {
+        field.offset = -grid->lengths();
+      } else if (!grid && field.window && field.window->shape == window.shape) {
+        field.offset = window.shape->start_offset;
+      }
+    }
+    return output;
+  }
+
+  WindowKey window_;
+  Span span_;
+};
+
+void refuse_unsupported(const OperatorCall& call) {
+  const auto refuse = [&](std::string_view parameter, std::string_view remedy) {
+    throw ScriptError(call.span_of(parameter),
+                      "braid does not support this setting of " + std::string(parameter), remedy);
+  };
+  if (call.arguments.get<std::int64_t>("dumpAtValueCount") > 0) {
+    refuse("dumpAtValueCount", "remove it: results are written as soon as they start");
+  }
+  if (call.arguments.get<bool>("outputPA")) {
+    refuse("outputPA", "remove it: there are no partial aggregates");
+  }
+  if (!call.arguments.get<bool>("drainAtDone", true)) {
+    refuse("drainAtDone", "remove it: every result comes out by the end of input");
+  }
+}
+
+BlueprintPtr bind_aggregate(const OperatorCall& call) {
+  refuse_unsupported(call);
+  const Schema& input = call.inputs[0];
+  const auto group_by = call.arguments.get<GroupBy>("group_by");
+  std::vector<Measure> measures;
+  for (const auto& aggregate : call.arguments.get<std::vector<AggregateCall>>("aggregations")) {
+    measures.push_back(bind_measure(aggregate, call.environment.registry));
+  }
+  if (group_by.empty() && measures.empty()) {
+    throw ScriptError(call.span, "AGGREGATE has nothing to compute",
+                      "give aggregations, such as [['SUM', 'v', 'total']], or group_by");
+  }
+  const bool is_table = input.timing.clock == Clock::Table;
+  if (auto window = WindowKey::find(input, group_by); window && !is_table) {
+    return std::make_shared<PerWindow>(call, group_by, std::move(measures), std::move(*window));
+  }
+  const bool final = is_table || call.arguments.get<std::string>("emit") == "FINAL";
+  return std::make_shared<OverIntervals>(input, group_by, std::move(measures),
+                                         final ? Emit::Final : Emit::Changes);
+}
+
+}  // namespace
+
+OperatorDescriptor aggregate_descriptor() {
+  using enum ParameterKind;
+  const std::string no_effect = "Accepted for Odysseus; no effect";
+  return {
+      .name = "AGGREGATE",
+      .help =
+          "Gives each group a result for every stretch of time in which it holds the same rows; "
+          "or, grouped by window_start or window_end, one for each window.",
+      .example =
+          "AGGREGATE({group_by = ['k'], aggregations = [['SUM', 'v', 'total']]}, "
+          "TIMEWINDOW({size = 10}, a))",
+      .parameters =
+          {{"aggregations", Aggregates,
+            "Each is [function, input, name], and optionally the result's type."},
+           {"group_by", Columns, "The group columns, which come first in the result."},
+           {"emit",
+            Choice,
+            "FINAL keeps only each group's last result.",
+            false,
+            {"CHANGES", "FINAL"}},
+           {"drainAtDone", Boolean, "Accepted for Odysseus if true.", false, {}, {"drain"}},
+           {"dumpAtValueCount", Integer, "Accepted for Odysseus unless positive."},
+           {"outputPA", Boolean, "Accepted for Odysseus if false."},
+           {"drainAtClose", Boolean, no_effect},
+           {"fastGrouping", Boolean, no_effect}},
+      .bind = bind_aggregate};
+}
+
+}  // namespace braid

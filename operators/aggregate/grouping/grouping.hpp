@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/registry.hpp"
+#include "operators/aggregate/functions/function.hpp"
+#include "operators/aggregate/state/keyed_rows.hpp"
+
+namespace braid {
+
+/// One aggregate column of a result.
+struct Measure {
+  AggregateFunctionPtr function;
+  std::vector<ExprPtr> inputs;
+  /// Makes the column of the function's result, which it reads as column 0.
+  ExprPtr finish;
+  std::string name;
+  std::string sql;  ///< The call, for messages.
+  Span span;
+};
+
+Measure bind_measure(const AggregateCall& call, const Registry& registry);
+
+/// What an aggregating operator computes.
+struct Grouping {
+  Grouping(KeyedRows keys, std::vector<Measure> aggregates);
+
+  /// `order` is what the operator needs for itself.
+  Demand demand(const Schema& input, Order order, bool ends) const;
+  /// The measures, as the last fields of a schema and as a line of `explain`.
+  void append_fields(Schema& output) const;
+  void append_detail(std::vector<Detail>& details) const;
+
+  /// The values are the inputs of all measures.
+  KeyedRows rows;
+  std::vector<Measure> measures;
+};
+
+/// Groups by key, each with the state of every measure.
+class GroupTable {
+ public:
+  GroupTable(const std::vector<TypeId>& key_types, std::span<const Measure> measures,
+             Retention retention);
+
+  /// The group of each row, until the next call. `slots` is the limit of the rows' slots.
+  std::span<const Group> find(std::span<const Column> keys, std::size_t rows,
+                              std::size_t slots = 0);
+  /// Adds the rows that were last found. Only for Retention::AppendOnly.
+  void add(std::span<const Column> inputs);
+
+  /// Takes the steps, and appends a column per measure to `results`, which has a row and a start
+  /// for each Emit.
+  void replay(std::span<const Step> steps, std::span<const Column> inputs, Batch& results,
+              Failures& failures);
+  /// The same for just the current results of some groups.
+  void append_results(std::span<const Group> groups, Batch& results, Failures& failures);
+
+  void erase(std::span<const Group> groups);
+  /// Erases every group of a table from which none was erased, and keeps the memory.
+  void clear();
+
+  std::vector<Column> key_columns(std::span<const Group> groups) const;
+  void sort_by_key(std::vector<Group>& groups) const;
+  /// Every group of a table from which none was erased.
+  std::vector<Group> all_groups() const;
+
+  std::size_t group_limit() const { return keys_.group_limit(); }
+  StateSize state() const;
+
+ private:
+  KeyTable keys_;
+  std::size_t key_count_;
+  std::span<const Measure> measures_;
+  std::vector<std::unique_ptr<Accumulator>> accumulators_;
+  std::vector<Group> found_;
+  std::size_t most_groups_ = 0;
+};
+
+}  // namespace braid

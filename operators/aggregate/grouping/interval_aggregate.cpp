@@ -1,0 +1,238 @@
+#include "operators/aggregate/grouping/interval_aggregate.hpp"
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <numeric>
+#include <optional>
+
+#include "operators/aggregate/state/key_order.hpp"
+#include "operators/aggregate/state/pending_rows.hpp"
+#include "operators/aggregate/state/timeline_operator.hpp"
+#include "operators/aggregate/state/value_cells.hpp"
+
+namespace braid {
+namespace {
+
+/// Calls `take` with the groups in order of start and then key, a batch's worth at a time.
+template <typename Take>
+void in_output_order(std::span<const Time> starts, std::vector<Column> keys, Context& context,
+                     const Take& take) {
+  keys.insert(keys.begin(), time_column(starts));
+  const Selection order = key_order(keys, starts.size());
+  for (std::size_t first = 0; first < order.size(); first += context.batch_rows()) {
+    const std::size_t count = std::min(context.batch_rows(), order.size() - first);
+    const Positions groups = Positions(order).subspan(first, count);
+    Batch batch{.rows = count, .start = keys.front().gather(groups)};
+    take(groups, batch);
+    // Lets the readers work through a long result a piece at a time.
+    context.advance(starts[groups.back()]);
+  }
+}
+
+/// Emit::Final where rows never leave: a plain GROUP BY.
+class FinalAggregate final : public Operator {
+ public:
+  FinalAggregate(const Grouping& grouping, Context& context)
+      : rows_(grouping.rows),
+        context_(context),
+        table_(rows_.key_types(), grouping.measures, Retention::AppendOnly) {}
+
+  void push(std::size_t /*port*/, const Batch& input) override {
+    const Batch batch = rows_.read(input, context_);
+    const std::span<const Group> groups = table_.find(rows_.keys(batch), batch.rows);
+    table_.add(rows_.values(batch));
+    last_starts_.resize(table_.group_limit(), kNever);
+    for (std::size_t row = 0; row < batch.rows; ++row) {
+      last_starts_[groups[row]] = std::max(last_starts_[groups[row]], batch.starts()[row]);
+    }
+  }
+
+  void advance(std::size_t /*port*/, Time time) override {
+    if (time != kForever) return;
+    in_output_order(last_starts_, table_.key_columns(table_.all_groups()), context_,
+                    [this](Positions groups, Batch& batch) {
+                      Failures failures;
+                      batch.columns = table_.key_columns(groups);
+                      table_.append_results(groups, batch, failures);
+                      context_.emit(without_failed(batch, failures, context_));
+                    });
+    context_.advance(kForever);
+  }
+
+  StateSize state() const override { return table_.state() + StateSize{0, bytes_of(last_starts_)}; }
+
+ private:
+  const KeyedRows& rows_;
+  Context& context_;
+  GroupTable table_;
+  std::vector<Time> last_starts_;
+};
+
+/// The last row of each key in an open stream of results, with its interval.
+class LastResults {
+ public:
+  explicit LastResults(const KeyedRows& rows) : rows_(rows), keys_(rows.key_types()) {}
+
+  void add(const Batch& results, std::span<const Closing> closings) {
+    if (results.rows > 0) add(results);
+    for (const Closing& closing : closings) {
+      const auto found = group_of_id_.find(closing.id);
+      if (found != group_of_id_.end()) ends_[found->second] = closing.end;
+    }
+  }
+
+  void emit(Context& context) const {
+    std::vector<Group> all(starts_.size());
+    std::iota(all.begin(), all.end(), 0U);
+    const Column ends = time_column(ends_);
+    in_output_order(starts_, key_columns(keys_, rows_.key_count(), all), context,
+                    [&](Positions groups, Batch& batch) {
+                      batch.columns = cells_.gather(groups);
+                      batch.end = ends.gather(groups);
+                      context.emit(batch);
+                    });
+  }
+
+  StateSize state() const {
+    return {keys_.size(), keys_.bytes() + cells_.bytes() + bytes_of(starts_, ends_, ids_) +
+                              group_of_id_.bucket_count() * 2 * sizeof(std::int64_t)};
+  }
+
+ private:
+  void add(const Batch& results) {
+    keys_.find_or_add(rows_.keys(results), results.rows, groups_);
+    cells_.store(results.columns, groups_, keys_.group_limit());
+    starts_.resize(keys_.group_limit());
+    ends_.resize(keys_.group_limit());
+    ids_.resize(keys_.group_limit(), PendingRows::kNoRow);
+    for (std::size_t row = 0; row < results.rows; ++row) {
+      const Group group = groups_[row];
+      starts_[group] = results.starts()[row];
+      ends_[group] = kForever;
+      group_of_id_.erase(std::exchange(ids_[group], results.id.values<std::int64_t>()[row]));
+      group_of_id_.emplace(ids_[group], group);
+    }
+  }
+
+  const KeyedRows& rows_;
+  KeyTable keys_;
+  RowCells cells_;
+  std::vector<Time> starts_;
+  std::vector<Time> ends_;
+  std::vector<std::int64_t> ids_;
+  boost::unordered_flat_map<std::int64_t, Group> group_of_id_;
+  std::vector<Group> groups_;
+};
+
+/// Gives each group a new result at every instant at which one of its rows starts or ends.
+class IntervalAggregate final : public TimelineOperator {
+ public:
+  IntervalAggregate(const Grouping& grouping, Retention retention, Emit emit, Context& context)
+      : TimelineOperator(grouping.rows, retention == Retention::Sliding, context),
+        table_(rows_.key_types(), grouping.measures, retention),
+        pending_(emit == Emit::Final || context.demand().ends) {
+    if (emit == Emit::Final) last_.emplace(rows_);
+  }
+
+  void advance(std::size_t /*port*/, Time time) override {
+    release(time);
+    if (last_ && time == kForever) last_->emit(context_);
+    if (!last_ || time == kForever) context_.advance(time);
+  }
+
+  StateSize state() const override {
+    return timeline_.state() + table_.state() + (last_ ? last_->state() : StateSize{}) +
+           StateSize{0, bytes_of(groups_, group_of_slot_)};
+  }
+
+ private:
+  struct GroupState {
+    std::int64_t rows = 0;
+    std::int64_t result = PendingRows::kNoRow;
+  };
+
+  void apply(const Stretch& stretch) override {
+    const Batch& arrivals = stretch.arrivals;
+    const std::size_t slots = timeline_.slot_limit();
+    const std::span<const Group> found = table_.find(rows_.keys(arrivals), arrivals.rows, slots);
+    groups_.resize(table_.group_limit());
+    changed_.grow(table_.group_limit());
+    emptied_.grow(table_.group_limit());
+    // Rows that never leave all have slot 0.
+    group_of_slot_.resize(std::max<std::size_t>(slots, 1));
+
+    steps_.clear();
+    for (const Change& change : stretch.changes) {
+      if (change.kind == Change::Kind::Settle) {
+        settle(change.time);
+        continue;
+      }
+      const bool arrives = change.kind == Change::Kind::Arrive;
+      if (arrives) group_of_slot_[change.slot] = found[change.row];
+      const Group group = group_of_slot_[change.slot];
+      groups_[group].rows += arrives ? 1 : -1;
+      changed_.add(group);
+      steps_.push_back(
+          {arrives ? Step::Kind::Add : Step::Kind::Remove, group, change.slot, change.row});
+    }
+    emit_results(arrivals);
+    erase_empty_groups();
+  }
+
+  void settle(Time time) {
+    table_.sort_by_key(changed_.members());
+    for (const Group group : changed_.members()) {
+      pending_.close(groups_[group].result, time);
+      if (groups_[group].rows == 0) {
+        emptied_.add(group);
+        continue;
+      }
+      steps_.push_back({Step::Kind::Emit, group, 0, static_cast<std::uint32_t>(pending_.size())});
+      groups_[group].result = pending_.add(group, time);
+    }
+    changed_.clear();
+  }
+
+  void emit_results(const Batch& arrivals) {
+    Batch results = pending_.take(table_.key_columns(pending_.sources()));
+    Failures failures;
+    table_.replay(steps_, rows_.values(arrivals), results, failures);
+    results = without_failed(std::move(results), failures, context_);
+    if (last_) {
+      last_->add(results, pending_.closings());
+      pending_.drop_closings();
+    } else {
+      emit_in_pieces(results, context_);
+      pending_.send_closings(context_);
+    }
+  }
+
+  void erase_empty_groups() {
+    std::vector<Group> empty = emptied_.members();
+    emptied_.clear();
+    std::erase_if(empty,
+                  [&](Group group) { return groups_[group].rows > 0 || changed_.contains(group); });
+    table_.erase(empty);
+  }
+
+  GroupTable table_;
+  std::vector<GroupState> groups_;
+  std::vector<Group> group_of_slot_;
+  GroupSet changed_;  ///< At the instant that has not settled yet.
+  GroupSet emptied_;  ///< In this stretch, though they may have filled again.
+  std::vector<Step> steps_;
+  PendingRows pending_;
+  std::optional<LastResults> last_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> create_interval_aggregate(const Grouping& grouping, Retention retention,
+                                                    Emit emit, Context& context) {
+  if (emit == Emit::Final && retention == Retention::AppendOnly) {
+    return std::make_unique<FinalAggregate>(grouping, context);
+  }
+  return std::make_unique<IntervalAggregate>(grouping, retention, emit, context);
+}
+
+}  // namespace braid

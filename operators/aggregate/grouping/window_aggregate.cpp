@@ -1,0 +1,254 @@
+// A window that gets its rows in long runs has a table of its own, so its edge is never hashed and
+// its groups are freed at a stroke. Small or interleaved windows, such as sessions, share one table
+// in which the window is part of the key. Which a window gets makes no difference to the output.
+
+#include "operators/aggregate/grouping/window_aggregate.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <queue>
+
+namespace braid {
+namespace {
+
+/// The average length of a batch's runs from which its new windows get their own tables.
+constexpr std::size_t kLongRun = 128;
+/// Bounds the work of StateSize, and of finding a run's table.
+constexpr std::size_t kMaxOwnTables = 8;
+
+/// Neighbouring rows of one window.
+struct Run {
+  std::uint32_t first;
+  std::uint32_t count;
+  Time end;
+};
+
+/// The columns for the rows of these runs.
+std::vector<Column> rows_of(std::span<const Column> columns, std::span<const Run> runs) {
+  Selection rows;
+  for (const Run& run : runs.size() > 1 ? runs : std::span<const Run>()) {
+    for (std::uint32_t row = 0; row < run.count; ++row) rows.push_back(run.first + row);
+  }
+  std::vector<Column> chosen;
+  chosen.reserve(columns.size() + 1);
+  for (const Column& column : columns) {
+    chosen.push_back(runs.size() > 1 ? column.gather(rows)
+                                     : column.slice(runs[0].first, runs[0].count));
+  }
+  return chosen;
+}
+
+std::size_t row_count(std::span<const Run> runs) {
+  return std::accumulate(runs.begin(), runs.end(), std::size_t{0},
+                         [](std::size_t rows, const Run& run) { return rows + run.count; });
+}
+
+std::vector<TypeId> with_timestamp_first(std::vector<TypeId> types) {
+  types.front() = TypeId::Timestamp;
+  return types;
+}
+
+class WindowAggregate final : public Operator {
+ public:
+  WindowAggregate(const Grouping& grouping, const WindowKey& window, Context& context)
+      : grouping_(grouping),
+        window_(window),
+        context_(context),
+        own_key_types_(grouping.rows.key_types().begin() + 1, grouping.rows.key_types().end()),
+        shared_(with_timestamp_first(grouping.rows.key_types()), grouping.measures,
+                Retention::AppendOnly) {}
+
+  void push(std::size_t /*port*/, const Batch& input) override {
+    const Batch batch = grouping_.rows.read(input, context_);
+    if (batch.rows == 0) return;
+    find_runs(batch.columns.front());
+    const bool long_runs = runs_.size() <= 1 + batch.rows / kLongRun;
+    shared_runs_.clear();
+    for (const Run& run : runs_) runs_for(run.end, long_runs).push_back(run);
+
+    const std::span<const Column> columns = std::span(batch.columns).subspan(1);
+    for (auto& [end, own] : own_) {
+      if (!own.runs.empty()) add_to_own(own, columns);
+    }
+    if (!shared_runs_.empty()) add_to_shared(columns);
+  }
+
+  void advance(std::size_t /*port*/, Time time) override {
+    // No row that is still to come has a window that ends before this.
+    const Time horizon = shifted(time, window_.lead);
+    while (!own_.empty() && own_.begin()->first < horizon) {
+      emit_shared_before(own_.begin()->first);
+      emit_first_own();
+    }
+    emit_shared_before(horizon);
+    if (time == kForever) warn_of_unplaced_rows(unplaced_, context_);
+    context_.advance(horizon);
+  }
+
+  StateSize state() const override {
+    StateSize size = shared_.state() + StateSize{0, due_.size() * sizeof(Due)};
+    for (const auto& [end, own] : own_) size = size + own.table->state();
+    return spare_ ? size + spare_->state() : size;
+  }
+
+ private:
+  struct OwnWindow {
+    std::unique_ptr<GroupTable> table;
+    std::vector<Run> runs;  ///< Of the current batch.
+  };
+
+  /// A group of the shared table.
+  struct Due {
+    Time end;
+    Group group;
+
+    bool operator<(const Due& other) const { return end > other.end; }
+  };
+
+  void find_runs(const Column& edges) {
+    runs_.clear();
+    const auto* bits = edges.values<std::int64_t>();
+    const auto rows = static_cast<std::uint32_t>(edges.size());
+    for (std::uint32_t first = 0, last = 0; first < rows; first = last) {
+      last = first + 1;
+      if (edges.is_null(first)) {
+        ++unplaced_;
+        continue;
+      }
+      if (edges.may_have_nulls()) {
+        while (last < rows && bits[last] == bits[first] && !edges.is_null(last)) ++last;
+      } else {
+        while (last < rows && bits[last] == bits[first]) ++last;
+      }
+      runs_.push_back({first, last - first, window_.end_of(bits[first])});
+    }
+  }
+
+  std::vector<Run>& runs_for(Time end, bool long_runs) {
+    if (const auto found = own_.find(end); found != own_.end()) return found->second.runs;
+    // A window must not be in both places, which only its being newer rules out cheaply.
+    if (!long_runs || end <= newest_shared_ || own_.size() == kMaxOwnTables) {
+      newest_shared_ = std::max(newest_shared_, end);
+      return shared_runs_;
+    }
+    OwnWindow& own = own_[end];
+    own.table = spare_ ? std::move(spare_)
+                       : std::make_unique<GroupTable>(own_key_types_, grouping_.measures,
+                                                      Retention::AppendOnly);
+    return own.runs;
+  }
+
+  void add_to_own(OwnWindow& own, std::span<const Column> columns) {
+    const std::vector<Column> rows = rows_of(columns, own.runs);
+    own.table->find(std::span(rows).first(own_key_types_.size()), row_count(own.runs));
+    own.table->add(std::span(rows).subspan(own_key_types_.size()));
+    own.runs.clear();
+  }
+
+  void add_to_shared(std::span<const Column> columns) {
+    const std::size_t count = row_count(shared_runs_);
+    Column ends(TypeId::Timestamp, count);
+    Time* next = ends.values<Time>();
+    for (const Run& run : shared_runs_) next = std::fill_n(next, run.count, run.end);
+    std::vector<Column> rows = rows_of(columns, shared_runs_);
+    rows.insert(rows.begin(), ends);
+
+    const std::size_t key_count = grouping_.rows.key_count();
+    const std::span<const Group> groups = shared_.find(std::span(rows).first(key_count), count);
+    shared_.add(std::span(rows).subspan(key_count));
+    is_due_.resize(shared_.group_limit());
+    for (std::size_t row = 0; row < count; ++row) {
+      if (std::exchange(is_due_[groups[row]], 1) == 0) {
+        due_.push({ends.values<Time>()[row], groups[row]});
+      }
+    }
+  }
+
+  void emit_first_own() {
+    auto node = own_.extract(own_.begin());
+    GroupTable& table = *node.mapped().table;
+    std::vector<Group> groups = table.all_groups();
+    table.sort_by_key(groups);
+    in_batches(groups, [&](std::span<const Group> some) {
+      Column ends(TypeId::Timestamp, some.size());
+      std::fill_n(ends.values<Time>(), some.size(), node.key());
+      emit(table, some, ends, table.key_columns(some));
+    });
+    table.clear();
+    spare_ = std::move(node.mapped().table);
+  }
+
+  void emit_shared_before(Time horizon) {
+    std::vector<Group> groups;
+    for (; !due_.empty() && due_.top().end < horizon; due_.pop()) {
+      groups.push_back(due_.top().group);
+      is_due_[groups.back()] = 0;
+    }
+    if (groups.empty()) return;
+    shared_.sort_by_key(groups);
+    in_batches(groups, [&](std::span<const Group> some) {
+      const std::vector<Column> keys = shared_.key_columns(some);
+      emit(shared_, some, keys.front(), std::span(keys).subspan(1));
+    });
+    shared_.erase(groups);
+  }
+
+  template <typename Take>
+  void in_batches(std::span<const Group> groups, const Take& take) const {
+    for (std::size_t first = 0; first < groups.size(); first += context_.batch_rows()) {
+      take(groups.subspan(first, std::min(context_.batch_rows(), groups.size() - first)));
+    }
+  }
+
+  void emit(GroupTable& table, std::span<const Group> groups, const Column& ends,
+            std::span<const Column> keys) {
+    Batch results{.rows = groups.size(), .start = ends};
+    auto key = keys.begin();
+    for (const auto& side : window_.implied) {
+      results.columns.push_back(side ? edge_column(ends, *side) : *key++);
+    }
+    Failures failures;
+    table.append_results(groups, results, failures);
+    context_.emit(without_failed(std::move(results), failures, context_));
+  }
+
+  Column edge_column(const Column& window_ends, WindowEdge::Side side) const {
+    const Type type = window_.edge->type;
+    const std::optional<WindowGrid>& grid = window_.shape->grid;
+    Column edges(type.id, window_ends.size());
+    const auto* ends = window_ends.values<Time>();
+    std::int64_t bits = 0;
+    for (std::size_t row = 0; row < edges.size(); ++row) {
+      if (row == 0 || ends[row] != ends[row - 1]) {
+        const bool is_start = side == WindowEdge::Side::Start && grid;
+        bits = edge_bits(is_start ? grid->start_of(ends[row]) : ends[row], type);
+      }
+      edges.values<std::int64_t>()[row] = bits;
+    }
+    return edges;
+  }
+
+  const Grouping& grouping_;
+  const WindowKey& window_;
+  Context& context_;
+  std::vector<TypeId> own_key_types_;
+  std::map<Time, OwnWindow> own_;
+  std::unique_ptr<GroupTable> spare_;
+  GroupTable shared_;
+  std::priority_queue<Due> due_;
+  std::vector<std::uint8_t> is_due_;  ///< By group of the shared table.
+  Time newest_shared_ = kNever;
+  std::vector<Run> runs_;
+  std::vector<Run> shared_runs_;
+  std::size_t unplaced_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> create_window_aggregate(const Grouping& grouping, const WindowKey& window,
+                                                  Context& context) {
+  return std::make_unique<WindowAggregate>(grouping, window, context);
+}
+
+}  // namespace braid

@@ -1,0 +1,260 @@
+#include "operators/aggregate/sets/set_operation.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "operators/aggregate/state/key_order.hpp"
+#include "operators/aggregate/state/pending_rows.hpp"
+#include "operators/aggregate/state/timeline_operator.hpp"
+#include "operators/state/reorder_buffer.hpp"
+
+namespace braid {
+namespace {
+
+/// DISTINCT where rows never end: the first of equal rows passes at once.
+class FirstOccurrences final : public Operator {
+ public:
+  FirstOccurrences(const KeyedRows& rows, Context& context)
+      : rows_(rows), context_(context), seen_(rows.key_types()) {}
+
+  void push(std::size_t /*port*/, const Batch& input) override {
+    const Batch batch = rows_.read(input, context_);
+    std::size_t next_new = seen_.group_limit();
+    seen_.find_or_add(batch.columns, batch.rows, groups_);
+    Selection first;
+    for (std::uint32_t row = 0; row < batch.rows; ++row) {
+      if (groups_[row] != next_new) continue;
+      first.push_back(row);
+      ++next_new;
+    }
+    context_.emit(batch.gather(first));
+  }
+
+  void advance(std::size_t /*port*/, Time time) override { context_.advance(time); }
+  StateSize state() const override { return {seen_.size(), seen_.bytes()}; }
+
+ private:
+  const KeyedRows& rows_;
+  Context& context_;
+  KeyTable seen_;
+  std::vector<Group> groups_;
+};
+
+/// Groups equal rows, and opens and closes a result for each left row as its condition changes.
+class ShownRows : public TimelineOperator {
+ public:
+  ShownRows(SetOperation operation, std::span<const SetInput> inputs, Context& context)
+      : TimelineOperator(inputs[0].rows, true, context),
+        inputs_(inputs),
+        operation_(operation),
+        keys_(rows_.key_types()),
+        pending_(context.demand().ends && results_end(operation, inputs)) {}
+
+  StateSize state() const override {
+    return timeline_.state() +
+           StateSize{keys_.size(), keys_.bytes() + left_.bytes() + bytes_of(groups_, held_)};
+  }
+
+ protected:
+  /// Where there are two inputs, each row has its port as a column after the key.
+  void apply(const Stretch& stretch) override {
+    const Batch& arrivals = stretch.arrivals;
+    if (arrivals.rows > 0) keys_.find_or_add(rows_.keys(arrivals), arrivals.rows, found_);
+    groups_.resize(keys_.group_limit());
+    changed_.grow(keys_.group_limit());
+    emptied_.grow(keys_.group_limit());
+    held_.resize(timeline_.slot_limit());
+    left_.grow(keys_.group_limit(), timeline_.slot_limit());
+
+    for (const Change& change : stretch.changes) {
+      if (change.kind == Change::Kind::Arrive) {
+        const bool is_right =
+            inputs_.size() == 2 && arrivals.columns.back().values<std::uint8_t>()[change.row] != 0;
+        arrive(change.slot, found_[change.row], is_right);
+      } else if (change.kind == Change::Kind::Leave) {
+        leave(change.slot, change.time);
+      } else {
+        settle(change.time);
+      }
+    }
+    const std::vector<Column> columns = key_columns(keys_, rows_.key_count(), pending_.sources());
+    emit_in_pieces(pending_.take(columns), context_);
+    pending_.send_closings(context_);
+    erase_empty_groups();
+  }
+
+  std::span<const SetInput> inputs_;
+
+ private:
+  struct GroupState {
+    std::int64_t right_rows = 0;
+    bool was_covered = false;       ///< By a right row, when the last instant settled.
+    Slot first_newcomer = kNoSlot;  ///< The first left row to arrive since then.
+  };
+
+  struct HeldRow {
+    Group group = 0;
+    bool is_right = false;
+    std::int64_t result = PendingRows::kNoRow;
+  };
+
+  void arrive(Slot slot, Group group, bool is_right) {
+    held_[slot] = {group, is_right};
+    changed_.add(group);
+    GroupState& state = groups_[group];
+    if (is_right) {
+      ++state.right_rows;
+      if (!inputs_[1].timing.has_ends) timeline_.forget(slot);
+      return;
+    }
+    left_.append(group, slot);
+    if (state.first_newcomer == kNoSlot) state.first_newcomer = slot;
+  }
+
+  void leave(Slot slot, Time time) {
+    HeldRow& row = held_[slot];
+    changed_.add(row.group);
+    if (row.is_right) {
+      --groups_[row.group].right_rows;
+      return;
+    }
+    left_.remove(row.group, slot);
+    pending_.close(row.result, time);
+  }
+
+  void settle(Time time) {
+    for (const Group group : changed_.members()) {
+      if (operation_ == SetOperation::Distinct) {
+        show_oldest(group);
+      } else {
+        follow_cover(group, time);
+      }
+      if (is_empty(group)) emptied_.add(group);
+    }
+    changed_.clear();
+    std::ranges::sort(opening_, {}, [this](Slot slot) { return timeline_.sequence(slot); });
+    for (const Slot slot : opening_) held_[slot].result = pending_.add(held_[slot].group, time);
+    opening_.clear();
+  }
+
+  void show_oldest(Group group) {
+    const Slot oldest = left_.first(group);
+    if (oldest != kNoSlot && held_[oldest].result == PendingRows::kNoRow)
+      opening_.push_back(oldest);
+  }
+
+  /// Visits all of the group's left rows only if the cover came or went, and else just the new.
+  void follow_cover(Group group, Time time) {
+    GroupState& state = groups_[group];
+    const bool covered = state.right_rows > 0;
+    const bool shown = covered == (operation_ == SetOperation::Intersect);
+    const bool done = is_final(covered, shown);
+    Slot slot = covered != state.was_covered ? left_.first(group) : state.first_newcomer;
+    state = {state.right_rows, covered};
+    while (slot != kNoSlot) {
+      const Slot next = left_.next(slot);
+      if (shown) {
+        opening_.push_back(slot);
+      } else {
+        pending_.close(held_[slot].result, time);
+      }
+      if (done) {
+        left_.remove(group, slot);
+        timeline_.forget(slot);
+      }
+      slot = next;
+    }
+  }
+
+  /// Whether nothing more will be sent about a left row in this state, so that it need not be held.
+  bool is_final(bool covered, bool shown) const {
+    const Timing& right = inputs_[1].timing;
+    if (inputs_[0].timing.has_ends || right.has_ends) return false;
+    return covered || right.clock == Clock::Table || (shown && !context_.demand().ends);
+  }
+
+  bool is_empty(Group group) const {
+    return left_.first(group) == kNoSlot && groups_[group].right_rows == 0;
+  }
+
+  void erase_empty_groups() {
+    for (const Group group : emptied_.members()) {
+      if (is_empty(group) && !changed_.contains(group)) keys_.erase(group);
+    }
+    emptied_.clear();
+  }
+
+  SetOperation operation_;
+  KeyTable keys_;
+  std::vector<GroupState> groups_;
+  std::vector<HeldRow> held_;
+  SlotLists left_;
+  GroupSet changed_;
+  GroupSet emptied_;
+  std::vector<Group> found_;
+  std::vector<Slot> opening_;
+  PendingRows pending_;
+};
+
+/// Merges two inputs by start into one timeline. Row i of port p has the id 2 * i + p there.
+class TwoSidedRows final : public ShownRows {
+ public:
+  using ShownRows::ShownRows;
+
+  void push(std::size_t port, const Batch& input) override {
+    Batch batch = inputs_[port].rows.read(input, context_);
+    Column ports(TypeId::Boolean, batch.rows);
+    std::fill_n(ports.values<std::uint8_t>(), batch.rows, port);
+    batch.columns.push_back(std::move(ports));
+    Column ids(TypeId::BigInt, batch.rows);
+    for (std::size_t row = 0; row < batch.rows; ++row) {
+      ids.values<std::int64_t>()[row] =
+          batch.id.is_absent() ? -1 : merged_id(batch.id.values<std::int64_t>()[row], port);
+    }
+    batch.id = std::move(ids);
+    if (batch.rows > 0) merge_.add(batch);
+  }
+
+  void close(std::size_t port, std::span<const Closing> closings) override {
+    std::vector<Closing> merged(closings.begin(), closings.end());
+    for (Closing& closing : merged) closing.id = merged_id(closing.id, port);
+    timeline_.add(merged);
+  }
+
+  void advance(std::size_t port, Time time) override {
+    times_[port] = time;
+    const Time reached = std::min(times_[0], times_[1]);
+    merge_.release(reached, context_.batch_rows(),
+                   [this](const Batch& batch) { timeline_.add(batch); });
+    ShownRows::advance(port, reached);
+  }
+
+  StateSize state() const override { return ShownRows::state() + merge_.state(); }
+
+ private:
+  static std::int64_t merged_id(std::int64_t id, std::size_t port) {
+    return 2 * id + static_cast<std::int64_t>(port);
+  }
+
+  ReorderBuffer merge_;
+  std::array<Time, 2> times_{kNever, kNever};
+};
+
+}  // namespace
+
+bool results_end(SetOperation operation, std::span<const SetInput> inputs) {
+  const Timing& right = inputs.back().timing;
+  return inputs[0].timing.has_ends || right.has_ends ||
+         (operation == SetOperation::Difference && right.clock != Clock::Table);
+}
+
+std::unique_ptr<Operator> create_set_operation(SetOperation operation,
+                                               std::span<const SetInput> inputs, Context& context) {
+  if (operation != SetOperation::Distinct) {
+    return std::make_unique<TwoSidedRows>(operation, inputs, context);
+  }
+  if (inputs[0].timing.has_ends) return std::make_unique<ShownRows>(operation, inputs, context);
+  return std::make_unique<FirstOccurrences>(inputs[0].rows, context);
+}
+
+}  // namespace braid

@@ -1,0 +1,235 @@
+#include "operators/aggregate/state/timeline.hpp"
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <deque>
+#include <queue>
+
+namespace braid {
+namespace {
+
+constexpr std::int64_t kNone = -1;
+/// Keeps a stretch in the cache while a whole window drains.
+constexpr std::size_t kChangesPerStretch = 4096;
+
+/// Items by their `end`. Most come in order, and those cost no more than a queue.
+template <typename Item>
+class EndQueue {
+ public:
+  void push(const Item& item) {
+    if (in_order_.empty() || in_order_.back().end <= item.end) {
+      in_order_.push_back(item);
+    } else {
+      others_.push(item);
+    }
+    next_end_ = std::min(next_end_, item.end);
+  }
+
+  Time next_end() const { return next_end_; }
+
+  Item pop() {
+    const bool in_order = !in_order_.empty() && in_order_.front().end == next_end_;
+    const Item item = in_order ? in_order_.front() : others_.top();
+    if (in_order) {
+      in_order_.pop_front();
+    } else {
+      others_.pop();
+    }
+    next_end_ = std::min(in_order_.empty() ? kForever : in_order_.front().end,
+                         others_.empty() ? kForever : others_.top().end);
+    return item;
+  }
+
+  std::size_t bytes() const { return (in_order_.size() + others_.size()) * sizeof(Item); }
+
+ private:
+  struct EndsLater {
+    bool operator()(const Item& a, const Item& b) const { return a.end > b.end; }
+  };
+
+  std::deque<Item> in_order_;
+  std::priority_queue<Item, std::vector<Item>, EndsLater> others_;
+  Time next_end_ = kForever;
+};
+
+}  // namespace
+
+class Timeline::Sweep {
+ public:
+  explicit Sweep(bool follows_rows) : follows_rows_(follows_rows) {}
+
+  void add(const Batch& batch) {
+    if (batch.rows == 0) return;
+    waiting_.push_back({batch, batch.bytes()});
+    waiting_size_ = waiting_size_ + StateSize{batch.rows, waiting_.back().bytes};
+  }
+
+  void add(const Closing& closing) {
+    if (closing.end != kForever) closings_.push(closing);
+  }
+
+  /// The next stretch before `time`, or null if there is none.
+  const Stretch* next(Time time) {
+    for (const Slot slot : retired_) slots_.give_back(slot);
+    retired_.clear();
+    stretch_.changes.clear();
+    stretch_.slots.clear();
+    stretch_.arrivals = take_arrivals(time);
+    for (std::uint32_t row = 0; row < stretch_.arrivals.rows; ++row) {
+      const Time start = stretch_.arrivals.starts()[row];
+      while (next_end() <= start) leave_at(next_end());
+      arrive(row, start);
+    }
+    if (!has_arrivals(time)) {
+      while (next_end() < time && stretch_.changes.size() < kChangesPerStretch) {
+        leave_at(next_end());
+      }
+      settle();
+    }
+    return stretch_.changes.empty() ? nullptr : &stretch_;
+  }
+
+  void retire(Slot slot) {
+    if (rows_[slot].id >= 0) slot_of_id_.erase(rows_[slot].id);
+    rows_[slot].is_held = false;
+    retired_.push_back(slot);
+  }
+
+  std::int64_t sequence(Slot slot) const { return rows_[slot].sequence; }
+  std::size_t slot_limit() const { return slots_.limit(); }
+
+  StateSize state() const {
+    const std::size_t index = slot_of_id_.bucket_count() * 2 * sizeof(std::int64_t);
+    return waiting_size_ + StateSize{slots_.in_use() - retired_.size(),
+                                     bytes_of(rows_) + ends_.bytes() + closings_.bytes() + index};
+  }
+
+ private:
+  struct Waiting {
+    Batch batch;
+    std::size_t bytes = 0;
+    std::size_t next_row = 0;
+  };
+  struct Row {
+    std::int64_t sequence = kNone;
+    std::int64_t id = kNone;
+    bool is_held = false;
+  };
+  struct End {
+    Time end;
+    std::int64_t sequence;  ///< Tells whether the slot still holds the same row.
+    Slot slot;
+  };
+
+  Time next_end() const { return std::min(ends_.next_end(), closings_.next_end()); }
+
+  bool has_arrivals(Time time) const {
+    return !waiting_.empty() && waiting_.front().batch.starts()[waiting_.front().next_row] < time;
+  }
+
+  Batch take_arrivals(Time time) {
+    if (!has_arrivals(time)) return {};
+    Waiting& first = waiting_.front();
+    const Time* begin = first.batch.starts() + first.next_row;
+    const std::size_t count =
+        std::lower_bound(begin, first.batch.starts() + first.batch.rows, time) - begin;
+    Batch arrivals = first.batch.slice(first.next_row, count);
+    first.next_row += count;
+    waiting_size_.rows -= count;
+    if (first.next_row == first.batch.rows) {
+      waiting_size_.bytes -= first.bytes;
+      waiting_.pop_front();
+    }
+    return arrivals;
+  }
+
+  void arrive(std::uint32_t row, Time start) {
+    const Slot slot = follows_rows_ ? follow(row) : 0;
+    stretch_.slots.push_back(slot);
+    record({start, slot, row, Change::Kind::Arrive});
+  }
+
+  Slot follow(std::uint32_t row) {
+    const Batch& batch = stretch_.arrivals;
+    const Slot slot = slots_.take();
+    if (slot == rows_.size()) rows_.emplace_back();
+    const std::int64_t id = batch.id.is_absent() ? kNone : batch.id.values<std::int64_t>()[row];
+    rows_[slot] = {arrivals_++, id, true};
+    if (id >= 0) slot_of_id_.emplace(id, slot);
+    if (batch.end_of(row) != kForever) ends_.push({batch.end_of(row), rows_[slot].sequence, slot});
+    return slot;
+  }
+
+  void leave_at(Time time) {
+    const auto first = static_cast<std::ptrdiff_t>(retired_.size());
+    while (ends_.next_end() == time) {
+      const End end = ends_.pop();
+      if (rows_[end.slot].is_held && sequence(end.slot) == end.sequence) retire(end.slot);
+    }
+    while (closings_.next_end() == time) {
+      const auto found = slot_of_id_.find(closings_.pop().id);
+      if (found != slot_of_id_.end()) retire(found->second);
+    }
+    const std::span<Slot> leaving(retired_.begin() + first, retired_.end());
+    const auto age = [this](Slot slot) { return sequence(slot); };
+    if (!std::ranges::is_sorted(leaving, {}, age)) std::ranges::sort(leaving, {}, age);
+    for (const Slot slot : leaving) record({time, slot, 0, Change::Kind::Leave});
+  }
+
+  void record(const Change& change) {
+    if (change.time != unsettled_) settle();
+    unsettled_ = change.time;
+    stretch_.changes.push_back(change);
+  }
+
+  void settle() {
+    if (unsettled_ != kNever) stretch_.changes.push_back({.time = unsettled_});
+    unsettled_ = kNever;
+  }
+
+  bool follows_rows_;
+  std::deque<Waiting> waiting_;
+  StateSize waiting_size_;
+  SlotPool slots_;
+  std::vector<Row> rows_;
+  std::vector<Slot> retired_;  ///< Free from the next stretch on.
+  boost::unordered_flat_map<std::int64_t, Slot> slot_of_id_;
+  EndQueue<End> ends_;
+  EndQueue<Closing> closings_;
+  std::int64_t arrivals_ = 0;
+  Time unsettled_ = kNever;
+  Stretch stretch_;
+};
+
+Timeline::Timeline(bool follows_rows) : sweep_(std::make_unique<Sweep>(follows_rows)) {}
+Timeline::~Timeline() = default;
+
+void Timeline::add(const Batch& batch) {
+  sweep_->add(batch);
+}
+
+void Timeline::add(std::span<const Closing> closings) {
+  for (const Closing& closing : closings) sweep_->add(closing);
+}
+
+void Timeline::release(Time time, const std::function<void(const Stretch&)>& take) {
+  while (const Stretch* stretch = sweep_->next(time)) take(*stretch);
+}
+
+void Timeline::forget(Slot slot) {
+  sweep_->retire(slot);
+}
+
+std::int64_t Timeline::sequence(Slot slot) const {
+  return sweep_->sequence(slot);
+}
+
+std::size_t Timeline::slot_limit() const {
+  return sweep_->slot_limit();
+}
+
+StateSize Timeline::state() const {
+  return sweep_->state();
+}
+
+}  // namespace braid

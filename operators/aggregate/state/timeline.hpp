@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/operator.hpp"
+#include "operators/aggregate/state/slot.hpp"
+
+namespace braid {
+
+/// One thing that happens to the set of valid rows.
+struct Change {
+  enum class Kind : std::uint8_t {
+    Leave,
+    Arrive,
+    Settle,  ///< Nothing more happens at this instant.
+  };
+
+  Time time = 0;
+  Slot slot = 0;
+  std::uint32_t row = 0;  ///< Arrive: the row in Stretch::arrivals.
+  Kind kind = Kind::Settle;
+};
+
+/// A run of changes. An instant may go on in the next stretch, and no slot names two rows in one.
+struct Stretch {
+  Batch arrivals;
+  std::vector<Slot> slots;  ///< Of the arrivals.
+  std::vector<Change> changes;
+};
+
+/// Turns rows with intervals into changes in time order. At each instant the rows that end leave,
+/// oldest first, then those that start arrive, and then the instant settles. The changes are the
+/// same whether an end came with its row or in a closing.
+class Timeline {
+ public:
+  /// A timeline that does not follow its rows gives them no slots, and they never leave.
+  explicit Timeline(bool follows_rows);
+  Timeline(const Timeline&) = delete;
+  Timeline& operator=(const Timeline&) = delete;
+  ~Timeline();
+
+  /// Rows come by start. A row with a negative id is never closed.
+  void add(const Batch& batch);
+  void add(std::span<const Closing> closings);
+
+  /// Hands over all changes before `time`, which the input has reached.
+  void release(Time time, const std::function<void(const Stretch&)>& take);
+
+  /// Frees the slot of a row that has arrived and has no end.
+  void forget(Slot slot);
+
+  /// The position of a slot's row among all that have arrived.
+  std::int64_t sequence(Slot slot) const;
+  std::size_t slot_limit() const;
+  StateSize state() const;
+
+ private:
+  class Sweep;
+  std::unique_ptr<Sweep> sweep_;
+};
+
+}  // namespace braid

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/column.hpp"
+
+namespace braid {
+
+/// An array of values of one type that can be overwritten one at a time. It owns its text, and
+/// reclaims that of the values that were overwritten.
+class ValueCells {
+ public:
+  explicit ValueCells(TypeId type) : type_(type), width_(width_of(type)) {}
+
+  void grow(std::size_t cells);
+  void set(std::size_t cell, const Column& from, std::size_t row);
+  void set_null(std::size_t cell) { is_null_[cell] = 1; }
+  /// The column gets its own copy of any text.
+  void copy_to(std::size_t cell, Column& to, std::size_t row) const;
+  Column gather(Positions cells) const;
+
+  /// Only for cells of text. It is good until the next call of `set`.
+  const StringRef& text_at(std::size_t cell) const { return texts_[cell]; }
+  /// Whether the cell holds the same NULL, text or bits as a row of a column.
+  bool holds(std::size_t cell, const Column& column, std::size_t row) const;
+
+  std::size_t bytes() const;
+
+ private:
+  void set_text(std::size_t cell, const StringRef& text);
+
+  TypeId type_;
+  std::size_t width_;
+  std::vector<std::uint8_t> is_null_;
+  std::vector<char> fixed_;       ///< For every type but text.
+  std::vector<StringRef> texts_;  ///< For text.
+  TextArena arena_;
+  std::size_t live_text_ = 0;
+  std::size_t dead_text_ = 0;
+};
+
+/// The same for whole rows. A column that is absent when stored is absent when gathered.
+class RowCells {
+ public:
+  /// Stores row i in `cells[i]`, each of which is below `limit`.
+  void store(std::span<const Column> columns, Positions cells, std::size_t limit);
+  std::vector<Column> gather(Positions cells) const;
+
+  std::size_t bytes() const;
+
+ private:
+  std::vector<std::optional<ValueCells>> columns_;
+};
+
+}  // namespace braid

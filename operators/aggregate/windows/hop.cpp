@@ -1,0 +1,298 @@
+// TUMBLE and HOP, which label each row with the windows of a grid that hold it.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "operators/aggregate/descriptors.hpp"
+#include "operators/aggregate/explanations.hpp"
+#include "operators/aggregate/windows/window_edge.hpp"
+
+namespace braid {
+namespace {
+
+/// HOP repeats each row this many times at most.
+constexpr std::int64_t kMaxOverlap = 100'000;
+
+/// The windows of an instant, as the bits of their edges. Neighbouring rows mostly share their
+/// windows, so the grid is asked only when an instant falls outside the last answer.
+class WindowCursor {
+ public:
+  WindowCursor(const WindowGrid& grid, Type edge) : grid_(grid), edge_(edge) {}
+
+  bool covers(Time instant) const { return instant >= range_.low && instant <= range_.high; }
+
+  const std::vector<Window>& windows_at(Time instant) {
+    if (covers(instant)) return windows_;
+    range_ = grid_.windows_at(instant, windows_);
+    for (Window& window : windows_) {
+      window = {edge_bits(window.start, edge_), edge_bits(window.end, edge_)};
+    }
+    return windows_;
+  }
+
+ private:
+  const WindowGrid& grid_;
+  Type edge_;
+  TimeRange range_{1, 0};
+  std::vector<Window> windows_;
+};
+
+/// The two columns that a window function appends; one that nothing reads stays absent.
+class EdgeColumns {
+ public:
+  EdgeColumns(TypeId type, std::size_t rows, const ColumnSet& demanded) {
+    if (demanded[demanded.size() - 2]) start_ = Column(type, rows);
+    if (demanded.back()) end_ = Column(type, rows);
+  }
+
+  void fill(std::size_t first, std::size_t count, Window bits) {
+    if (!start_.is_absent()) std::fill_n(start_.values<std::int64_t>() + first, count, bits.start);
+    if (!end_.is_absent()) std::fill_n(end_.values<std::int64_t>() + first, count, bits.end);
+  }
+
+  void set_null(std::size_t row) {
+    fill(row, 1, {});
+    if (!start_.is_absent()) start_.set_null(row);
+    if (!end_.is_absent()) end_.set_null(row);
+  }
+
+  void append_to(Batch& batch) {
+    for (Column* edge : {&start_, &end_}) {
+      if (!edge->is_absent()) edge->truncate(batch.rows);
+      batch.columns.push_back(std::move(*edge));
+    }
+  }
+
+ private:
+  Column start_;
+  Column end_;
+};
+
+/// Each row has exactly one window, so the batch goes on as it is.
+class Tumble final : public Operator {
+ public:
+  Tumble(const WindowGrid& grid, const WindowTime& time, Context& context)
+      : time_(time), context_(context), cursor_(grid, time.type()) {}
+
+  void push(std::size_t /*port*/, const Batch& input) override {
+    const Column column = time_.instants(input);
+    const auto* instants = column.values<Time>();
+    EdgeColumns edges(time_.type().id, input.rows, context_.demand().columns);
+    for (std::size_t first = 0, last = 0; first < input.rows; first = last) {
+      const std::vector<Window>& windows = cursor_.windows_at(instants[first]);
+      last = first + 1;
+      if (windows.empty()) {
+        edges.set_null(first);
+        continue;
+      }
+      while (last < input.rows && cursor_.covers(instants[last])) ++last;
+      edges.fill(first, last - first, windows.front());
+    }
+    for (std::size_t row = 0; column.may_have_nulls() && row < input.rows; ++row) {
+      if (column.is_null(row)) edges.set_null(row);
+    }
+    Batch output = input;
+    edges.append_to(output);
+    context_.emit(output);
+  }
+
+  void close(std::size_t /*port*/, std::span<const Closing> closings) override {
+    context_.close(closings);
+  }
+  void advance(std::size_t /*port*/, Time time) override { context_.advance(time); }
+
+ private:
+  const WindowTime& time_;
+  Context& context_;
+  WindowCursor cursor_;
+};
+
+/// Repeats each row for each of its windows. Copy c of the open row i has the id i * overlap + c.
+class Hop final : public Operator {
+ public:
+  Hop(const WindowGrid& grid, const WindowTime& time, Context& context)
+      : time_(time),
+        context_(context),
+        cursor_(grid, time.type()),
+        overlap_(grid.overlap()),
+        has_gaps_(grid.size() < grid.slide()) {}
+
+  void push(std::size_t /*port*/, const Batch& input) override {
+    const Column instants = time_.instants(input);
+    for (std::uint32_t row = 0; row < input.rows; ++row) {
+      const std::vector<Window>& windows = cursor_.windows_at(instants.values<Time>()[row]);
+      if (instants.is_null(row) || (windows.empty() && !has_gaps_)) {
+        copies_.push_back({row, kUnplaced, {}});
+      } else {
+        std::int32_t number = 0;
+        for (const Window& window : windows) copies_.push_back({row, number++, window});
+      }
+      if (copies_.size() >= context_.batch_rows()) emit_copies(input);
+    }
+    emit_copies(input);
+  }
+
+  void close(std::size_t /*port*/, std::span<const Closing> closings) override {
+    std::vector<Closing> repeated;
+    for (const Closing& closing : closings) {
+      for (std::int64_t number = 0; number < overlap_; ++number) {
+        repeated.push_back({closing.id * overlap_ + number, closing.end});
+      }
+      if (repeated.size() < context_.batch_rows() && &closing != &closings.back()) continue;
+      context_.close(repeated);
+      repeated.clear();
+    }
+  }
+
+  void advance(std::size_t /*port*/, Time time) override { context_.advance(time); }
+
+ private:
+  static constexpr std::int32_t kUnplaced = -1;
+
+  struct Copy {
+    std::uint32_t row;
+    std::int32_t number;
+    Window window;
+  };
+
+  void emit_copies(const Batch& input) {
+    const std::size_t most = context_.batch_rows();
+    for (std::size_t first = 0; first < copies_.size(); first += most) {
+      emit(input, std::span(copies_).subspan(first, std::min(most, copies_.size() - first)));
+    }
+    copies_.clear();
+  }
+
+  void emit(const Batch& input, std::span<const Copy> copies) {
+    Selection rows(copies.size());
+    EdgeColumns edges(time_.type().id, copies.size(), context_.demand().columns);
+    for (std::size_t i = 0; i < copies.size(); ++i) {
+      rows[i] = copies[i].row;
+      edges.fill(i, 1, copies[i].window);
+      if (copies[i].number == kUnplaced) edges.set_null(i);
+    }
+    Batch output = input.gather(rows);
+    edges.append_to(output);
+    for (std::size_t i = 0; !output.id.is_absent() && i < copies.size(); ++i) {
+      std::int64_t& id = output.id.values<std::int64_t>()[i];
+      id = id * overlap_ + std::max(copies[i].number, 0);
+    }
+    context_.emit(output);
+  }
+
+  const WindowTime& time_;
+  Context& context_;
+  WindowCursor cursor_;
+  std::int64_t overlap_;
+  bool has_gaps_;
+  std::vector<Copy> copies_;
+};
+
+class GridBlueprint final : public Blueprint {
+ public:
+  GridBlueprint(Schema output, const Schema& input, WindowTime time, const WindowGrid& grid,
+                std::string alignment)
+      : Blueprint({std::move(output)}),
+        input_(input),
+        time_(std::move(time)),
+        grid_(grid),
+        alignment_(std::move(alignment)) {}
+
+  Demand demand_on(std::size_t /*port*/, std::span<const Demand> outputs) const override {
+    Demand demand = outputs[0];
+    demand.columns.resize(input_.size());
+    time_.add_to(demand.columns);
+    demand.order = std::max(demand.order, Order::Timely);
+    return demand;
+  }
+
+  std::vector<PortFilter> pass_filter(const ExprPtr& predicate) const override {
+    ColumnSet read(outputs()[0].size());
+    collect_columns(*predicate, read);
+    if (read[input_.size()] || read.back()) return {};
+    return {{0, predicate}};
+  }
+
+  std::vector<Detail> describe(std::span<const Demand> /*outputs*/) const override {
+    std::vector<Detail> details{{"size", describe_duration(grid_.size())}};
+    if (grid_.slide() != grid_.size()) {
+      details.push_back({"slide", describe_duration(grid_.slide())});
+    }
+    details.push_back({"by", time_.name()});
+    if (!alignment_.empty()) details.push_back({"aligned to", alignment_});
+    return details;
+  }
+
+  std::unique_ptr<Operator> create(Context& context) const override {
+    if (grid_.size() == grid_.slide()) return std::make_unique<Tumble>(grid_, time_, context);
+    return std::make_unique<Hop>(grid_, time_, context);
+  }
+
+ private:
+  Schema input_;
+  WindowTime time_;
+  WindowGrid grid_;
+  std::string alignment_;
+};
+
+BlueprintPtr bind_grid(const OperatorCall& call, std::string_view function) {
+  WindowTime time(call, function);
+  const Time size = time.length_of(call, "size");
+  const Time slide = call.arguments.has("slide") ? time.length_of(call, "slide") : size;
+  const Time offset = time.shift_of(call, "offset");
+  WindowGrid grid(size, slide, offset);
+  if (grid.overlap() > kMaxOverlap) {
+    throw ScriptError(call.span_of("slide"),
+                      fmt::format("each row would be in {} windows, and the limit is {}",
+                                  grid.overlap(), kMaxOverlap),
+                      "use a longer slide, or aggregate over a [RANGE ...] window");
+  }
+  std::string alignment = call.arguments.get<std::string>("timezone");
+  if (call.arguments.has("timezone")) grid.align_to_zone(alignment, call.span_of("timezone"));
+  if (offset != 0) alignment += (alignment.empty() ? "" : " + ") + describe_duration(offset);
+
+  const Time longest = grid.lengths().high;
+  const auto shape = std::make_shared<const WindowShape>(WindowShape{
+      grid, time.offset() + TimeRange{1 - longest, 0}, time.offset() + TimeRange{1, longest}});
+  Schema output = call.inputs[0];
+  append_window_fields(output, time.type(), shape);
+  return std::make_shared<GridBlueprint>(std::move(output), call.inputs[0], std::move(time), grid,
+                                         std::move(alignment));
+}
+
+std::vector<Parameter> grid_parameters() {
+  return {{"size", ParameterKind::Duration, "The length of a window.", true},
+          window_column_parameter(),
+          {"offset", ParameterKind::Duration, "Moves the edges, which otherwise align to time 0."},
+          {"timezone", ParameterKind::Text,
+           "Aligns the edges to a local clock, such as 'Europe/Berlin' or '+02:00'."}};
+}
+
+}  // namespace
+
+OperatorDescriptor tumble_descriptor() {
+  return {.name = "TUMBLE",
+          .help =
+              "Appends the window_start and window_end of the one window that holds each row. "
+              "Grouping by either gives one result per window.",
+          .example = "TUMBLE({size = 10}, a)",
+          .parameters = grid_parameters(),
+          .bind = [](const OperatorCall& call) { return bind_grid(call, "TUMBLE"); }};
+}
+
+OperatorDescriptor hop_descriptor() {
+  std::vector<Parameter> parameters = grid_parameters();
+  parameters.insert(
+      parameters.begin() + 1,
+      {"slide", ParameterKind::Duration, "The time from one window's start to the next.", true});
+  return {.name = "HOP",
+          .help =
+              "Repeats each row for every window that holds it, with window_start and "
+              "window_end. Grouping by either gives one result per window.",
+          .example = "HOP({size = 10, slide = 5}, a)",
+          .parameters = std::move(parameters),
+          .bind = [](const OperatorCall& call) { return bind_grid(call, "HOP"); }};
+}
+
+}  // namespace braid

@@ -1,0 +1,235 @@
+// SESSION. A row's window_end is known only once its session is over, so the rows of a session
+// leave together and start at its end. That way no session waits for another key's longer one.
+
+#include <algorithm>
+#include <deque>
+
+#include "operators/aggregate/descriptors.hpp"
+#include "operators/aggregate/explanations.hpp"
+#include "operators/aggregate/state/key_order.hpp"
+#include "operators/aggregate/state/pending_rows.hpp"
+#include "operators/aggregate/state/value_cells.hpp"
+#include "operators/aggregate/windows/window_edge.hpp"
+#include "operators/state/reorder_buffer.hpp"
+
+namespace braid {
+namespace {
+
+struct SessionRule {
+  WindowTime time;
+  Time gap;
+  KeyedRows partition;
+};
+
+class Sessions final : public Operator {
+ public:
+  Sessions(const SessionRule& rule, Context& context)
+      : rule_(rule), context_(context), keys_(rule.partition.key_types()) {}
+
+  void push(std::size_t /*port*/, const Batch& input) override {
+    const Batch batch = placeable_rows(input);
+    if (batch.rows == 0) return;
+    if (rule_.time.is_row_start()) return take(batch);
+    unsorted_.add(batch);
+  }
+
+  void advance(std::size_t /*port*/, Time time) override {
+    const Time reached = shifted(time, rule_.time.offset().low);
+    unsorted_.release(reached, context_.batch_rows(), [this](const Batch& batch) { take(batch); });
+    end_sessions_through(reached);
+    flush_rows();
+    erase_idle_keys();
+    if (time == kForever) warn_of_unplaced_rows(unplaced_, context_);
+    context_.advance(reached);
+  }
+
+  StateSize state() const override {
+    return unsorted_.state() +
+           StateSize{slots_.in_use(), keys_.bytes() + cells_.bytes() + members_.bytes() +
+                                          bytes_of(sessions_) +
+                                          deadlines_.size() * sizeof(Deadline)};
+  }
+
+ private:
+  struct Deadline {
+    Time end;
+    Group group;
+  };
+
+  /// The rows that have a time, starting at that time.
+  Batch placeable_rows(const Batch& input) {
+    Batch batch{.rows = input.rows, .columns = input.columns, .start = rule_.time.instants(input)};
+    Selection rows;
+    for (std::uint32_t row = 0; row < batch.rows; ++row) {
+      const Time time = batch.starts()[row];
+      if (!batch.start.is_null(row) && time > kBeforeTime && shifted(time, rule_.gap) != kForever) {
+        rows.push_back(row);
+      }
+    }
+    unplaced_ += batch.rows - rows.size();
+    if (!batch.start.may_have_nulls() && rows.size() == batch.rows) return batch;
+    batch = batch.gather(rows);
+    batch.start = time_column({batch.starts(), batch.rows});
+    return batch;
+  }
+
+  /// Rows come by start.
+  void take(const Batch& batch) {
+    keys_.find_or_add(rule_.partition.read(batch, context_).columns, batch.rows, groups_);
+    Selection slots(batch.rows);
+    std::ranges::generate(slots, [this] { return slots_.take(); });
+    cells_.store(batch.columns, slots, slots_.limit());
+    sessions_.resize(keys_.group_limit());
+    idle_.grow(keys_.group_limit());
+    members_.grow(keys_.group_limit(), slots_.limit());
+    for (std::size_t row = 0; row < batch.rows; ++row) {
+      end_sessions_through(batch.starts()[row]);
+      join_session(groups_[row], slots[row], batch.starts()[row]);
+    }
+    flush_rows();
+    erase_idle_keys();
+  }
+
+  void join_session(Group group, Slot slot, Time time) {
+    Window& session = sessions_[group];
+    const bool is_new = members_.first(group) == kNoSlot;
+    if (is_new) session.start = time;
+    if (is_new || session.end != time + rule_.gap) {
+      session.end = time + rule_.gap;
+      deadlines_.push_back({session.end, group});
+    }
+    members_.append(group, slot);
+  }
+
+  void end_sessions_through(Time time) {
+    while (!deadlines_.empty() && deadlines_.front().end <= time) {
+      const Time end = deadlines_.front().end;
+      ending_.clear();
+      for (; !deadlines_.empty() && deadlines_.front().end == end; deadlines_.pop_front()) {
+        const Group group = deadlines_.front().group;
+        if (sessions_[group].end == end) ending_.push_back(group);
+      }
+      sort_by_key(keys_, rule_.partition.key_count(), ending_);
+      for (const Group group : ending_) end_session(group);
+    }
+  }
+
+  void end_session(Group group) {
+    const Window session = sessions_[group];
+    const Window bits{edge_bits(session.start, rule_.time.type()),
+                      edge_bits(session.end, rule_.time.type())};
+    for (Slot slot = members_.first(group); slot != kNoSlot; slot = members_.first(group)) {
+      members_.remove(group, slot);
+      pending_.add(slot, session.end);
+      start_bits_.push_back(bits.start);
+      end_bits_.push_back(bits.end);
+      if (pending_.size() >= context_.batch_rows()) flush_rows();
+    }
+    idle_.add(group);
+  }
+
+  void flush_rows() {
+    if (pending_.size() == 0) return;
+    std::vector<Column> columns = cells_.gather(pending_.sources());
+    for (std::vector<std::int64_t>* bits : {&start_bits_, &end_bits_}) {
+      columns.push_back(time_column(*bits).reinterpreted(rule_.time.type().id));
+      bits->clear();
+    }
+    for (const Slot slot : pending_.sources()) slots_.give_back(slot);
+    context_.emit(pending_.take(std::move(columns)));
+  }
+
+  void erase_idle_keys() {
+    for (const Group group : idle_.members()) {
+      if (members_.first(group) == kNoSlot) keys_.erase(group);
+    }
+    idle_.clear();
+  }
+
+  const SessionRule& rule_;
+  Context& context_;
+  ReorderBuffer unsorted_;
+  KeyTable keys_;
+  SlotPool slots_;
+  RowCells cells_;
+  SlotLists members_;
+  std::vector<Window> sessions_;  ///< By group.
+  /// In order. One that a later row of its session has replaced is skipped when it comes up.
+  std::deque<Deadline> deadlines_;
+  GroupSet idle_;
+  std::vector<Group> groups_;
+  std::vector<Group> ending_;
+  PendingRows pending_;
+  std::vector<std::int64_t> start_bits_;
+  std::vector<std::int64_t> end_bits_;
+  std::size_t unplaced_ = 0;
+};
+
+class SessionBlueprint final : public Blueprint {
+ public:
+  SessionBlueprint(Schema output, const OperatorCall& call, const WindowTime& time, Time gap)
+      : Blueprint({std::move(output)}),
+        input_(call.inputs[0]),
+        span_(call.span_of("column")),
+        partition_(call.arguments.get<std::vector<std::size_t>>("partition")),
+        rule_{time, gap, KeyedRows(input_, partition_)} {}
+
+  Demand demand_on(std::size_t /*port*/, std::span<const Demand> outputs) const override {
+    ColumnSet columns = outputs[0].columns;
+    columns.resize(input_.size());
+    for (const std::size_t column : partition_) columns[column] = true;
+    rule_.time.add_to(columns);
+    return {.columns = std::move(columns), .order = std::max(outputs[0].order, Order::ByStart)};
+  }
+
+  std::vector<Detail> describe(std::span<const Demand> /*outputs*/) const override {
+    std::vector<Detail> details{{"gap", describe_duration(rule_.gap)}, {"by", rule_.time.name()}};
+    if (!partition_.empty()) details.push_back({"partition", column_names(input_, partition_)});
+    details.push_back({"waits", is_bounded() ? "until each session has ended"
+                                             : "for the end of input: nothing bounds the column"});
+    details.push_back({"state", is_bounded() ? "the rows of the sessions that are going on"
+                                             : "unbounded: every row"});
+    return details;
+  }
+
+  std::unique_ptr<Operator> create(Context& context) const override {
+    if (!is_bounded() && input_.timing.live) throw unbounded_window_error(span_);
+    return std::make_unique<Sessions>(rule_, context);
+  }
+
+ private:
+  bool is_bounded() const { return rule_.time.offset().low != kNever; }
+
+  Schema input_;
+  Span span_;
+  std::vector<std::size_t> partition_;
+  SessionRule rule_;
+};
+
+BlueprintPtr bind_session(const OperatorCall& call) {
+  const WindowTime time(call, "SESSION");
+  const Time gap = time.length_of(call, "gap");
+  Schema output{call.inputs[0].fields, timing_at_window_ends(call.inputs[0].timing, time.type())};
+  for (Field& field : output.fields) field.offset = {};
+  append_window_fields(
+      output, time.type(),
+      std::make_shared<const WindowShape>(WindowShape{std::nullopt, {kNever, -gap}, {0, 0}}));
+  return std::make_shared<SessionBlueprint>(std::move(output), call, time, gap);
+}
+
+}  // namespace
+
+OperatorDescriptor session_descriptor() {
+  return {.name = "SESSION",
+          .help =
+              "Appends the window_start and window_end of each row's session, which goes on "
+              "while rows come less than the gap apart. The rows start at window_end.",
+          .example = "SESSION({gap = 5, partition = ['k']}, a)",
+          .parameters = {{"gap", ParameterKind::Duration, "The silence that ends a session.", true},
+                         window_column_parameter(),
+                         {"partition", ParameterKind::Columns,
+                          "The columns whose values each have sessions of their own."}},
+          .bind = bind_session};
+}
+
+}  // namespace braid

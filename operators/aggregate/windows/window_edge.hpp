@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/registry.hpp"
+#include "operators/aggregate/windows/window_grid.hpp"
+
+// What the window functions share with each other and with the aggregate that groups by them.
+
+namespace braid {
+
+/// The windows of one call of TUMBLE, HOP or SESSION.
+struct WindowShape {
+  std::optional<WindowGrid> grid;  ///< None for sessions.
+  /// The Field::offset that each edge has as it leaves the window function.
+  TimeRange start_offset;
+  TimeRange end_offset;
+};
+
+struct WindowEdge {
+  enum class Side : std::uint8_t { Start, End };
+
+  Side side = Side::Start;
+  std::shared_ptr<const WindowShape> shape;
+};
+
+/// Appends window_start and window_end.
+void append_window_fields(Schema& schema, Type type,
+                          const std::shared_ptr<const WindowShape>& shape);
+
+/// The instant that places a row in its windows: that of a column, or else the row's start.
+class WindowTime {
+ public:
+  /// Reads the argument `column`. `function` names the caller in messages.
+  WindowTime(const OperatorCall& call, std::string_view function);
+
+  Type type() const { return type_; }
+  /// From the row's start.
+  TimeRange offset() const { return offset_; }
+  bool is_row_start() const { return offset_ == TimeRange{0, 0}; }
+  const std::string& name() const { return name_; }
+  void add_to(ColumnSet& columns) const;
+
+  /// A positive duration argument, which an edge of this type can show exactly.
+  Time length_of(const OperatorCall& call, std::string_view parameter) const;
+  /// The same, but it may also be zero or negative.
+  Time shift_of(const OperatorCall& call, std::string_view parameter) const;
+
+  /// Timestamps, which are NULL where the column is.
+  Column instants(const Batch& batch) const;
+
+ private:
+  std::optional<std::size_t> column_;
+  Type type_;
+  TimeRange offset_{0, 0};
+  std::string name_ = "the row's start";
+};
+
+/// The `column` parameter of all window functions.
+Parameter window_column_parameter();
+
+/// The timing of events that start at the ends of windows of this type over this input.
+Timing timing_at_window_ends(const Timing& input, Type edge);
+
+/// Between instants and the values of an edge column of type `edge`, as that column's bits.
+std::int64_t edge_bits(Time instant, Type edge);
+Time edge_instant(std::int64_t bits, Type edge);
+
+/// Refuses windows that could only complete at the end of a live input. It is thrown when a run
+/// starts and not when binding, because it is the optimiser that finds a join's time bounds.
+ScriptError unbounded_window_error(const Span& span);
+
+/// Tells the user how many rows had no time to place them by, if any did.
+void warn_of_unplaced_rows(std::size_t count, Context& context);
+
+}  // namespace braid
