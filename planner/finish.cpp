@@ -4,8 +4,14 @@
 
 namespace braid {
 
-void finish_plan(Plan& plan, bool /*optimize*/) {
+void finish_plan(Plan& plan, bool optimize) {
   plan.prune();
+  if (optimize) {
+    push_filters(plan);
+    if (order_joins(plan)) push_filters(plan);
+    extract_join_conditions(plan);
+    choose_indexes(plan);
+  }
   seal_ends(plan);
   push_demands(plan);
 }

@@ -155,6 +155,13 @@ void Plan::connect(Stream from, NodeId node, std::size_t port) {
   boost::add_edge(from.node, node, Ports{from.port, port}, dag);
 }
 
+void Plan::replace(Stream old, Stream replacement) {
+  for (const Reader& reader : readers(old.node)) {
+    if (reader.from_port == old.port) connect(replacement, reader.node, reader.port);
+  }
+  if (boost::out_degree(old.node, graph_->dag) == 0) boost::clear_in_edges(old.node, graph_->dag);
+}
+
 void Plan::rebind(NodeId node) {
   Node& bound = (*this)[node];
   const std::vector<Schema> schemas = input_schemas(node);

@@ -73,6 +73,8 @@ class Plan {
 
   /// Makes an input port read another stream with the same columns. It does not bind again.
   void connect(Stream from, NodeId node, std::size_t port);
+  /// Makes every reader of `old` read `replacement`. A node that is left unread stops reading too.
+  void replace(Stream old, Stream replacement);
   /// Binds a node again, after a change to its arguments or to anything upstream.
   void rebind(NodeId node);
 

@@ -93,17 +93,29 @@ void Stage::close(std::span<const Closing> closings, std::size_t port) {
   });
 }
 
+void Stage::advance_readers(std::size_t port, Time time) {
+  call_readers(port,
+               [&](Operator& reader, const Link& link) { reader.advance(link.reader_port, time); });
+}
+
+/// An operator may be ahead of an input, and can still reject that input's next row.
+void Stage::advance_errors() {
+  Time time = time_;
+  if (time != kForever) {
+    if (unordered_ && !live_) return;
+    for (const Stage* input : inputs_) time = std::min(time, input->time_);
+  }
+  if (time <= error_time_) return;
+  error_time_ = time;
+  release_errors(time);
+  advance_readers(Stream::kErrorPort, time);
+}
+
 void Stage::advance(Time time) {
   if (time <= time_) return;
   time_ = time;
-  const auto pass_on = [&](Operator& reader, const Link& link) {
-    reader.advance(link.reader_port, time);
-  };
-  for (std::size_t port = 0; port < node_.demands.size(); ++port) call_readers(port, pass_on);
-  if (error_port_ && (live_ || !unordered_ || time == kForever)) {
-    release_errors(time);
-    call_readers(Stream::kErrorPort, pass_on);
-  }
+  for (std::size_t port = 0; port < node_.demands.size(); ++port) advance_readers(port, time);
+  if (error_port_) advance_errors();
   if (time == kForever) {
     active_ = false;
     run_.some_stage_ended = true;
@@ -114,9 +126,9 @@ void Stage::reject(RowError error, Unclaimed unclaimed) {
   ++statistics_.rows_rejected;
   if (!error_port_) return run_.errors.record(error, unclaimed);
   run_.errors.count(error);
-  if (live_ || !unordered_) error.time = std::max(error.time, time_);
   // A row rejected before its origin has any time would otherwise start with the tables.
   if (error.time <= kBeforeTime) error.time = 0;
+  error.time = std::max(error.time, error_time_);
   error_port_->add(std::move(error));
   if (live_) release_errors(kForever);
 }

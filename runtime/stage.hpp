@@ -89,6 +89,8 @@ class Stage final : public Context {
   void call_operator(Call call);
   template <typename Call>
   void call_readers(std::size_t port, Call call);
+  void advance_readers(std::size_t port, Time time);
+  void advance_errors();
   void release_errors(Time before);
   void measure_state();
 
@@ -101,6 +103,7 @@ class Stage final : public Context {
   StageStatistics statistics_;
   StateSize held_;
   Time time_ = kNever;
+  Time error_time_ = kNever;
   bool live_ = false;
   /// The input is in no order, so its time says nothing about the rows that may still be rejected.
   bool unordered_ = false;

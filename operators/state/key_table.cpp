@@ -191,6 +191,14 @@ void KeyTable::erase(Group group) {
   table_->erased.push_back(group);
 }
 
+void KeyTable::erase_if(const std::function<bool(Group)>& is_unwanted) {
+  std::vector<Group> unwanted;
+  for (const Slot slot : table_->slots) {
+    if (slot.group != kEmpty && is_unwanted(slot.group)) unwanted.push_back(slot.group);
+  }
+  for (const Group group : unwanted) erase(group);
+}
+
 void KeyTable::clear() {
   Table& table = *table_;
   // Wiping a table that was once large would make many small uses of it slow.

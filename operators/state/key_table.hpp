@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -27,6 +28,7 @@ class KeyTable {
   void find_or_add(std::span<const Column> keys, std::size_t rows, std::vector<Group>& groups);
 
   void erase(Group group);
+  void erase_if(const std::function<bool(Group)>& is_unwanted);
   /// Forgets all keys and keeps the memory.
   void clear();
 

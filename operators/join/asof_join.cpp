@@ -1,0 +1,136 @@
+#include <algorithm>
+
+#include "core/expr/time_forms.hpp"
+#include "operators/join/join_blueprint.hpp"
+
+namespace braid {
+namespace {
+
+/// A conjunct that puts a left value before or after a right value.
+struct Inequality {
+  ExprPtr conjunct;
+  std::array<ExprPtr, 2> sides;  ///< Each over the columns of its own input.
+  bool looks_back;
+  bool is_strict;
+
+  /// Of several, the one that compares bare time columns says what "nearest" means, wherever it
+  /// stands.
+  int priority() const {
+    const bool bare =
+        sides[kLeft]->kind == ExprKind::Column && sides[kRight]->kind == ExprKind::Column;
+    return (sides[kRight]->type.is_instant() ? 2 : 0) + (bare ? 1 : 0);
+  }
+};
+
+std::optional<Inequality> as_inequality(const ExprPtr& conjunct, std::span<const Schema> inputs) {
+  const std::string& symbol = conjunct->name;
+  if (conjunct->kind != ExprKind::Call ||
+      (symbol != "<" && symbol != "<=" && symbol != ">" && symbol != ">=")) {
+    return std::nullopt;
+  }
+  const auto first = sole_side(*conjunct->operands[0], inputs);
+  const auto second = sole_side(*conjunct->operands[1], inputs);
+  if (!first || !second || first == second ||
+      width_of(conjunct->operands[0]->type.id) != sizeof(Time)) {
+    return std::nullopt;
+  }
+  Inequality found{conjunct, {}, (symbol[0] == '>') == (*first == kLeft), symbol.size() == 1};
+  found.sides[*first] = on_own_columns(conjunct->operands[0], *first, inputs);
+  found.sides[*second] = on_own_columns(conjunct->operands[1], *second, inputs);
+  return found;
+}
+
+Inequality find_nearness(const OperatorCall& call) {
+  std::optional<Inequality> best;
+  for (const ExprPtr& conjunct : split_conjuncts(call.arguments.get<ExprPtr>("predicate"))) {
+    const auto found = as_inequality(conjunct, call.inputs);
+    if (found && (!best || found->priority() > best->priority())) best = found;
+  }
+  if (!best) {
+    throw ScriptError(call.span_of("predicate"),
+                      "an as-of join needs an inequality between a left and a right time or number",
+                      "add one, such as left.ts >= right.ts");
+  }
+  return *best;
+}
+
+/// Whether a right row is of no more use once a newer one has come for its key: that takes a newer
+/// row that is sure to match wherever the older one does.
+bool newer_rows_replace_older(const JoinSpec& spec, const Inequality& nearness,
+                              std::span<const Schema> inputs) {
+  const auto is_key = [&](const ExprPtr& conjunct) {
+    return std::any_of(spec.keys.begin(), spec.keys.end(), [&](const JoinKey& key) {
+      return key.conjunct == conjunct && !conjunct->can_fail;
+    });
+  };
+  return !inputs[kRight].timing.has_ends && spec.gap.low == kNever &&
+         !nearness.conjunct->can_fail &&
+         std::all_of(spec.residual.begin(), spec.residual.end(), [&](const ExprPtr& conjunct) {
+           return conjunct == nearness.conjunct || is_key(conjunct) ||
+                  sole_side(*conjunct, inputs) == kLeft;
+         });
+}
+
+void keep_only_newest(JoinSpec& spec, const Inequality& nearness, Time right_offset) {
+  const Time left_offset =
+      offset_from_start(*nearness.sides[kLeft], spec.sides[kLeft].schema.fields).low;
+  if (left_offset == kNever) return;
+  SideSpec& right = spec.sides[kRight];
+  const Time delay = shifted(shifted(right_offset, -left_offset), nearness.is_strict ? 1 : 0);
+  right.limit = CountLimit{1, right.keys, std::max<Time>(delay, 0), true};
+  ColumnSet read(right.schema.size());
+  collect_columns(*nearness.sides[kRight], read);
+  for (std::size_t column = 0; column < read.size(); ++column) {
+    if (read[column]) right.required_columns.push_back(column);
+  }
+}
+
+BlueprintPtr bind_asof_join(const OperatorCall& call) {
+  const auto predicate = call.arguments.get<ExprPtr>("predicate");
+  const Inequality nearness = find_nearness(call);
+  JoinSpec spec = start_spec(call);
+  spec.sides[kLeft].padded = call.arguments.get<std::string>("type") == "LEFT";
+  apply_strategy(spec, predicate, full_strategy(predicate, call.inputs));
+
+  // Where the right value keeps step with the start, the order of the input is the order of
+  // nearness.
+  const TimeRange right_offset =
+      offset_from_start(*nearness.sides[kRight], call.inputs[kRight].fields);
+  if (right_offset.is_point() && nearness.looks_back) {
+    spec.choice = Choice::Newest;
+    if (newer_rows_replace_older(spec, nearness, call.inputs))
+      keep_only_newest(spec, nearness, right_offset.low);
+  } else if (right_offset.is_point()) {
+    spec.choice = Choice::Oldest;
+    spec.sides[kLeft].single_partner = true;
+  } else {
+    spec.choice = nearness.looks_back ? Choice::Greatest : Choice::Least;
+    spec.sides[kRight].ordered_by = nearness.sides[kRight];
+  }
+  return make_join_blueprint(std::move(spec));
+}
+
+}  // namespace
+
+OperatorDescriptor asof_join_descriptor() {
+  return {"ASOFJOIN",
+          "Pairs each left row with the nearest right row that satisfies the predicate. Among "
+          "equally near "
+          "rows, the last wins looking back and the first looking forward.",
+          "ASOFJOIN({predicate = 'a.k = b.k && a.ts >= b.ts'}, a, b)",
+          2,
+          2,
+          {predicate_parameter(
+               "With left >= right or > it looks back, and with <= or < forward. A second "
+               "bound is a tolerance.",
+               true),
+           {"type",
+            ParameterKind::Choice,
+            "LEFT pads the left rows that have no partner; INNER by default.",
+            false,
+            {"INNER", "LEFT"}}},
+          Role::Join,
+          bind_asof_join};
+}
+
+}  // namespace braid

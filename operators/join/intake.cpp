@@ -1,0 +1,243 @@
+#include "operators/join/intake.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cmath>
+
+#include "core/expr/evaluate.hpp"
+#include "core/text/format.hpp"
+#include "operators/state/key_hash.hpp"
+
+namespace braid {
+namespace {
+
+/// An integer in the order of the values. NaN comes last, as it does in comparisons.
+std::int64_t sortable(const Column& column, std::size_t row) {
+  if (column.type() != TypeId::Double) return column.values<std::int64_t>()[row];
+  const double value = column.values<double>()[row];
+  if (std::isnan(value)) return kForever;
+  const auto bits = std::bit_cast<std::int64_t>(value);
+  return bits < 0 ? -(bits & kForever) : bits;
+}
+
+std::vector<Column> evaluate_all(const std::vector<ExprPtr>& exprs, const Batch& batch,
+                                 Failures& failures) {
+  std::vector<Column> columns;
+  columns.reserve(exprs.size());
+  for (const ExprPtr& expr : exprs) columns.push_back(evaluate(*expr, batch, failures));
+  return columns;
+}
+
+void add_null_rows(const Column& column, Selection& rows) {
+  for (std::uint32_t row = 0; column.may_have_nulls() && row < column.size(); ++row) {
+    if (column.is_null(row)) rows.push_back(row);
+  }
+}
+
+RowError disorder_error(const Expr& value, const Column& values, std::size_t row, Time start) {
+  const std::string name = to_sql(value);
+  const std::string data = fmt::format("{} = {}", name, display_value(values, row));
+  if (values.is_null(row)) {
+    return row_error_at(
+        value.span, RowFault::BadValue,
+        fmt::format("VJOIN cannot place a row whose {} is NULL; filter such rows out first", name),
+        data, start);
+  }
+  return row_error_at(
+      value.span, RowFault::LateRow,
+      fmt::format("{} is below an earlier value, and VJOIN needs values that never decrease; "
+                  "sort the input by it, or use JOIN ... ON",
+                  data),
+      data, start);
+}
+
+}  // namespace
+
+struct Intake::SerialsById : boost::unordered_flat_map<std::int64_t, RowNumber> {};
+
+Intake::Intake(const JoinSpec& spec, std::size_t side, JoinState& state, Context& context)
+    : spec_(spec),
+      side_(spec.sides[side]),
+      lifetime_(shifted(std::min(spec.reach(side), spec.timeout.value_or(kForever)), 1)),
+      state_(state),
+      context_(context),
+      stored_(stored_columns(spec, side, context.demand())),
+      serials_by_id_(std::make_unique<SerialsById>()) {
+  for (const JoinKey& key : spec.keys)
+    keys_can_fail_ |= key.sides[kLeft]->can_fail || key.sides[kRight]->can_fail;
+  if (side_.limit) {
+    std::vector<TypeId> types;
+    for (const ExprPtr& key : side_.limit->group_by) types.push_back(key->type.id);
+    group_keys_.emplace(types);
+  }
+}
+
+Intake::~Intake() = default;
+
+void Intake::add(const Batch& arrived, std::optional<Time> other_first_start) {
+  Batch batch = side_.band ? keep_ordered_values(arrived) : arrived;
+  if (batch.rows == 0) return;
+  if (side_.as_table) batch.start = column_of(kBeforeTime, TypeId::Timestamp).repeat(0, batch.rows);
+  if (!side_.schema.timing.has_ends) batch.end = {};
+
+  const RowNumber first = state_.end();
+  std::vector<Column> stored(batch.columns.size());
+  for (std::size_t column = 0; column < stored.size(); ++column) {
+    if (stored_[column]) stored[column] = batch.columns[column];
+  }
+  state_.append(batch, stored);
+  hash_rows(batch);
+  // The other side's first row may match whatever the timeout, so rows wait for it.
+  fill_entries(batch, first,
+               spec_.timeout ? shifted(other_first_start.value_or(kForever), 1) : kNever);
+  if (side_.limit) displace(batch, first);
+  for (std::size_t row = 0; state_.layout().ids && row < batch.rows; ++row) {
+    serials_by_id_->emplace(batch.id.values<std::int64_t>()[row], first + row);
+  }
+  forget_freed_rows();
+
+  if (first == 0) first_start_ = batch.starts()[0];
+  if (first <= 1 && state_.end() > 1) second_start_ = batch.starts()[1 - first];
+  last_start_ = batch.starts()[batch.rows - 1];
+}
+
+Batch Intake::keep_ordered_values(const Batch& batch) {
+  const Band& band = *side_.band;
+  Failures failures;
+  const std::vector<Column> columns =
+      evaluate_all({band.value, band.low, band.high}, batch, failures);
+  std::stable_sort(failures.begin(), failures.end(),
+                   [](const Failure& a, const Failure& b) { return a.row < b.row; });
+  auto failure = failures.begin();
+  Selection kept;
+  kept.reserve(batch.rows);
+  ranges_.clear();
+  for (std::uint32_t row = 0; row < batch.rows; ++row) {
+    if (failure != failures.end() && failure->row == row) {
+      context_.reject(failure->error);
+      while (failure != failures.end() && failure->row == row) ++failure;
+      continue;
+    }
+    const std::int64_t value = sortable(columns[0], row);
+    const ValueRange range{sortable(columns[1], row), sortable(columns[2], row)};
+    if (columns[0].is_null(row) || columns[1].is_null(row) || columns[2].is_null(row) ||
+        value < last_value_ || range.low < last_range_.low || range.high < last_range_.high) {
+      context_.reject(disorder_error(*band.value, columns[0], row, batch.starts()[row]));
+      continue;
+    }
+    last_value_ = value;
+    last_range_ = range;
+    ranges_.push_back(range);
+    kept.push_back(row);
+  }
+  return kept.size() == batch.rows ? batch : batch.gather(kept);
+}
+
+void Intake::hash_rows(const Batch& batch) {
+  Failures failures;
+  const std::vector<Column> keys = evaluate_all(side_.keys, batch, failures);
+  hashes_.resize(batch.rows);
+  hash_keys(keys, batch.rows, hashes_.data());
+  unmatchable_.clear();
+  for (std::size_t key = 0; key < keys.size(); ++key) {
+    if (!spec_.keys[key].nulls_match) add_null_rows(keys[key], unmatchable_);
+  }
+  if (keys_can_fail_) {
+    std::replace(hashes_.begin(), hashes_.end(), kFailedKey, kFailedKey - 1);
+    for (const Failure& failure : failures) hashes_[failure.row] = kFailedKey;
+    std::erase_if(unmatchable_, [&](std::uint32_t row) { return hashes_[row] == kFailedKey; });
+    has_failed_keys_ |= !failures.empty();
+  }
+  for (const std::size_t column : side_.required_columns)
+    add_null_rows(batch.columns[column], unmatchable_);
+
+  if (side_.ordered_by) {
+    const Column values = evaluate(*side_.ordered_by, batch, failures);
+    ranges_.resize(batch.rows);
+    for (std::size_t row = 0; row < batch.rows; ++row) ranges_[row].low = sortable(values, row);
+  }
+}
+
+void Intake::fill_entries(const Batch& batch, RowNumber first, Time not_before) {
+  const Time* starts = batch.starts();
+  const Time* ends = batch.end.values<Time>();
+  Time last_until = last_until_;
+  bool in_order = true;
+  for (std::size_t row = 0; row < batch.rows; ++row) {
+    Time until = std::max(shifted(starts[row], lifetime_), not_before);
+    if (ends != nullptr) until = std::min(until, ends[row]);
+    in_order &= until >= last_until;
+    last_until = until;
+    state_[first + row] = {hashes_[row], Entry::kEndOfChain, starts[row], until};
+  }
+  last_until_ = last_until;
+  if (!in_order) state_.note_disorder();
+  if (spec_.timeout && first == 0) {
+    state_[0].until = batch.end_of(0);
+    state_.note_disorder();
+  }
+  for (std::size_t row = 0; state_.layout().ranges && row < batch.rows; ++row) {
+    state_.range(first + row) = ranges_[row];
+  }
+  for (const std::uint32_t row : unmatchable_) {
+    state_[first + row].previous = Entry::kUnmatchable;
+    state_.expire(first + row, kNever);
+  }
+}
+
+void Intake::displace(const Batch& batch, RowNumber first) {
+  const CountLimit& limit = *side_.limit;
+  Failures failures;
+  group_keys_->find_or_add(evaluate_all(limit.group_by, batch, failures), batch.rows, groups_);
+  newest_serials_.grow(group_keys_->group_limit());
+  for (std::size_t row = 0; row < batch.rows; ++row) {
+    if (limit.only_matchable && !state_[first + row].is_matchable()) continue;
+    const KeyTable::Group group = groups_[row];
+    newest_serials_.push(group, first + row);
+    if (static_cast<std::int64_t>(newest_serials_.size(group)) <= limit.size) continue;
+    if (const auto displaced = state_.find(newest_serials_.pop(group))) {
+      state_.expire(*displaced, shifted(batch.starts()[row], limit.delay));
+    }
+  }
+}
+
+void Intake::close(std::span<const Closing> closings) {
+  for (const Closing& closing : closings) {
+    const auto serial = serials_by_id_->find(closing.id);
+    if (serial == serials_by_id_->end()) continue;
+    if (const auto row = state_.find(serial->second)) state_.close(*row, closing.end);
+  }
+}
+
+/// Only a group's newer rows decide when a row is displaced, so rows that have been freed for
+/// another reason can be forgotten, and with the last of them the group.
+void Intake::forget_freed_rows() {
+  const auto remembered = [&] {
+    return serials_by_id_->size() + newest_serials_.total() +
+           (group_keys_ ? group_keys_->size() : 0);
+  };
+  if (remembered() <= next_sweep_) return;
+  boost::unordered::erase_if(*serials_by_id_,
+                             [&](const auto& entry) { return !state_.find(entry.second); });
+  if (group_keys_) {
+    group_keys_->erase_if([&](KeyTable::Group group) {
+      while (newest_serials_.size(group) > 0 && !state_.find(newest_serials_.front(group))) {
+        newest_serials_.pop(group);
+      }
+      return newest_serials_.size(group) == 0;
+    });
+  }
+  const std::size_t capacity =
+      serials_by_id_->bucket_count() + (group_keys_ ? group_keys_->group_limit() : 0);
+  next_sweep_ = std::max({2 * remembered(), capacity / 4, context_.batch_rows()});
+}
+
+std::size_t Intake::bytes() const {
+  return serials_by_id_->bucket_count() * sizeof(SerialsById::value_type) +
+         newest_serials_.bytes() + (group_keys_ ? group_keys_->bytes() : 0);
+}
+
+}  // namespace braid

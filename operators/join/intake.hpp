@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "operators/join/join_spec.hpp"
+#include "operators/join/join_state.hpp"
+#include "operators/state/group_queues.hpp"
+#include "operators/state/key_table.hpp"
+
+namespace braid {
+
+/// The hash of a row whose key raised an error. Such a row is a candidate for every row of the
+/// other side, so that the error is raised for just the pairs that reach that part of the
+/// predicate.
+inline constexpr std::uint64_t kFailedKey = ~std::uint64_t{0};
+
+/// Takes one input of a join into its state. It works out each row's hash and how long the row can
+/// match, and shortens that when a later row displaces the row or a closing ends it.
+class Intake {
+ public:
+  Intake(const JoinSpec& spec, std::size_t side, JoinState& state, Context& context);
+  ~Intake();
+
+  /// With a timeout, `other_first_start` is when the other side's first row started, if it has
+  /// come.
+  void add(const Batch& batch, std::optional<Time> other_first_start);
+  void close(std::span<const Closing> closings);
+
+  /// Whether a key of this side can raise an error, and whether one has.
+  bool keys_can_fail() const { return keys_can_fail_; }
+  bool has_failed_keys() const { return has_failed_keys_; }
+
+  /// The starts of the first, second and latest rows.
+  std::optional<Time> first_start() const { return first_start_; }
+  Time second_start() const { return second_start_; }
+  Time last_start() const { return last_start_; }
+  /// VJOIN: the range of the latest row.
+  ValueRange last_range() const { return last_range_; }
+
+  std::size_t bytes() const;
+
+ private:
+  struct SerialsById;
+
+  Batch keep_ordered_values(const Batch& batch);
+  void hash_rows(const Batch& batch);
+  void fill_entries(const Batch& batch, RowNumber first, Time not_before);
+  void displace(const Batch& batch, RowNumber first);
+  void forget_freed_rows();
+
+  const JoinSpec& spec_;
+  const SideSpec& side_;
+  Time lifetime_;
+  JoinState& state_;
+  Context& context_;
+  ColumnSet stored_;
+
+  // Of the batch at hand.
+  std::vector<std::uint64_t> hashes_;
+  Selection unmatchable_;
+  std::vector<ValueRange> ranges_;
+  std::vector<KeyTable::Group> groups_;
+
+  std::optional<KeyTable> group_keys_;
+  GroupQueues<RowNumber> newest_serials_;
+  std::unique_ptr<SerialsById> serials_by_id_;
+  std::size_t next_sweep_ = 0;
+
+  bool keys_can_fail_ = false;
+  bool has_failed_keys_ = false;
+  std::optional<Time> first_start_;
+  Time second_start_ = kForever;
+  Time last_start_ = kNever;
+  Time last_until_ = kNever;
+  std::int64_t last_value_ = kNever;
+  ValueRange last_range_{kNever, kNever};
+};
+
+}  // namespace braid

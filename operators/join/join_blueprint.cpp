@@ -1,0 +1,142 @@
+#include "operators/join/join_blueprint.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "operators/join/join_operator.hpp"
+
+namespace braid {
+namespace {
+
+/// For one such key, equal hashes mean equal values.
+bool is_settled_by_hash(const JoinKey& key) {
+  const TypeId type = key.sides[kLeft]->type.id;
+  return type == key.sides[kRight]->type.id && !key.nulls_match && !key.sides[kLeft]->can_fail &&
+         !key.sides[kRight]->can_fail &&
+         (type == TypeId::BigInt || type == TypeId::Timestamp || type == TypeId::Interval);
+}
+
+class SpecBlueprint final : public JoinBlueprint {
+ public:
+  explicit SpecBlueprint(JoinSpec spec)
+      : JoinBlueprint({join_output_schema(spec)}), spec_(std::move(spec)) {}
+
+  Demand demand_on(std::size_t port, std::span<const Demand> outputs) const override {
+    return {.columns = read_columns(spec_, port, outputs[0]),
+            .order = choose_mode(spec_, outputs[0]).input_order[port],
+            .ends = spec_.sides[port].schema.timing.has_ends,
+            .exact_if_ordered = outputs[0].exact_if_ordered && spec_.sides[port].as_table};
+  }
+
+  bool needs_sealed_ends(std::size_t /*port*/) const override {
+    return std::any_of(spec_.residual.begin(), spec_.residual.end(), [](const ExprPtr& conjunct) {
+      return contains_kind(*conjunct, ExprKind::RowEnd);
+    });
+  }
+
+  std::vector<PortFilter> pass_filter(const ExprPtr& predicate) const override {
+    const std::array inputs{spec_.sides[kLeft].schema, spec_.sides[kRight].schema};
+    const auto side = sole_side(*predicate, inputs);
+    if (!side || !rows_are_independent(*side) || spec_.sides[other(*side)].padded ||
+        (*side == kRight && spec_.choice != Choice::All)) {
+      return {};
+    }
+    return {{*side, on_own_columns(predicate, *side, inputs)}};
+  }
+
+  bool absorbs_filters() const override {
+    return spec_.result == JoinResult::Pairs && spec_.choice == Choice::All && !spec_.has_card &&
+           !spec_.sides[kLeft].padded && !spec_.sides[kRight].padded;
+  }
+
+  bool may_filter_input(std::size_t port) const override {
+    const bool keeps_unmatched =
+        spec_.sides[port].padded || (port == kLeft && spec_.result == JoinResult::UnmatchedLeft);
+    // A padded table's rows start after the stream's last row, which a filter would change.
+    const bool times_a_table = spec_.sides[other(port)].padded && spec_.is_table(other(port));
+    return !keeps_unmatched && !times_a_table && !counts_rows(port);
+  }
+
+  bool is_plain() const override {
+    return spec_.result == JoinResult::Pairs && spec_.choice == Choice::All && !spec_.has_card &&
+           !spec_.counts_elements && !spec_.has_band() && !spec_.enriches;
+  }
+
+  std::vector<Detail> describe(std::span<const Demand> outputs) const override {
+    return describe_join(spec_, choose_mode(spec_, outputs[0]));
+  }
+
+  std::unique_ptr<Operator> create(Context& context) const override {
+    const std::string unbounded = unbounded_sides(spec_, choose_mode(spec_, context.demand()));
+    if (spec_.is_live() && !unbounded.empty()) {
+      context.warn(fmt::format(
+          "this join keeps every {} row, so on live input its memory grows without end; give its "
+          "inputs "
+          "windows, or bound their times, as in b.ts BETWEEN a.ts AND a.ts + INTERVAL 1 HOUR",
+          unbounded));
+    }
+    return make_join_operator(spec_, context);
+  }
+
+ private:
+  /// Whether a row of this side affects the side's other rows, even if it matches nothing.
+  bool counts_rows(std::size_t side) const {
+    const SideSpec& own = spec_.sides[side];
+    return own.band || (own.limit && !own.limit->only_matchable);
+  }
+
+  /// With `card`, a row whose one partner was filtered out would wait for it for ever.
+  bool rows_are_independent(std::size_t side) const {
+    return !counts_rows(side) && !spec_.has_card;
+  }
+
+  JoinSpec spec_;
+};
+
+}  // namespace
+
+JoinSpec start_spec(const OperatorCall& call) {
+  return {{SideSpec{call.inputs[kLeft]}, SideSpec{call.inputs[kRight]}}, call.span};
+}
+
+JoinStrategy full_strategy(const ExprPtr& predicate, std::span<const Schema> inputs) {
+  return {find_join_keys(predicate, inputs), find_time_bounds(predicate, inputs), JoinIndex::Hash};
+}
+
+void apply_strategy(JoinSpec& spec, const ExprPtr& predicate, const JoinStrategy& strategy) {
+  std::vector<ExprPtr> settled = strategy.bounds.implied;
+  if (strategy.index == JoinIndex::Hash) spec.keys = strategy.keys;
+  if (spec.keys.size() == 1 && is_settled_by_hash(spec.keys[0]))
+    settled.push_back(spec.keys[0].conjunct);
+  for (const JoinKey& key : spec.keys) {
+    for (const std::size_t side : {kLeft, kRight}) spec.sides[side].keys.push_back(key.sides[side]);
+  }
+  const std::size_t border = spec.sides[kLeft].schema.size();
+  for (const std::size_t column : strategy.bounds.columns) {
+    const std::size_t side = column < border ? kLeft : kRight;
+    spec.sides[side].required_columns.push_back(column - side * border);
+  }
+  spec.gap = spec.gap.intersection(strategy.bounds.gap);
+  if (spec.is_table(kLeft)) spec.gap.low = std::max<Time>(spec.gap.low, 0);
+  if (spec.is_table(kRight)) spec.gap.high = std::min<Time>(spec.gap.high, 0);
+  for (const ExprPtr& conjunct : split_conjuncts(predicate)) {
+    if (std::find(settled.begin(), settled.end(), conjunct) == settled.end())
+      spec.residual.push_back(conjunct);
+  }
+}
+
+void apply_strategy(JoinSpec& spec, const OperatorCall& call) {
+  apply_strategy(spec, call.arguments.get<ExprPtr>("predicate"),
+                 call.strategy != nullptr ? *call.strategy : JoinStrategy{});
+}
+
+BlueprintPtr make_join_blueprint(JoinSpec spec) {
+  return std::make_shared<SpecBlueprint>(std::move(spec));
+}
+
+Parameter predicate_parameter(std::string help, bool required) {
+  return {"predicate", ParameterKind::Predicate, std::move(help), required};
+}
+
+}  // namespace braid

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/registry.hpp"
+#include "operators/join/join_spec.hpp"
+
+// What the descriptors of all the joins share.
+
+namespace braid {
+
+/// The inner join of a call's inputs, with no predicate yet.
+JoinSpec start_spec(const OperatorCall& call);
+
+/// The strategy that the rules would find. A join whose meaning or parameters need one cannot wait
+/// for them.
+JoinStrategy full_strategy(const ExprPtr& predicate, std::span<const Schema> inputs);
+
+/// Fills in the keys, the gap, and as the residual the conjuncts that these leave open.
+void apply_strategy(JoinSpec& spec, const ExprPtr& predicate, const JoinStrategy& strategy);
+/// The same with the call's `predicate`, and the rules' strategy if they have run.
+void apply_strategy(JoinSpec& spec, const OperatorCall& call);
+
+BlueprintPtr make_join_blueprint(JoinSpec spec);
+
+/// What `explain` says about a join.
+std::vector<Detail> describe_join(const JoinSpec& spec, const JoinMode& mode);
+/// The names of the sides whose rows nothing ever frees, such as `left and right`; empty if none.
+std::string unbounded_sides(const JoinSpec& spec, const JoinMode& mode);
+
+Parameter predicate_parameter(std::string help, bool required);
+
+OperatorDescriptor join_descriptor();
+OperatorDescriptor left_join_descriptor();
+OperatorDescriptor existence_descriptor();
+OperatorDescriptor enrich_descriptor();
+OperatorDescriptor asof_join_descriptor();
+OperatorDescriptor value_join_descriptor();
+
+}  // namespace braid

@@ -1,0 +1,225 @@
+#include "operators/join/join_operator.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "operators/join/matcher.hpp"
+
+namespace braid {
+namespace {
+
+/// The most rows of a side that probe in one go, so that their entries stay in the cache between
+/// passes.
+constexpr RowNumber kRowsPerSlice = 2048;
+constexpr std::size_t kBatchesBeforeCompacting = 8;
+
+JoinState make_state(const JoinSpec& spec, const JoinMode& mode, std::size_t side,
+                     const Context& context) {
+  const SideSpec& own = spec.sides[side];
+  const bool marks_matches =
+      std::any_of(spec.sides.begin(), spec.sides.end(),
+                  [](const SideSpec& s) { return s.padded || s.single_partner; });
+  return JoinState({.ends = own.schema.timing.has_ends,
+                    .ids = own.schema.timing.open,
+                    .matches = marks_matches || spec.choice != Choice::All,
+                    .ranges = own.band || own.ordered_by,
+                    .is_probed = mode.lookahead[other(side)].has_value(),
+                    .is_keyed = !spec.keys.empty(),
+                    .settles = spec.settles(side)},
+                   kBatchesBeforeCompacting * context.batch_rows());
+}
+
+/// The first row from `first` up to `end` that starts at `time` or later. The rows are in order.
+RowNumber first_at(const JoinState& state, RowNumber first, RowNumber end, Time time) {
+  while (first < end) {
+    const RowNumber middle = first + (end - first) / 2;
+    if (state[middle].start < time) {
+      first = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  return first;
+}
+
+/// Decides when rows probe, when they are known to have no partner, when they are freed, and how
+/// far the output's time has come.
+class JoinOperator final : public Operator {
+ public:
+  JoinOperator(const JoinSpec& spec, Context& context)
+      : spec_(spec),
+        context_(context),
+        mode_(choose_mode(spec, context.demand())),
+        states_{make_state(spec, mode_, kLeft, context), make_state(spec, mode_, kRight, context)},
+        intakes_{Intake(spec, kLeft, states_[kLeft], context),
+                 Intake(spec, kRight, states_[kRight], context)},
+        output_(spec, mode_, states_, context),
+        matcher_(spec, mode_, states_, intakes_, output_, context) {}
+
+  void push(std::size_t port, const Batch& batch) override {
+    intakes_[port].add(batch, intakes_[other(port)].first_start());
+    if (mode_.eager) probe_arrivals(port);
+  }
+
+  void close(std::size_t port, std::span<const Closing> closings) override {
+    intakes_[port].close(closings);
+    output_.close(port, closings);
+  }
+
+  void advance(std::size_t port, Time time) override {
+    if (spec_.sides[port].as_table && time != kForever) return;
+    times_[port] = time;
+    const Time both = std::min(times_[kLeft], times_[kRight]);
+    output_.note_input_time(both);
+    if (!mode_.eager) probe_before(both);
+    for (const std::size_t side : {kLeft, kRight}) {
+      if (spec_.settles(side)) settle(side);
+    }
+    for (const std::size_t side : {kLeft, kRight}) states_[side].release(next_probe(other(side)));
+    if (both == kForever) report_broken_promises();
+    output_.advance(output_time());
+  }
+
+  std::optional<std::size_t> wanted_port() const override {
+    if (times_[kLeft] == kForever || times_[kRight] == kForever) return std::nullopt;
+    if (spec_.sides[kLeft].as_table) return kLeft;
+    if (!mode_.eager || !spec_.has_band()) return std::nullopt;
+    return intakes_[kLeft].last_range().high < intakes_[kRight].last_range().low ? kLeft : kRight;
+  }
+
+  StateSize state() const override {
+    return states_[kLeft].size() + states_[kRight].size() + output_.size() +
+           StateSize{0, intakes_[kLeft].bytes() + intakes_[kRight].bytes()};
+  }
+
+ private:
+  std::array<RowNumber, 2> probed() const {
+    return {states_[kLeft].cursors.probed, states_[kRight].cursors.probed};
+  }
+
+  void probe_arrivals(std::size_t side) {
+    for (auto ends = probed(); ends[side] < states_[side].end();) {
+      ends[side] = std::min(ends[side] + kRowsPerSlice, states_[side].end());
+      matcher_.run(ends, times_);
+    }
+    output_.flush();
+  }
+
+  /// Lets the rows probe whose partners have all come, given that both inputs have reached `time`.
+  void probe_before(Time time) {
+    std::array<RowNumber, 2> ready{};
+    for (const std::size_t side : {kLeft, kRight}) {
+      JoinState& state = states_[side];
+      const Time wait = std::max<Time>(mode_.lookahead[side].value_or(0), 0);
+      ready[side] =
+          first_at(state, state.cursors.probed, state.end(), shifted(time, negated(wait)));
+      if (!mode_.lookahead[side]) state.cursors.probed = ready[side];
+    }
+    for (auto from = probed(); from != ready; from = probed()) {
+      std::array ends{std::min(from[kLeft] + kRowsPerSlice, ready[kLeft]),
+                      std::min(from[kRight] + kRowsPerSlice, ready[kRight])};
+      // Neither side may overtake a row of the other that this slice leaves out.
+      const auto first_left_out = [&](std::size_t side) {
+        return ends[side] < ready[side] ? states_[side][ends[side]].start : kForever;
+      };
+      const Time left_cut = first_left_out(kLeft);
+      const Time right_cut = first_left_out(kRight);
+      ends[kLeft] = first_at(states_[kLeft], from[kLeft], ends[kLeft], right_cut);
+      ends[kRight] = first_at(states_[kRight], from[kRight], ends[kRight], shifted(left_cut, 1));
+      matcher_.run(ends, times_);
+    }
+    output_.flush();
+  }
+
+  /// No probe by this side will start before the time returned.
+  Time next_probe(std::size_t side) const {
+    if (!mode_.lookahead[side]) return kForever;
+    const JoinState& state = states_[side];
+    return state.cursors.probed < state.end() ? state[state.cursors.probed].start : times_[side];
+  }
+
+  /// A table's unmatched rows come one tick after the stream's last start.
+  std::optional<Time> padding_start(std::size_t side) const {
+    if (!spec_.sides[side].padded || !spec_.is_table(side) || spec_.is_table(other(side)))
+      return std::nullopt;
+    const Intake& stream = intakes_[other(side)];
+    if (!stream.first_start()) return 0;
+    return shifted(stream.last_start(), spec_.sides[other(side)].schema.timing.tick());
+  }
+
+  /// Passes over the rows of which it is now known whether they ever match, and emits those that
+  /// are due.
+  void settle(std::size_t side) {
+    JoinState& state = states_[side];
+    const std::optional<Time> start = padding_start(side);
+    if (start && times_[other(side)] != kForever) return;
+    const Time horizon = next_probe(other(side));
+    const bool emits_matched = spec_.result == JoinResult::MatchedLeft;
+    std::vector<RowNumber> due;
+    for (RowNumber& row = state.cursors.settled; row < state.cursors.probed; ++row) {
+      const bool matched = state.has_matched(row);
+      if (!matched && state[row].until > horizon) break;
+      if (matched == emits_matched) due.push_back(row);
+      if (due.size() < context_.batch_rows()) continue;
+      output_.add_alone(side, due, start);
+      due.clear();
+    }
+    output_.add_alone(side, due, start);
+  }
+
+  /// The earliest start of a result that may still come.
+  Time output_time() const {
+    Time time = kForever;
+    for (const std::size_t side : {kLeft, kRight}) {
+      const JoinState& state = states_[side];
+      Time next_pair = std::min(times_[side], next_probe(side));
+      // Two files that are read in step by value drift apart in time. A row of the one that lags
+      // can still only meet what the other holds, and their pair starts with the later row.
+      if (mode_.eager && !spec_.is_live())
+        next_pair = std::max(next_pair, oldest_held(other(side)));
+      time = std::min(time, next_pair);
+      if (!spec_.settles(side) || state.cursors.settled == state.end()) continue;
+      const std::optional<Time> start = padding_start(side);
+      const bool before_any_row = start && !intakes_[other(side)].first_start();
+      time = std::min(time,
+                      before_any_row ? kNever : start.value_or(state[state.cursors.settled].start));
+    }
+    return time;
+  }
+
+  Time oldest_held(std::size_t side) const {
+    const JoinState& state = states_[side];
+    const Time oldest =
+        state.cursors.expired < state.end() ? state[state.cursors.expired].start : times_[side];
+    // The output ends only when both inputs have, so that every row of both is checked.
+    return std::min(oldest, kForever - 1);
+  }
+
+  void report_broken_promises() {
+    if (const std::size_t count = matcher_.broken_promises(); count > 0) {
+      context_.warn(
+          fmt::format("the input broke the promise of `card`: {} {} dropped because a row had "
+                      "already met its one "
+                      "partner, and more may be missing; remove `card` to get every pair",
+                      count, count == 1 ? "pair was" : "pairs were"));
+    }
+  }
+
+  const JoinSpec& spec_;
+  Context& context_;
+  JoinMode mode_;
+  JoinStates states_;
+  std::array<Intake, 2> intakes_;
+  JoinOutput output_;
+  Matcher matcher_;
+  std::array<Time, 2> times_{kNever, kNever};
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> make_join_operator(const JoinSpec& spec, Context& context) {
+  return std::make_unique<JoinOperator>(spec, context);
+}
+
+}  // namespace braid

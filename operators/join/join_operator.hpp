@@ -1,0 +1,11 @@
+#pragma once
+
+#include <memory>
+
+#include "operators/join/join_spec.hpp"
+
+namespace braid {
+
+std::unique_ptr<Operator> make_join_operator(const JoinSpec& spec, Context& context);
+
+}  // namespace braid

@@ -1,0 +1,123 @@
+#include "operators/join/join_output.hpp"
+
+#include <algorithm>
+
+namespace braid {
+
+JoinOutput::JoinOutput(const JoinSpec& spec, const JoinMode& mode, const JoinStates& states,
+                       Context& context)
+    : spec_(spec), states_(states), context_(context), needs_ends_(context.demand().ends) {
+  if (mode.sorts_output) reorder_.emplace(2);
+  if (needs_ends_ && join_output_schema(spec).timing.open) open_.emplace();
+}
+
+void JoinOutput::add(const Pairs& pairs) {
+  for (std::size_t done = 0; done < pairs.size();) {
+    const std::size_t count =
+        std::min(pairs.size() - done, context_.batch_rows() - pending_.size());
+    for (const std::size_t side : {kLeft, kRight}) {
+      const RowNumber* first = pairs.rows[side].data() + done;
+      pending_.rows[side].insert(pending_.rows[side].end(), first, first + count);
+    }
+    done += count;
+    if (pending_.size() == context_.batch_rows()) flush();
+  }
+}
+
+void JoinOutput::flush() {
+  if (pending_.size() == 0) return;
+  send({pending_.size(),
+        {},
+        pending_.starts(states_),
+        needs_ends_ ? pending_.ends(states_) : Column()},
+       {pending_.rows[kLeft], pending_.rows[kRight]});
+  pending_.resize(0);
+}
+
+void JoinOutput::add_alone(std::size_t side, std::span<const RowNumber> rows,
+                           std::optional<Time> start) {
+  if (rows.empty()) return;
+  Batch batch{rows.size(), {}, Column(TypeId::Timestamp, rows.size())};
+  if (needs_ends_) batch.end = Column(TypeId::Timestamp, rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    batch.start.values<Time>()[i] = start.value_or(states_[side][rows[i]].start);
+    if (needs_ends_) batch.end.values<Time>()[i] = states_[side].end_of(rows[i]);
+  }
+  Rows both;
+  both[side] = rows;
+  send(std::move(batch), both);
+}
+
+void JoinOutput::send(Batch batch, const Rows& rows) {
+  add_columns(batch, kLeft, rows[kLeft]);
+  if (spec_.result == JoinResult::Pairs) add_columns(batch, kRight, rows[kRight]);
+  if (open_) add_ids(batch, rows);
+  if (!reorder_) return context_.emit(batch);
+  for (const std::size_t side : {kLeft, kRight})
+    batch.columns.push_back(serials(side, rows[side], batch.rows));
+  reorder_->add(batch);
+}
+
+void JoinOutput::add_columns(Batch& batch, std::size_t side,
+                             std::span<const RowNumber> rows) const {
+  const Schema& schema = spec_.sides[side].schema;
+  const ColumnSet& demanded = context_.demand().columns;
+  for (std::size_t column = 0; column < schema.size(); ++column) {
+    if (!demanded[batch.columns.size()]) {
+      batch.columns.emplace_back();
+    } else if (rows.empty()) {
+      batch.columns.push_back(Column::nulls(schema[column].type.id, batch.rows));
+    } else {
+      batch.columns.push_back(states_[side].columns().gather(column, rows));
+    }
+  }
+}
+
+void JoinOutput::add_ids(Batch& batch, const Rows& rows) {
+  batch.id = Column(TypeId::BigInt, batch.rows);
+  for (std::size_t i = 0; i < batch.rows; ++i) {
+    const std::int64_t id = batch.id.values<std::int64_t>()[i] = next_id_++;
+    if (batch.end_of(i) <= input_time_) continue;
+    OpenResults::Parents parents;
+    for (const std::size_t side : {kLeft, kRight}) {
+      if (!rows[side].empty() && states_[side].layout().ids)
+        parents[side] = states_[side].id_of(rows[side][i]);
+    }
+    if (parents[kLeft] || parents[kRight]) open_->add(id, batch.end_of(i), parents);
+  }
+}
+
+/// A missing row sorts after all others.
+Column JoinOutput::serials(std::size_t side, std::span<const RowNumber> rows,
+                           std::size_t count) const {
+  Column column(TypeId::BigInt, count);
+  auto* out = column.values<std::int64_t>();
+  if (rows.empty()) std::fill_n(out, count, kForever);
+  for (const RowNumber row : rows) *out++ = states_[side].serial_of(row);
+  return column;
+}
+
+void JoinOutput::close(std::size_t side, std::span<const Closing> closings) {
+  if (!open_) return;
+  const std::vector<Closing> closed = open_->close(side, closings);
+  if (reorder_) {
+    reorder_->add(closed);
+  } else {
+    context_.close(closed);
+  }
+}
+
+void JoinOutput::advance(Time time) {
+  if (open_) open_->forget_until(input_time_);
+  if (reorder_) {
+    reorder_->release(time, context_);
+  } else {
+    context_.advance(time);
+  }
+}
+
+StateSize JoinOutput::size() const {
+  return (reorder_ ? reorder_->state() : StateSize{}) + StateSize{0, open_ ? open_->bytes() : 0};
+}
+
+}  // namespace braid

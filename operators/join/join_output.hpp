@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "operators/join/open_results.hpp"
+#include "operators/join/pairs.hpp"
+#include "operators/state/reorder_buffer.hpp"
+
+namespace braid {
+
+/// Turns a join's row numbers into batches. Output columns are fetched only here, for rows that
+/// made it.
+class JoinOutput {
+ public:
+  JoinOutput(const JoinSpec& spec, const JoinMode& mode, const JoinStates& states,
+             Context& context);
+
+  void add(const Pairs& pairs);
+  /// Emits rows without a partner, each with its own interval, or from `start` if that is given.
+  void add_alone(std::size_t side, std::span<const RowNumber> rows, std::optional<Time> start);
+  /// Emits the pairs that were added. It must be called before their rows are freed.
+  void flush();
+
+  /// Takes the closings of an input.
+  void close(std::size_t side, std::span<const Closing> closings);
+  /// Both inputs have sent every closing before `time`.
+  void note_input_time(Time time) { input_time_ = time; }
+  /// No result that is still to be found starts before `time`.
+  void advance(Time time);
+
+  StateSize size() const;
+
+ private:
+  /// The rows of each side in a batch of results; none for a side that is missing.
+  using Rows = std::array<std::span<const RowNumber>, 2>;
+
+  void send(Batch batch, const Rows& rows);
+  void add_columns(Batch& batch, std::size_t side, std::span<const RowNumber> rows) const;
+  void add_ids(Batch& batch, const Rows& rows);
+  Column serials(std::size_t side, std::span<const RowNumber> rows, std::size_t count) const;
+
+  const JoinSpec& spec_;
+  const JoinStates& states_;
+  Context& context_;
+  bool needs_ends_;
+  Pairs pending_;
+  std::optional<ReorderBuffer> reorder_;
+  std::optional<OpenResults> open_;
+  std::int64_t next_id_ = 0;
+  Time input_time_ = kNever;
+};
+
+}  // namespace braid

@@ -1,0 +1,122 @@
+#include "operators/join/join_spec.hpp"
+
+#include <algorithm>
+
+namespace braid {
+namespace {
+
+bool may_be_eager(const JoinSpec& spec, Order demanded) {
+  const Timing& left = spec.sides[kLeft].schema.timing;
+  const Timing& right = spec.sides[kRight].schema.timing;
+  if (left.open || right.open || spec.counts_elements || spec.choice != Choice::All ||
+      spec.timeout || spec.sides[kLeft].as_table) {
+    return false;
+  }
+  if (spec.is_live()) return demanded <= Order::Timely;
+  // Row numbers say nothing about values, so such files are read in step by value, not by time.
+  return spec.has_band() && left.clock == Clock::RowNumber && right.clock == Clock::RowNumber;
+}
+
+/// Each pair is found once: by the row that starts later, and at equal starts by one agreed side.
+/// That side is chosen so that, where the gap allows, the other need not probe at all.
+std::array<std::optional<Time>, 2> choose_lookahead(const JoinSpec& spec) {
+  const Time left = spec.reach(kLeft);
+  const Time right = spec.reach(kRight);
+  if (spec.choice == Choice::Oldest) return {std::nullopt, right};
+  if (spec.choice != Choice::All) return {left, std::nullopt};
+  if (spec.counts_elements) return {std::min<Time>(left, 0), std::min<Time>(right, 0)};
+  if (left <= 0) return {left, std::nullopt};
+  if (right <= 0) return {std::nullopt, right};
+  return {0, -1};
+}
+
+/// How far a side's start lies from the start of a pair, which is the later of the two.
+TimeRange lag_of(std::size_t side, const JoinSpec& spec) {
+  const TimeRange overlap{negated(spec.sides[kRight].schema.timing.longest),
+                          spec.sides[kLeft].schema.timing.longest};
+  const TimeRange gap = spec.gap.intersection(overlap);
+  const TimeRange behind = side == kLeft ? -gap : gap;
+  const TimeRange lag{std::min<Time>(behind.low, 0), std::min<Time>(behind.high, 0)};
+  return spec.sides[side].padded || lag.low > lag.high ? lag.hull({0, 0}) : lag;
+}
+
+}  // namespace
+
+JoinMode choose_mode(const JoinSpec& spec, const Demand& output) {
+  JoinMode mode;
+  mode.eager = may_be_eager(spec, output.order);
+  if (mode.eager) {
+    mode.lookahead = {kForever, kForever};
+  } else {
+    mode.lookahead = choose_lookahead(spec);
+  }
+
+  const bool pads = spec.sides[kLeft].padded || spec.sides[kRight].padded;
+  const bool looks_ahead = mode.lookahead[kLeft] > 0 || mode.lookahead[kRight] > 0;
+  const bool ties_by_right_row = mode.lookahead[kRight].has_value();
+  mode.sorts_output = spec.result == JoinResult::Pairs &&
+                      (!spec.is_live() || output.order >= Order::ByStart) &&
+                      (pads || looks_ahead || (output.order == Order::Exact && ties_by_right_row));
+
+  for (const std::size_t side : {kLeft, kRight}) {
+    const SideSpec& own = spec.sides[side];
+    Order& order = mode.input_order[side];
+    order = mode.eager && !spec.settles(side) ? Order::Timely : Order::ByStart;
+    const bool shows_in_output = side == kLeft || spec.result == JoinResult::Pairs;
+    if (own.limit || own.band || (side == kRight && spec.choice != Choice::All) ||
+        (output.order == Order::Exact && shows_in_output)) {
+      order = Order::Exact;
+    }
+    if (own.as_table) order = Order::Any;
+  }
+  return mode;
+}
+
+Schema join_output_schema(const JoinSpec& spec) {
+  const std::array inputs{spec.sides[kLeft].schema, spec.sides[kRight].schema};
+  if (spec.result != JoinResult::Pairs) {
+    Schema output = inputs[kLeft];
+    output.timing.live = spec.is_live();
+    return output;
+  }
+  Schema output{{}, merged_timing(inputs)};
+  Timing& timing = output.timing;
+  timing.longest = std::min(inputs[kLeft].timing.longest, inputs[kRight].timing.longest);
+  for (const std::size_t side : {kLeft, kRight}) {
+    if (spec.sides[side].padded)
+      timing.longest = std::max(timing.longest, inputs[side].timing.longest);
+    const TimeRange lag = lag_of(side, spec);
+    for (Field field : inputs[side].fields) {
+      field.offset = field.offset + lag;
+      output.fields.push_back(std::move(field));
+    }
+  }
+  if (!spec.keeps_ends) {
+    timing.longest = kForever;
+    timing.has_ends = timing.open = false;
+  }
+  return output;
+}
+
+ColumnSet stored_columns(const JoinSpec& spec, std::size_t side, const Demand& output) {
+  const auto border = static_cast<std::ptrdiff_t>(spec.sides[kLeft].schema.size());
+  ColumnSet both = output.columns;
+  both.resize(border + spec.sides[kRight].schema.size());
+  for (const ExprPtr& conjunct : spec.residual) collect_columns(*conjunct, both);
+  return side == kLeft ? ColumnSet(both.begin(), both.begin() + border)
+                       : ColumnSet(both.begin() + border, both.end());
+}
+
+ColumnSet read_columns(const JoinSpec& spec, std::size_t side, const Demand& output) {
+  const SideSpec& own = spec.sides[side];
+  std::vector<ExprPtr> read = own.keys;
+  if (own.limit) read.insert(read.end(), own.limit->group_by.begin(), own.limit->group_by.end());
+  if (own.band) read.insert(read.end(), {own.band->value, own.band->low, own.band->high});
+  if (own.ordered_by) read.push_back(own.ordered_by);
+  ColumnSet columns = stored_columns(spec, side, output);
+  for (const ExprPtr& expr : read) collect_columns(*expr, columns);
+  for (const std::size_t column : own.required_columns) columns[column] = true;
+  return columns;
+}
+
+}  // namespace braid

@@ -1,0 +1,140 @@
+#include "operators/join/join_state.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace braid {
+namespace {
+
+/// With this many buckets a probe for a missing key rarely touches an entry, yet they fit in the
+/// cache.
+constexpr std::size_t kSmallTable = std::size_t{1} << 15;
+constexpr std::size_t kLinkPrefetch = 16;
+
+template <typename T>
+void move_rows(PagedArray<T>& values, const std::vector<RowNumber>& kept, RowNumber end) {
+  // No row moves down, so going from the newest back overwrites nothing that is still to be moved.
+  for (auto row = kept.rbegin(); row != kept.rend(); ++row) values[--end] = values[*row];
+}
+
+}  // namespace
+
+JoinState::JoinState(Layout layout, std::size_t least_to_compact)
+    : layout_(layout),
+      buckets_(1, Entry::kEndOfChain),
+      least_to_compact_(least_to_compact),
+      next_compaction_(least_to_compact) {}
+
+void JoinState::append(const Batch& batch, std::span<const Column> columns) {
+  const RowNumber first = end();
+  columns_.append(columns, batch.rows);
+  const auto fill = [&](auto& values, auto value_of) {
+    values.cover(first, end());
+    for (std::size_t i = 0; i < batch.rows; ++i) values[first + i] = value_of(i);
+  };
+  entries_.cover(first, end());
+  if (layout_.ranges) ranges_.cover(first, end());
+  if (layout_.ends) fill(ends_, [&](std::size_t i) { return batch.end_of(i); });
+  if (layout_.ids) fill(ids_, [&](std::size_t i) { return batch.id.values<std::int64_t>()[i]; });
+  if (layout_.matches) fill(matched_, [](std::size_t) { return false; });
+}
+
+void JoinState::close(RowNumber row, Time end) {
+  ends_[row] = std::min(ends_[row], end);
+  expire(row, end);
+}
+
+std::optional<RowNumber> JoinState::find_moved(RowNumber serial) const {
+  const auto found = std::lower_bound(moved_serials_.begin(), moved_serials_.end(), serial);
+  if (found == moved_serials_.end() || *found != serial) return std::nullopt;
+  const RowNumber row = moved_end_ - (moved_serials_.end() - found);
+  return row >= columns_.begin() ? std::optional(row) : std::nullopt;
+}
+
+void JoinState::reserve_buckets() {
+  const auto rows = static_cast<std::size_t>(end() - cursors.expired);
+  const std::size_t wanted = std::max(rows + rows / 2, std::min(8 * rows, kSmallTable));
+  if (layout_.is_keyed && wanted > buckets_.size()) relink(std::bit_ceil(wanted));
+}
+
+void JoinState::relink(std::size_t buckets) {
+  // Freeing first keeps the peak at one table, not two.
+  if (buckets != buckets_.size()) buckets_ = std::vector<RowNumber>();
+  buckets_.assign(buckets, Entry::kEndOfChain);
+  bucket_mask_ = buckets - 1;
+  for (RowNumber row = cursors.expired; row < cursors.linked; ++row) {
+    const RowNumber ahead = std::min<RowNumber>(row + kLinkPrefetch, cursors.linked - 1);
+    __builtin_prefetch(&bucket(entries_[ahead].hash));
+    link(row);
+  }
+}
+
+bool JoinState::is_needed(RowNumber row, Time horizon) const {
+  return row >= cursors.probed || (layout_.settles && row >= cursors.settled) ||
+         (row >= cursors.expired && entries_[row].until > horizon);
+}
+
+void JoinState::release(Time horizon) {
+  if (!layout_.is_probed) cursors.expired = end();
+  while (cursors.expired < end() && entries_[cursors.expired].until <= horizon) ++cursors.expired;
+  cursors.linked = std::max(cursors.linked, cursors.expired);
+  if (!layout_.settles) cursors.settled = cursors.probed;
+  free_before(std::min({cursors.expired, cursors.probed, cursors.settled}));
+
+  if (expires_in_order_ || columns_.size() < next_compaction_) return;
+  std::vector<RowNumber> kept;
+  for (RowNumber row = columns_.begin(); row < end(); ++row) {
+    if (is_needed(row, horizon)) kept.push_back(row);
+  }
+  // Either way the next look is far enough off that looking costs a constant per row.
+  next_compaction_ = std::max(least_to_compact_, 4 * kept.size());
+  if (2 * kept.size() <= columns_.size()) compact(kept);
+}
+
+void JoinState::free_before(RowNumber row) {
+  columns_.free_before(row);
+  entries_.free_before(row);
+  ends_.free_before(row);
+  ids_.free_before(row);
+  matched_.free_before(row);
+  ranges_.free_before(row);
+}
+
+void JoinState::compact(const std::vector<RowNumber>& kept) {
+  const RowNumber last = end();
+  const RowNumber first = last - static_cast<RowNumber>(kept.size());
+  const auto moved = [&](RowNumber cursor) {
+    return first + (std::lower_bound(kept.begin(), kept.end(), cursor) - kept.begin());
+  };
+
+  // The rows that have not probed are all kept, and so keep their numbers.
+  std::vector<RowNumber> serials(kept.begin(), kept.end() - (last - cursors.probed));
+  for (RowNumber& row : serials) row = serial_of(row);
+  moved_serials_ = std::move(serials);
+  moved_end_ = cursors.probed;
+
+  RowStore columns(first);
+  for (std::size_t done = 0; done < kept.size(); done += kPageRows) {
+    const auto rows =
+        std::span(kept).subspan(done, std::min<std::size_t>(kPageRows, kept.size() - done));
+    columns.append(columns_.gather(rows), rows.size());
+  }
+  columns_ = std::move(columns);
+  move_rows(entries_, kept, last);
+  if (layout_.ends) move_rows(ends_, kept, last);
+  if (layout_.ids) move_rows(ids_, kept, last);
+  if (layout_.matches) move_rows(matched_, kept, last);
+  if (layout_.ranges) move_rows(ranges_, kept, last);
+  free_before(first);
+
+  cursors = {moved(cursors.expired), moved(cursors.linked), cursors.probed, moved(cursors.settled)};
+  relink(std::min(buckets_.size(), std::bit_ceil(8 * next_compaction_)));
+}
+
+StateSize JoinState::size() const {
+  return {columns_.size(), columns_.bytes() + entries_.bytes() + ends_.bytes() + ids_.bytes() +
+                               matched_.bytes() + ranges_.bytes() +
+                               (buckets_.size() + moved_serials_.size()) * sizeof(RowNumber)};
+}
+
+}  // namespace braid

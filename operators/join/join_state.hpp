@@ -1,0 +1,140 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "core/operator.hpp"
+#include "operators/state/row_store.hpp"
+
+namespace braid {
+
+/// What a probe needs to know about a stored row, within one cache line.
+struct Entry {
+  static constexpr RowNumber kEndOfChain = -1;
+  /// In `previous`: the row matches nothing, so it neither probes nor joins a chain.
+  static constexpr RowNumber kUnmatchable = -2;
+
+  std::uint64_t hash;
+  RowNumber previous;  ///< The next older row in the same bucket.
+  Time start;
+  Time until;  ///< No row of the other side that starts at this time or later can match.
+
+  bool is_matchable() const { return previous != kUnmatchable; }
+};
+
+/// The values that VJOIN and the as-of join order rows by, as integers in the same order.
+struct ValueRange {
+  std::int64_t low;
+  std::int64_t high;
+};
+
+/// The rows that one side of a join holds, in the order they came, with hash chains through them.
+///
+/// Rows are freed from the oldest on, a page at a time. Where they die out of order, so that a few
+/// old rows would pin many dead ones, the survivors are moved up and get new row numbers. A row's
+/// *serial*, its position in the input, never changes.
+class JoinState {
+ public:
+  /// Which of the optional per-row values the join uses.
+  struct Layout {
+    bool ends = false;
+    bool ids = false;
+    bool matches = false;
+    bool ranges = false;
+    bool is_probed = false;  ///< Otherwise the rows only probe, and have no chains.
+    bool is_keyed = false;   ///< Otherwise there is one chain.
+    bool settles = false;    ///< Rows stay until `settled` has passed them.
+  };
+
+  /// The rows before each of these have...
+  struct Cursors {
+    RowNumber expired = 0;  ///< ...no partner to come.
+    RowNumber linked = 0;   ///< ...been put in their chain, if they had not expired.
+    RowNumber probed = 0;   ///< ...looked for their partners.
+    RowNumber settled = 0;  ///< ...been padded or passed on, if that was due.
+  };
+
+  /// `least_to_compact` rows are not worth moving.
+  JoinState(Layout layout, std::size_t least_to_compact);
+
+  RowNumber end() const { return columns_.end(); }
+  const Layout& layout() const { return layout_; }
+  const RowStore& columns() const { return columns_; }
+
+  /// Adds rows, whose entries and ranges the caller then fills in.
+  void append(const Batch& batch, std::span<const Column> columns);
+
+  Entry& operator[](RowNumber row) { return entries_[row]; }
+  const Entry& operator[](RowNumber row) const { return entries_[row]; }
+  ValueRange& range(RowNumber row) { return ranges_[row]; }
+  Time end_of(RowNumber row) const { return layout_.ends ? ends_[row] : kForever; }
+  std::int64_t id_of(RowNumber row) const { return ids_[row]; }
+  bool has_matched(RowNumber row) const { return matched_[row]; }
+  void set_matched(RowNumber row) { matched_[row] = true; }
+
+  /// Brings forward the time from which a row matches nothing.
+  void expire(RowNumber row, Time until) {
+    entries_[row].until = std::min(entries_[row].until, until);
+    expires_in_order_ = false;
+  }
+  /// Brings forward the end of a row's interval.
+  void close(RowNumber row, Time end);
+  /// While this holds, every row after a live one is live too.
+  bool expires_in_order() const { return expires_in_order_; }
+  void note_disorder() { expires_in_order_ = false; }
+
+  RowNumber serial_of(RowNumber row) const {
+    return row >= moved_end_ ? row : moved_serials_[moved_serials_.size() - (moved_end_ - row)];
+  }
+  /// The row with this serial, unless it has been freed.
+  std::optional<RowNumber> find(RowNumber serial) const {
+    if (serial < moved_end_) return find_moved(serial);
+    return serial >= columns_.begin() ? std::optional(serial) : std::nullopt;
+  }
+
+  /// Makes room in the buckets for all rows. It moves chains, so no probe may be under way.
+  void reserve_buckets();
+  RowNumber& bucket(std::uint64_t hash) { return buckets_[hash & bucket_mask_]; }
+  void link(RowNumber row) {
+    Entry& entry = entries_[row];
+    if (entry.is_matchable()) entry.previous = std::exchange(bucket(entry.hash), row);
+  }
+
+  /// Frees the rows that are no longer needed, given that no probe will start before `horizon`.
+  void release(Time horizon);
+
+  StateSize size() const;
+
+  Cursors cursors;
+
+ private:
+  std::optional<RowNumber> find_moved(RowNumber serial) const;
+  bool is_needed(RowNumber row, Time horizon) const;
+  void free_before(RowNumber row);
+  void compact(const std::vector<RowNumber>& kept);
+  void relink(std::size_t buckets);
+
+  Layout layout_;
+  RowStore columns_;
+  PagedArray<Entry> entries_;
+  PagedArray<Time> ends_;
+  PagedArray<std::int64_t> ids_;
+  PagedArray<bool> matched_;
+  PagedArray<ValueRange> ranges_;
+
+  std::vector<RowNumber> buckets_;
+  std::uint64_t bucket_mask_ = 0;
+  bool expires_in_order_ = true;
+
+  /// The serials of the rows just before `moved_end_`. From there on, row number and serial agree.
+  std::vector<RowNumber> moved_serials_;
+  RowNumber moved_end_ = 0;
+  std::size_t least_to_compact_;
+  std::size_t next_compaction_;
+};
+
+}  // namespace braid

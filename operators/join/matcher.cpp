@@ -1,0 +1,171 @@
+#include "operators/join/matcher.hpp"
+
+#include <algorithm>
+
+namespace braid {
+namespace {
+
+/// So many pairs are tested at once: their columns stay in the first-level cache.
+constexpr std::size_t kPairsPerTest = 1024;
+constexpr std::size_t kPrefetchDistance = 12;
+
+}  // namespace
+
+Matcher::Matcher(const JoinSpec& spec, const JoinMode& mode, JoinStates& states,
+                 const std::array<Intake, 2>& intakes, JoinOutput& output, Context& context)
+    : spec_(spec),
+      states_(states),
+      intakes_(intakes),
+      output_(output),
+      filter_(spec, states, context),
+      chooses_(spec.choice != Choice::All && spec.choice != Choice::Oldest) {
+  // A row that has had its one match must not be tested again if a test can raise an error.
+  const bool frees_on_match = spec.sides[kLeft].single_partner || spec.sides[kRight].single_partner;
+  candidates_per_test_ = frees_on_match && filter_.can_fail() ? 1 : kPairsPerTest;
+  for (const std::size_t side : {kLeft, kRight}) {
+    if (!mode.lookahead[side]) continue;
+    probers_[side].emplace(
+        states[side], states[other(side)],
+        Prober::Settings{*mode.lookahead[side], mode.eager, intakes[side].keys_can_fail(),
+                         spec.has_band(), spec.counts_elements && side == kRight});
+  }
+}
+
+void Matcher::run(const std::array<RowNumber, 2>& ends, const std::array<Time, 2>& times) {
+  first_chooser_ = states_[kLeft].cursors.probed;
+  if (chooses_) choices_.assign(ends[kLeft] - first_chooser_, RowStore::kNoRow);
+
+  std::vector<Probe> none;
+  std::array<std::vector<Probe>*, 2> probes{&none, &none};
+  for (const std::size_t side : {kLeft, kRight}) {
+    if (probers_[side]) {
+      probes[side] = &probers_[side]->prepare(ends[side], times[side],
+                                              intakes_[other(side)].has_failed_keys());
+    }
+    states_[side].cursors.probed = ends[side];
+  }
+
+  if (spec_.choice == Choice::Newest || spec_.result != JoinResult::Pairs) {
+    match_first(*probes[kLeft]);
+    match_all(none, *probes[kRight]);
+  } else {
+    match_all(*probes[kLeft], *probes[kRight]);
+  }
+  if (chooses_) emit_choices();
+}
+
+void Matcher::match_all(const std::vector<Probe>& left, const std::vector<Probe>& right) {
+  const auto search = [&](std::size_t side, const std::vector<Probe>& probes, std::size_t at) {
+    Prober& prober = *probers_[side];
+    if (at + kPrefetchDistance < probes.size()) prober.prefetch(probes[at + kPrefetchDistance]);
+    std::vector<RowNumber>& found = candidates_.rows[other(side)];
+    prober.collect(probes[at], found);
+    candidates_.rows[side].resize(found.size(), probes[at].row);
+    if (found.size() >= candidates_per_test_) test_candidates();
+  };
+  for (std::size_t l = 0, r = 0; l < left.size() || r < right.size();) {
+    if (r < right.size() && (l == left.size() || right[r].start <= left[l].start)) {
+      search(kRight, right, r++);
+    } else {
+      search(kLeft, left, l++);
+    }
+  }
+  test_candidates();
+}
+
+/// Goes in waves: each probe offers its newest candidates, and drops out once one has matched. The
+/// waves double, unless trying a candidate beyond the match could raise an error.
+void Matcher::match_first(std::vector<Probe>& probes) {
+  JoinState& left = states_[kLeft];
+  for (std::size_t wave = 1; !probes.empty(); wave = filter_.can_fail() ? 1 : 2 * wave) {
+    const Time earliest = probes.front().start;
+    for (std::size_t at = 0; at < probes.size(); ++at) {
+      if (at + kPrefetchDistance < probes.size())
+        probers_[kLeft]->prefetch(probes[at + kPrefetchDistance]);
+      probers_[kLeft]->collect_newest(probes[at], wave, earliest, candidates_.rows[kRight]);
+      candidates_.rows[kLeft].resize(candidates_.rows[kRight].size(), probes[at].row);
+      if (candidates_.size() >= kPairsPerTest) test_candidates();
+    }
+    test_candidates();
+    std::erase_if(probes, [&](const Probe& probe) {
+      return probe.next < probe.oldest || left.has_matched(probe.row);
+    });
+  }
+}
+
+void Matcher::test_candidates() {
+  const bool tracks_matches = states_[kLeft].layout().matches;
+  const auto test = [&](Pairs& pairs) {
+    if (spec_.timeout)
+      pairs.keep_if([&](RowNumber l, RowNumber r) { return is_within_timeout(l, r); });
+    filter_.apply(pairs);
+    if (tracks_matches) pairs.keep_if([&](RowNumber l, RowNumber r) { return accept(l, r); });
+    output_.add(pairs);
+  };
+  if (candidates_.size() <= 2 * kPairsPerTest) {
+    test(candidates_);
+  } else {
+    // One hot key can bring the whole other side, which is taken a piece at a time.
+    for (std::size_t done = 0; done < candidates_.size(); done += kPairsPerTest) {
+      for (const std::size_t side : {kLeft, kRight}) {
+        const RowNumber* first = candidates_.rows[side].data() + done;
+        tested_.rows[side].assign(first,
+                                  first + std::min(kPairsPerTest, candidates_.size() - done));
+      }
+      test(tested_);
+    }
+  }
+  candidates_.resize(0);
+}
+
+bool Matcher::is_within_timeout(RowNumber left, RowNumber right) const {
+  const Time left_start = states_[kLeft][left].start;
+  const Time right_start = states_[kRight][right].start;
+  return std::max(left_start, right_start) <=
+             shifted(std::min(left_start, right_start), *spec_.timeout) ||
+         (states_[kLeft].serial_of(left) == 0 && right_start < intakes_[kLeft].second_start()) ||
+         (states_[kRight].serial_of(right) == 0 && left_start < intakes_[kRight].second_start());
+}
+
+/// Records a match, and says whether the pair is a result as it stands.
+inline bool Matcher::accept(RowNumber left, RowNumber right) {
+  if (chooses_) {
+    consider(left, right);
+    return false;
+  }
+  const std::array rows{left, right};
+  for (const std::size_t side : {kLeft, kRight}) {
+    if (spec_.sides[side].single_partner && states_[side].has_matched(rows[side])) {
+      broken_promises_ += spec_.has_card ? 1 : 0;
+      return false;
+    }
+  }
+  for (const std::size_t side : {kLeft, kRight}) {
+    states_[side].set_matched(rows[side]);
+    if (spec_.sides[side].single_partner) states_[side].expire(rows[side], kNever);
+  }
+  return spec_.result == JoinResult::Pairs;
+}
+
+/// Candidates come newest first for Choice::Newest, and otherwise oldest first.
+inline void Matcher::consider(RowNumber left, RowNumber right) {
+  RowNumber& chosen = choices_[left - first_chooser_];
+  JoinState& partners = states_[kRight];
+  if (chosen == RowStore::kNoRow ||
+      (spec_.choice == Choice::Greatest &&
+       partners.range(right).low >= partners.range(chosen).low) ||
+      (spec_.choice == Choice::Least && partners.range(right).low < partners.range(chosen).low)) {
+    chosen = right;
+  }
+  states_[kLeft].set_matched(left);
+}
+
+void Matcher::emit_choices() {
+  for (std::size_t i = 0; i < choices_.size(); ++i) {
+    if (choices_[i] != RowStore::kNoRow) candidates_.add(first_chooser_ + i, choices_[i]);
+  }
+  output_.add(candidates_);
+  candidates_.resize(0);
+}
+
+}  // namespace braid

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "operators/join/intake.hpp"
+#include "operators/join/join_output.hpp"
+#include "operators/join/pairs.hpp"
+#include "operators/join/prober.hpp"
+
+namespace braid {
+
+/// Lets rows probe, tests the candidates that they find, and decides which matches become results.
+class Matcher {
+ public:
+  Matcher(const JoinSpec& spec, const JoinMode& mode, JoinStates& states,
+          const std::array<Intake, 2>& intakes, JoinOutput& output, Context& context);
+
+  /// Lets each side's rows up to `ends` probe: by start, and right before left at equal starts.
+  /// `times` is how far each input has come.
+  void run(const std::array<RowNumber, 2>& ends, const std::array<Time, 2>& times);
+
+  /// The matches that were dropped because `card` allowed one of their rows no further partner.
+  std::size_t broken_promises() const { return broken_promises_; }
+
+ private:
+  void match_all(const std::vector<Probe>& left, const std::vector<Probe>& right);
+  void match_first(std::vector<Probe>& probes);
+  void test_candidates();
+  bool is_within_timeout(RowNumber left, RowNumber right) const;
+  bool accept(RowNumber left, RowNumber right);
+  void consider(RowNumber left, RowNumber right);
+  void emit_choices();
+
+  const JoinSpec& spec_;
+  JoinStates& states_;
+  const std::array<Intake, 2>& intakes_;
+  JoinOutput& output_;
+  std::array<std::optional<Prober>, 2> probers_;
+  PairFilter filter_;
+  /// The left rows of this run each want one partner, which is kept in `choices_` until the run
+  /// ends.
+  bool chooses_;
+  std::size_t candidates_per_test_;
+
+  Pairs candidates_;
+  Pairs tested_;
+  RowNumber first_chooser_ = 0;
+  std::vector<RowNumber> choices_;
+  std::size_t broken_promises_ = 0;
+};
+
+}  // namespace braid

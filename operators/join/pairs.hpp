@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include "operators/join/join_spec.hpp"
+#include "operators/join/join_state.hpp"
+
+namespace braid {
+
+using JoinStates = std::array<JoinState, 2>;
+
+/// Pairs of a left and a right row, as one list of row numbers per side.
+struct Pairs {
+  std::array<std::vector<RowNumber>, 2> rows;
+
+  std::size_t size() const { return rows[kLeft].size(); }
+  void add(RowNumber left, RowNumber right) {
+    rows[kLeft].push_back(left);
+    rows[kRight].push_back(right);
+  }
+  void resize(std::size_t count) {
+    for (auto& side : rows) side.resize(count);
+  }
+
+  /// Keeps the pairs for which `test(left, right)` holds, which is called in order.
+  template <typename Test>
+  void keep_if(Test test) {
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < size(); ++i) {
+      rows[kLeft][kept] = rows[kLeft][i];
+      rows[kRight][kept] = rows[kRight][i];
+      kept += test(rows[kLeft][i], rows[kRight][i]) ? 1 : 0;
+    }
+    resize(kept);
+  }
+
+  /// The two ends of the intersection of each pair's intervals. No row may be missing.
+  Column starts(const JoinStates& states) const;
+  Column ends(const JoinStates& states) const;
+};
+
+/// The part of a join's predicate that the index does not settle. It runs on many pairs at once,
+/// one conjunct after the other, and fetches only the columns of each for the pairs that are still
+/// left.
+class PairFilter {
+ public:
+  PairFilter(const JoinSpec& spec, const JoinStates& states, Context& context);
+
+  bool can_fail() const { return can_fail_; }
+  /// Keeps the pairs that pass, and rejects those on which the predicate fails.
+  void apply(Pairs& pairs);
+
+ private:
+  struct Conjunct {
+    ExprPtr predicate;
+    std::vector<std::size_t> columns;
+    bool reads_interval;
+  };
+
+  void apply(const Conjunct& conjunct, Pairs& pairs);
+
+  const JoinStates& states_;
+  Context& context_;
+  std::size_t left_width_;
+  std::vector<Conjunct> conjuncts_;
+  bool can_fail_ = false;
+  Batch batch_;
+};
+
+}  // namespace braid

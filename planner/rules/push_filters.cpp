@@ -1,0 +1,177 @@
+#include <algorithm>
+
+#include "core/expr/time_forms.hpp"
+#include "core/join_strategy.hpp"
+#include "planner/rules/rules.hpp"
+
+namespace braid {
+namespace {
+
+using Conjuncts = std::vector<ExprPtr>;
+
+/// A conjunct that can fail moves only to where the same rows reach it. A lenient copy, which lets
+/// through the rows that it fails on, may go further.
+ExprPtr harmless(const ExprPtr& conjunct) {
+  return conjunct->can_fail ? lenient(conjunct) : conjunct;
+}
+
+bool reads_interval(const Expr& expr) {
+  return contains_kind(expr, ExprKind::RowStart) || contains_kind(expr, ExprKind::RowEnd);
+}
+
+class FilterPusher {
+ public:
+  explicit FilterPusher(Plan& plan) : plan_(plan), to_visit_(plan.in_order()) {}
+
+  /// Goes from the sinks to the sources, so that a conjunct is met again wherever it has moved to.
+  void run() {
+    while (!to_visit_.empty()) {
+      const NodeId node = to_visit_.back();
+      to_visit_.pop_back();
+      if (role(node) == Role::Filter) push_from_filter(node);
+      if (role(node) == Role::Join) push_from_join(node);
+    }
+    plan_.prune();
+    for (const NodeId node : plan_.in_order()) plan_.rebind(node);
+  }
+
+ private:
+  Role role(NodeId node) const { return plan_[node].descriptor->role; }
+
+  const JoinBlueprint& join(NodeId node) const {
+    return static_cast<const JoinBlueprint&>(*plan_[node].blueprint);
+  }
+
+  Conjuncts conjuncts_of(NodeId node) const {
+    return split_conjuncts(plan_[node].arguments.get<ExprPtr>("predicate"));
+  }
+
+  void set_conjuncts(NodeId node, Conjuncts conjuncts) {
+    Arguments& arguments = plan_[node].arguments;
+    const Arguments::Entry* old = arguments.entry("predicate");
+    const Span span = old != nullptr ? old->span : plan_[node].span;
+    const ExprPtr predicate = conjunction(std::move(conjuncts));
+    arguments.set("predicate", predicate ? predicate : literal(true, TypeId::Boolean), span);
+    plan_[node].strategy = nullptr;
+  }
+
+  std::size_t count_readers(NodeId node, bool of_errors) const {
+    const std::vector<Reader> readers = plan_.readers(node);
+    return std::count_if(readers.begin(), readers.end(), [&](const Reader& reader) {
+      return (reader.from_port == Stream::kErrorPort) == of_errors;
+    });
+  }
+
+  void push_from_filter(NodeId filter) {
+    const Stream input = plan_.inputs(filter)[0];
+    const NodeId below = input.node;
+    if (input.port == Stream::kErrorPort || count_readers(below, false) != 1 ||
+        plan_[below].blueprint->outputs().size() != 1) {
+      return;
+    }
+    const Conjuncts conjuncts = conjuncts_of(filter);
+    if (role(below) == Role::Join) drop_padding(below, conjuncts);
+    const bool merges =
+        role(below) == Role::Filter || (role(below) == Role::Join && join(below).absorbs_filters());
+    const bool errors_may_move =
+        count_readers(filter, true) == 0 && count_readers(below, true) == 0;
+
+    Conjuncts staying;
+    Conjuncts merging;
+    std::vector<PortFilter> passing;
+    for (const ExprPtr& conjunct : conjuncts) {
+      // What stays behind may be the guard of what comes after it.
+      const bool whole = !conjunct->can_fail || (merges && errors_may_move && staying.empty());
+      const ExprPtr moving = whole ? conjunct : harmless(conjunct);
+      bool moved = false;
+      if (!reads_interval(*conjunct) && merges) {
+        merging.push_back(moving);
+        moved = true;
+      } else if (!reads_interval(*conjunct)) {
+        const std::vector<PortFilter> filters = plan_[below].blueprint->pass_filter(moving);
+        passing.insert(passing.end(), filters.begin(), filters.end());
+        moved = !filters.empty();
+      }
+      if (!moved || !whole) staying.push_back(conjunct);
+    }
+    if (!merging.empty()) set_conjuncts(below, with_more(conjuncts_of(below), merging));
+    filter_inputs(below, passing);
+    if (staying.empty() && count_readers(filter, true) == 0) return bypass(filter, input);
+    set_conjuncts(filter, staying);
+  }
+
+  /// An outer join under a filter that compares the times of both sides can have no padded result.
+  void drop_padding(NodeId node, const Conjuncts& above) {
+    if (join(node).absorbs_filters() || !join(node).is_plain()) return;
+    const std::size_t border = plan_.schema(plan_.inputs(node)[kLeft]).size();
+    const bool needs_both = std::any_of(above.begin(), above.end(), [&](const ExprPtr& conjunct) {
+      const auto times = as_time_comparison(*conjunct);
+      return times && (times->later < border) != (times->earlier < border);
+    });
+    if (!needs_both) return;
+    plan_[node].descriptor = &plan_.environment().registry.require_operator({"JOIN"});
+    plan_[node].arguments.erase("type");
+    plan_.rebind(node);
+  }
+
+  void push_from_join(NodeId node) {
+    const std::vector<Schema> inputs = plan_.input_schemas(node);
+    Conjuncts staying;
+    std::vector<PortFilter> passing;
+    for (const ExprPtr& conjunct : conjuncts_of(node)) {
+      const auto side = sole_side(*conjunct, inputs);
+      const bool moves = side && join(node).may_filter_input(*side);
+      if (moves) passing.push_back({*side, harmless(on_own_columns(conjunct, *side, inputs))});
+      if (!moves || conjunct->can_fail) staying.push_back(conjunct);
+    }
+    if (passing.empty()) return;
+    set_conjuncts(node, staying);
+    filter_inputs(node, passing);
+  }
+
+  /// Lenient copies are made anew whenever the rule runs, so they are added only once.
+  static Conjuncts with_more(Conjuncts conjuncts, const Conjuncts& more) {
+    for (const ExprPtr& conjunct : more) {
+      const bool known =
+          conjunct->kind == ExprKind::Lenient &&
+          std::any_of(conjuncts.begin(), conjuncts.end(), [&](const ExprPtr& old) {
+            return same_expr(*old, *conjunct) || same_expr(*old, *conjunct->operands[0]);
+          });
+      if (!known) conjuncts.push_back(conjunct);
+    }
+    return conjuncts;
+  }
+
+  void filter_inputs(NodeId node, const std::vector<PortFilter>& filters) {
+    const std::vector<Stream> inputs = plan_.inputs(node);
+    for (std::size_t port = 0; port < inputs.size(); ++port) {
+      Conjuncts conjuncts;
+      for (const PortFilter& filter : filters) {
+        if (filter.port == port) conjuncts.push_back(filter.predicate);
+      }
+      if (conjuncts.empty()) continue;
+      const Span span = conjuncts[0]->span.file ? conjuncts[0]->span : plan_[node].span;
+      const Stream filtered =
+          plan_.add("SELECT", Arguments().set("predicate", conjunction(conjuncts), span),
+                    {inputs[port]}, span);
+      plan_.connect(filtered, node, port);
+      to_visit_.push_back(filtered.node);
+    }
+  }
+
+  void bypass(NodeId filter, Stream input) {
+    if (plan_[input.node].name.empty()) plan_[input.node].name = plan_[filter].name;
+    plan_.replace({filter, 0}, input);
+  }
+
+  Plan& plan_;
+  std::vector<NodeId> to_visit_;
+};
+
+}  // namespace
+
+void push_filters(Plan& plan) {
+  FilterPusher(plan).run();
+}
+
+}  // namespace braid
