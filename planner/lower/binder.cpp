@@ -153,11 +153,7 @@ ExprPtr bind_column(const Binder& binder, const ast::Expr& expr) {
 ExprPtr bind_operator(const Binder& binder, const ast::Expr& expr) {
   ExprPtr left = binder.bind(expr.operands.front());
   if (expr.operands.size() == 1) return make_unary(expr.name.text, std::move(left), expr.span);
-  ExprPtr right = binder.bind(expr.operands.back());
-  const bool joins_text = binder.language == Language::Pql && expr.name.text == "+" &&
-                          left->type.id == TypeId::String && right->type.id == TypeId::String;
-  return make_binary(joins_text ? "||" : std::string_view(expr.name.text), std::move(left),
-                     std::move(right), expr.span);
+  return make_binary(expr.name.text, std::move(left), binder.bind(expr.operands.back()), expr.span);
 }
 
 /// Odysseus's `min(a, b)` and `max(a, b)` share their names with aggregates.
@@ -274,6 +270,18 @@ ExprPtr bind_keyword(const ast::Expr& expr) {
   return literal(expr.name.text == "TRUE", TypeId::Boolean, expr.span);
 }
 
+[[noreturn]] void refuse_unknown(const Binder& binder, std::span<const ast::Name> path) {
+  if (binder.enclosing == nullptr) binder.scope.refuse_unknown(path);
+  for (const Scope* scope : *binder.enclosing) {
+    if (scope->find(path).empty()) continue;
+    throw ScriptError(path.front().span,
+                      fmt::format("{} of the outer query is out of reach here", dotted(path)),
+                      "only the WHERE and the select list of a subquery can use it, one level "
+                      "deep, and only if that has no aggregate, LIMIT or set operation");
+  }
+  binder.scope.refuse_unknown(path);
+}
+
 [[noreturn]] void refuse_misplaced(const ast::Expr& expr) {
   if (expr.kind == Kind::Star) {
     throw ScriptError(expr.span, "* stands only in a select list and in COUNT(*)");
@@ -341,7 +349,7 @@ ExprPtr Binder::bind_predicate(const ast::Expr& expr) const {
 
 const ScopeColumn& Binder::resolve(std::span<const ast::Name> path) const {
   const std::vector<const ScopeColumn*> found = scope.find(path);
-  if (found.empty()) scope.refuse_unknown(path);
+  if (found.empty()) refuse_unknown(*this, path);
   if (found.size() == 1) return *found.front();
 
   std::vector<std::string> candidates;
@@ -364,7 +372,8 @@ const ast::SelectItem* Binder::aliased_item(const ast::Expr& expr) const {
     if (!same_name(item.alias.text, expr.path.front().text)) continue;
     if (found == nullptr || item.alias.text == expr.path.front().text) found = &item;
   }
-  return found != nullptr && scope.find(expr.path).empty() ? found : nullptr;
+  return found != nullptr && (aliases_hide_columns || scope.find(expr.path).empty()) ? found
+                                                                                     : nullptr;
 }
 
 const FunctionDescriptor* called_aggregate(const ast::Expr& expr, const Registry& registry) {

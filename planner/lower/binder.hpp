@@ -23,8 +23,11 @@ struct Binder {
   Language language = Language::Cql;
   /// How the row's start and end are typed; they cannot be read if this is Null.
   Type time_type{};
+  /// Those of the queries around this one. It cannot use them, but an error should say so.
+  const std::vector<const Scope*>* enclosing = nullptr;
   /// A name that no column has may be the alias of one of these.
   std::span<const ast::SelectItem> aliases{};
+  bool aliases_hide_columns = false;
   /// Null where an aggregate may not stand.
   const AggregateValues* aggregates = nullptr;
   /// `__last_N.c` is column `c` of the Nth copy of the scope's columns.
@@ -38,7 +41,7 @@ struct Binder {
   /// The column with this name. An ambiguous one is an error in CQL, and the first in PQL.
   const ScopeColumn& resolve(std::span<const ast::Name> path) const;
 
-  /// The select item that an expression names by its alias, if it names no column.
+  /// The select item that an expression names by its alias, or null.
   const ast::SelectItem* aliased_item(const ast::Expr& expr) const;
 };
 

@@ -36,10 +36,12 @@ struct QueryContext {
   Surroundings& script;
   /// Those in scope, the innermost last.
   std::vector<CommonStream> common_streams{};
+  /// The scopes of the queries whose WHERE is being lowered.
+  std::vector<const Scope*> enclosing{};
 
   Binder binder(const Relation& relation) const {
     return {builder.environment(), relation.scope, Language::Cql,
-            builder.time_type(relation.stream)};
+            builder.time_type(relation.stream), &enclosing};
   }
 };
 

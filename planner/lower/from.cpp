@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/expr/build.hpp"
+#include "core/expr/logic.hpp"
 #include "core/names.hpp"
 #include "planner/lower/query.hpp"
 #include "planner/lower/walk.hpp"
@@ -269,7 +270,8 @@ class FromClause {
       const ScopeColumn& kept = syntax.join == ast::JoinKind::Right ? right : left;
       merged.push_back({left.name, "", kept.type, kept.position});
       if (syntax.join == ast::JoinKind::Full) {
-        const ExprPtr either = first_not_null(left, right, column.span);
+        const ExprPtr either =
+            make_coalesce({left.reference(column.span), right.reference(column.span)}, column.span);
         merged.back().type = either->type;
         merged.back().position = joined.scope.width + computed.size();
         computed.push_back({either, left.name});
@@ -280,12 +282,6 @@ class FromClause {
     for (std::size_t i = 0; i < shared.size(); ++i) {
       columns.insert(columns.begin() + static_cast<std::ptrdiff_t>(shared[i].left), merged[i]);
     }
-  }
-
-  ExprPtr first_not_null(const ScopeColumn& a, const ScopeColumn& b, const Span& span) const {
-    const Environment& environment = builder_.environment();
-    return environment.registry.require_function({"COALESCE", span})
-        .bind({{a.reference(span), b.reference(span)}, span, Language::Cql, environment});
   }
 
   QueryContext& context_;

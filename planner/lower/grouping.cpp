@@ -132,11 +132,30 @@ Grouping::Grouping(const QueryContext& context, const ast::Query& query, Relatio
   }
 }
 
+std::optional<std::size_t> Grouping::find_key(const Expr& expr) const {
+  for (std::size_t key = 0; key < keys_.size(); ++key) {
+    if (same_expr(expr, *keys_[key])) return key;
+  }
+  return std::nullopt;
+}
+
+bool Grouping::is_constant_per_group(const Expr& expr) const {
+  if (find_key(expr)) return true;
+  if (expr.kind == ExprKind::Column) return expr.column >= input_width_;
+  return std::all_of(expr.operands.begin(), expr.operands.end(),
+                     [&](const ExprPtr& operand) { return is_constant_per_group(*operand); });
+}
+
+ExprPtr Grouping::bind_having(const ast::Expr& having, Binder binder) const {
+  const ExprPtr over_columns = binder.bind_predicate(having);
+  if (is_constant_per_group(*over_columns)) return over_groups(over_columns);
+  binder.aliases_hide_columns = true;
+  return over_groups(binder.bind_predicate(having));
+}
+
 ExprPtr Grouping::over_groups(const ExprPtr& expr) const {
   if (expr->kind == ExprKind::Literal) return expr;
-  for (std::size_t key = 0; key < keys_.size(); ++key) {
-    if (same_expr(*expr, *keys_[key])) return column_ref(key, output_[key], expr->span);
-  }
+  if (const auto key = find_key(*expr)) return column_ref(*key, output_[*key], expr->span);
   if (expr->kind == ExprKind::Column) {
     if (expr->column < input_width_) {
       throw ScriptError(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "planner/lower/context.hpp"
@@ -21,10 +22,16 @@ class Grouping {
   Stream stream() const { return stream_; }
   const AggregateValues& values() const { return values_; }
 
+  /// Binds HAVING. In `SUM(v) AS v ... HAVING v > 9`, the alias wins over a column that is no key.
+  ExprPtr bind_having(const ast::Expr& having, Binder binder) const;
+
   /// Refuses a column that is neither in a group's key nor inside an aggregate.
   ExprPtr over_groups(const ExprPtr& expr) const;
 
  private:
+  std::optional<std::size_t> find_key(const Expr& expr) const;
+  bool is_constant_per_group(const Expr& expr) const;
+
   std::size_t input_width_;
   std::vector<ExprPtr> keys_;
   Schema output_;

@@ -9,6 +9,7 @@
 #include "core/text/parse.hpp"
 #include "planner/lower/from.hpp"
 #include "planner/lower/grouping.hpp"
+#include "planner/lower/walk.hpp"
 #include "planner/lower/where.hpp"
 
 namespace braid::lower {
@@ -84,8 +85,11 @@ Unsorted select_from(const QueryContext& context, const ast::Query& query, const
     for (NamedExpr& column : columns) column.expr = grouping->over_groups(column.expr);
     rows.stream = grouping->stream();
     if (query.having) {
-      const ExprPtr having = grouping->over_groups(binder.bind_predicate(*query.having));
-      rows.stream = builder.filter(rows.stream, split_conjuncts(having), query.having->span);
+      std::vector<ExprPtr> conjuncts;
+      for (const ast::Expr* conjunct : conjuncts_of(*query.having)) {
+        conjuncts.push_back(grouping->bind_having(*conjunct, binder));
+      }
+      rows.stream = builder.filter(rows.stream, std::move(conjuncts), query.having->span);
     }
   }
   rows.stream = builder.project(rows.stream, std::move(columns), query.span);

@@ -285,8 +285,13 @@ class Script final : public Surroundings {
 
   void lower_create(const ast::Create& create, Definition& target) {
     if (create.query) {
-      target.feeds.push_back(
-          {lower_whole_query(*create.query), here_.statement, create.query->span, true});
+      const Stream stream = lower_whole_query(*create.query);
+      if (create.object == ast::ObjectKind::Table &&
+          builder_.plan().schema(stream).timing.clock != Clock::Table) {
+        throw ScriptError(create.name.span, "a table can be computed only from other tables",
+                          "use CREATE VIEW, or declare the inputs with CREATE TABLE");
+      }
+      target.feeds.push_back({stream, here_.statement, create.query->span, true});
     } else if (target.source) {
       if (target.source->errors.empty()) {
         target.source->errors = statements_[here_.statement].error_into;

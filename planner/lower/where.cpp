@@ -155,9 +155,11 @@ std::vector<ExprPtr> deciding_conditions(const SubqueryTest& test, const ExprPtr
 void apply_test(QueryContext& context, const SubqueryTest& test, Relation& relation) {
   const ast::Query& query = *test.syntax->query;
   const Span& span = test.syntax->span;
+  context.enclosing.push_back(&relation.scope);
   const Partners partners = can_correlate(query, context.builder.environment().registry)
                                 ? correlated_partners(context, query, relation.scope)
                                 : independent_partners(context, query, relation.scope);
+  context.enclosing.pop_back();
   const auto add_join = [&](std::vector<ExprPtr> conjuncts) {
     Arguments arguments;
     arguments.set("type", std::string(test.negated ? "NOT_EXISTS" : "EXISTS"), span);
