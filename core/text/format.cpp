@@ -183,4 +183,9 @@ std::string display_value(const Column& column, std::size_t row) {
   return "NULL";
 }
 
+std::string describe_instant(Time time) {
+  char text[kMaxValueChars];
+  return {text, format_timestamp(time, text)};
+}
+
 }  // namespace braid

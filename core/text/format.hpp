@@ -25,5 +25,6 @@ char* format_point(GeoPoint value, char* out);
 
 /// One value of any type, or `NULL`. For messages, not for row paths.
 std::string display_value(const Column& column, std::size_t row);
+std::string describe_instant(Time time);
 
 }  // namespace braid

@@ -14,11 +14,6 @@ struct Period {
   Time to = kForever;
 };
 
-std::string describe_instant(Time time) {
-  char text[kMaxValueChars];
-  return {text, format_timestamp(time, text)};
-}
-
 std::string describe_period(Period period) {
   if (period.from == kNever) {
     return period.to == kForever ? "at any time" : "before " + describe_instant(period.to);

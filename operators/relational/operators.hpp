@@ -16,6 +16,11 @@ OperatorDescriptor seal_operator();
 OperatorDescriptor limit_operator();
 OperatorDescriptor sort_operator();
 OperatorDescriptor appends_operator();
+OperatorDescriptor state_map_operator();
+OperatorDescriptor change_detect_operator();
+OperatorDescriptor sample_operator();
+OperatorDescriptor time_shift_operator();
+OperatorDescriptor timestamp_operator();
 OperatorDescriptor discard_operator();
 
 }  // namespace braid

@@ -16,6 +16,11 @@ void register_relational_operators(Registry& registry) {
   registry.add(limit_operator());
   registry.add(sort_operator());
   registry.add(appends_operator());
+  registry.add(state_map_operator());
+  registry.add(change_detect_operator());
+  registry.add(sample_operator());
+  registry.add(time_shift_operator());
+  registry.add(timestamp_operator());
   registry.add(discard_operator());
 }
 

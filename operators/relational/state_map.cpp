@@ -1,0 +1,190 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "operators/relational/mapping.hpp"
+#include "operators/relational/operators.hpp"
+#include "operators/relational/row_wise.hpp"
+#include "operators/state/key_table.hpp"
+#include "operators/state/row_pool.hpp"
+
+namespace braid {
+namespace {
+
+/// A column of an earlier row: `__last_2.v`.
+struct Lookback {
+  std::size_t distance = 0;
+  std::size_t column = 0;
+  TypeId type = TypeId::Null;
+};
+
+struct StateMapSettings {
+  /// Reads the input's columns, and after them one for each of `lookbacks`.
+  Mapping mapping;
+  std::vector<Lookback> lookbacks;
+  std::size_t depth = 0;  ///< The greatest distance.
+  std::vector<std::size_t> group_by;
+  Schema input;
+};
+
+class StateMap final : public RowWiseOperator {
+ public:
+  StateMap(const StateMapSettings& settings, Context& context)
+      : RowWiseOperator(context),
+        settings_(settings),
+        keys_(types_at(settings.input, settings.group_by)),
+        earlier_(settings.lookbacks.size()) {}
+
+  void push(std::size_t /*port*/, const Batch& batch) override {
+    Batch extended = batch;
+    if (settings_.depth > 0) add_lookbacks(batch, extended.columns);
+    settings_.mapping.apply(extended, context_);
+  }
+
+  StateSize state() const override {
+    return rows_.state() + StateSize{0, keys_.bytes() + rings_.capacity() * sizeof(Slot)};
+  }
+
+ private:
+  using Slot = RowPool::Slot;
+
+  void add_lookbacks(const Batch& batch, std::vector<Column>& columns) {
+    const std::vector<Lookback>& lookbacks = settings_.lookbacks;
+    keys_.find_or_add(columns_at(batch, settings_.group_by), batch.rows, groups_);
+    rings_.resize(keys_.group_limit() * settings_.depth, RowPool::kNoSlot);
+    oldest_.resize(keys_.group_limit());
+    std::vector<Column> remembered(batch.columns.size());
+    for (const Lookback& lookback : lookbacks) {
+      remembered[lookback.column] = batch.columns[lookback.column];
+    }
+    rows_.add(remembered, batch.rows, slots_);
+
+    for (std::vector<Slot>& slots : earlier_) slots.resize(batch.rows);
+    for (std::size_t row = 0; row < batch.rows; ++row) turn_ring(row);
+    for (std::size_t i = 0; i < lookbacks.size(); ++i) {
+      columns.push_back(rows_.gather_padded(lookbacks[i].column, lookbacks[i].type, earlier_[i]));
+    }
+    for (const Slot evicted : slots_) {
+      if (evicted != RowPool::kNoSlot) rows_.drop(evicted);
+    }
+  }
+
+  /// Looks up the rows before this one, then swaps its slot for that of its group's oldest row.
+  void turn_ring(std::size_t row) {
+    const std::size_t depth = settings_.depth;
+    Slot* ring = &rings_[groups_[row] * depth];
+    std::size_t& oldest = oldest_[groups_[row]];
+    for (std::size_t i = 0; i < earlier_.size(); ++i) {
+      const std::size_t distance = settings_.lookbacks[i].distance;
+      earlier_[i][row] = ring[oldest + (oldest < distance ? depth : 0) - distance];
+    }
+    std::swap(ring[oldest], slots_[row]);
+    if (++oldest == depth) oldest = 0;
+  }
+
+  const StateMapSettings& settings_;
+  KeyTable keys_;
+  RowPool rows_;
+  std::vector<Slot> rings_;          ///< The last `depth` rows of each group.
+  std::vector<std::size_t> oldest_;  ///< Where in its ring each group's oldest row is.
+  std::vector<KeyTable::Group> groups_;
+  std::vector<Slot> slots_;
+  std::vector<std::vector<Slot>> earlier_;  ///< By lookback and row.
+};
+
+/// Lowering puts column c of the row n places back at position n * width + c. This packs the
+/// positions that are used behind the input's, and adds a field to `visible` for each.
+std::vector<NamedExpr> pack_lookbacks(std::vector<NamedExpr> expressions,
+                                      StateMapSettings& settings, std::vector<Field>& visible) {
+  const std::size_t width = settings.input.size();
+  std::map<std::size_t, std::size_t> packed;
+  for (NamedExpr& named : expressions) {
+    named.expr = move_columns(named.expr, [&](std::size_t position) {
+      if (position < width) return position;
+      const auto [place, is_new] = packed.try_emplace(position, visible.size());
+      if (is_new) {
+        const Field& field = settings.input[position % width];
+        settings.lookbacks.push_back({position / width, position % width, field.type.id});
+        settings.depth = std::max(settings.depth, position / width);
+        visible.push_back({field.name, field.type, fmt::format("__last_{}", position / width)});
+      }
+      return place->second;
+    });
+  }
+  return expressions;
+}
+
+StateMapSettings read_settings(const OperatorCall& call) {
+  StateMapSettings settings;
+  settings.input = call.inputs[0];
+  settings.group_by = call.arguments.get<std::vector<std::size_t>>("group_by");
+  std::vector<Field> visible = settings.input.fields;
+  const std::vector<NamedExpr> expressions =
+      pack_lookbacks(call.arguments.get<std::vector<NamedExpr>>("expressions"), settings, visible);
+  settings.mapping = read_mapping(call, expressions, visible);
+  settings.mapping.drop_nulls =
+      !call.arguments.get("allowNullInOutput", call.arguments.get("allowNull", false));
+  return settings;
+}
+
+class StateMapBlueprint final : public Blueprint {
+ public:
+  explicit StateMapBlueprint(StateMapSettings settings)
+      : Blueprint({settings.mapping.output_schema(settings.input.timing)}),
+        settings_(std::move(settings)) {}
+
+  Demand demand_on(std::size_t /*port*/, std::span<const Demand> readers) const override {
+    const std::size_t width = settings_.input.size();
+    Demand demand =
+        settings_.mapping.demand_on_input(width + settings_.lookbacks.size(), readers[0]);
+    for (std::size_t i = 0; i < settings_.lookbacks.size(); ++i) {
+      if (demand.columns[width + i]) demand.columns[settings_.lookbacks[i].column] = true;
+    }
+    demand.columns.resize(width);
+    for (const std::size_t column : settings_.group_by) demand.columns[column] = true;
+    demand.order = Order::Exact;
+    return demand;
+  }
+
+  bool needs_sealed_ends(std::size_t /*port*/) const override {
+    return settings_.mapping.reads_end();
+  }
+
+  std::vector<Detail> describe(std::span<const Demand> /*readers*/) const override {
+    std::vector<Detail> details = settings_.mapping.describe();
+    const bool grouped = !settings_.group_by.empty();
+    if (grouped) details.push_back({"group by", names_at(settings_.input, settings_.group_by)});
+    details.push_back({"state", fmt::format("the last {} rows{}", settings_.depth,
+                                            grouped ? " of each key" : "")});
+    return details;
+  }
+
+  std::unique_ptr<Operator> create(Context& context) const override {
+    return std::make_unique<StateMap>(settings_, context);
+  }
+
+ private:
+  StateMapSettings settings_;
+};
+
+}  // namespace
+
+OperatorDescriptor state_map_operator() {
+  std::vector<Parameter> parameters = mapping_parameters();
+  parameters.push_back({"group_by", ParameterKind::Columns, "Looks back within each key."});
+  parameters.push_back({"allowNullInOutput", ParameterKind::Boolean,
+                        "Keeps rows with a NULL result, such as those with too little history."});
+  return {.name = "STATEMAP",
+          .help = "A MAP that can look back: __last_2.v is v two rows earlier.",
+          .example =
+              "STATEMAP({expressions = ['k', ['v - __last_1.v', 'rise']], group_by = ['k']}, "
+              "a)",
+          .parameters = std::move(parameters),
+          .bind = [](const OperatorCall& call) {
+            return std::make_shared<StateMapBlueprint>(read_settings(call));
+          }};
+}
+
+}  // namespace braid
