@@ -170,7 +170,7 @@ class SourceRun final : public Source {
   const SourcePlan& plan_;
   Context& context_;
   std::size_t block_bytes_;
-  Timeline timeline_;
+  InputTimeline timeline_;
 
   std::size_t next_path_ = 0;
   std::string name_;

@@ -29,7 +29,7 @@ Time steady_time() {
 
 }  // namespace
 
-Timeline::Timeline(const SourcePlan& plan, Context& context)
+InputTimeline::InputTimeline(const SourcePlan& plan, Context& context)
     : plan_(plan),
       context_(context),
       checks_order_(context.demand().order != Order::Any && !plan.options.sort),
@@ -39,7 +39,7 @@ Timeline::Timeline(const SourcePlan& plan, Context& context)
                                 (lateness_ > 0 && context.demand().order >= Order::ByStart))),
       last_arrival_(steady_time()) {}
 
-std::size_t Timeline::admit(Batch batch, bool is_sorted) {
+std::size_t InputTimeline::admit(Batch batch, bool is_sorted) {
   if (!plan_.time) {
     stamp(batch);
     context_.emit(batch);
@@ -63,7 +63,7 @@ std::size_t Timeline::admit(Batch batch, bool is_sorted) {
   return count;
 }
 
-void Timeline::stamp(Batch& batch) {
+void InputTimeline::stamp(Batch& batch) {
   Time first = kBeforeTime;
   Time step = 0;
   if (plan_.schema.timing.clock == Clock::RowNumber) {
@@ -80,7 +80,7 @@ void Timeline::stamp(Batch& batch) {
   floor_ = first + count * step;
 }
 
-std::size_t Timeline::count_admissible(std::span<const Time> starts, bool is_sorted) {
+std::size_t InputTimeline::count_admissible(std::span<const Time> starts, bool is_sorted) {
   if (is_sorted && max_jump_ == kForever && (!checks_order_ || starts.front() >= floor_)) {
     reach(starts.back());
     return starts.size();
@@ -94,16 +94,16 @@ std::size_t Timeline::count_admissible(std::span<const Time> starts, bool is_sor
   return count;
 }
 
-void Timeline::reach(Time start) {
+void InputTimeline::reach(Time start) {
   latest_ = std::max(latest_, start);
   floor_ = std::max(floor_, shifted(start, negated(lateness_)));
 }
 
-bool Timeline::is_too_far_ahead(Time start) const {
+bool InputTimeline::is_too_far_ahead(Time start) const {
   return latest_ != kNever && start > shifted(std::max(latest_, floor_), max_jump_);
 }
 
-void Timeline::pass(Time time) {
+void InputTimeline::pass(Time time) {
   if (holds_rows_) {
     held_.release(time, context_);
   } else {
@@ -111,7 +111,7 @@ void Timeline::pass(Time time) {
   }
 }
 
-RowError Timeline::refusal(Time start) const {
+RowError InputTimeline::refusal(Time start) const {
   const std::string subject =
       fmt::format("column {}: {}", plan_.columns[*plan_.time].name, written(start));
   if (is_too_far_ahead(start)) {
@@ -133,7 +133,7 @@ RowError Timeline::refusal(Time start) const {
                   subject, written(latest_), describe_duration(shifted(latest_, -start)))};
 }
 
-std::string Timeline::written(Time time) const {
+std::string InputTimeline::written(Time time) const {
   const Time tick = plan_.schema.timing.written_as.tick;
   char text[kMaxValueChars];
   if (tick == 0) return {text, format_timestamp(time, text)};
@@ -141,12 +141,12 @@ std::string Timeline::written(Time time) const {
   return {text, format_double(static_cast<double>(time) / static_cast<double>(tick), text)};
 }
 
-Time Timeline::now() const {
+Time InputTimeline::now() const {
   if (plan_.schema.timing.clock == Clock::RowNumber) return std::max<Time>(floor_, 0);
   return std::max({latest_, floor_, kBeforeTime});
 }
 
-Time Timeline::wait() {
+Time InputTimeline::wait() {
   if (!plan_.time) {
     floor_ = std::max(floor_, wall_time());
     context_.advance(floor_);
@@ -162,7 +162,7 @@ Time Timeline::wait() {
   return kClockStep;
 }
 
-void Timeline::drain() {
+void InputTimeline::drain() {
   if (!std::exchange(is_draining_, true)) std::ranges::sort(milestones_, std::greater());
   if (milestones_.empty()) return pass(kForever);
   pass(milestones_.back());

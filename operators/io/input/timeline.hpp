@@ -14,9 +14,9 @@ namespace braid {
 
 /// The time of one source: it stamps rows that have none, tells which rows are out of order, puts
 /// the others in order as far as the readers need, and advances the stream.
-class Timeline {
+class InputTimeline {
  public:
-  Timeline(const SourcePlan& plan, Context& context);
+  InputTimeline(const SourcePlan& plan, Context& context);
 
   /// Emits or holds the rows up to the first one that is late or too far ahead, and returns their
   /// number. A batch without starts is given them.

@@ -33,7 +33,7 @@ std::size_t append_escape(char byte, std::string& out) {
   if (named != std::string_view::npos) {
     out += {'\\', "nrt"[named]};
   } else {
-    fmt::format_to(std::back_inserter(out), "\\x{:02x}", static_cast<unsigned char>(byte));
+    out += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
   }
   return out.size() - before;
 }
