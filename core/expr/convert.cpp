@@ -48,16 +48,6 @@ std::optional<Time> difference_tick(const Expr& number) {
   return std::nullopt;
 }
 
-Time nearest_time(Row& row, double count, Time unit) {
-  long double time = static_cast<long double>(count) * unit;
-  // A double this large holds no nanoseconds, so its last digits are noise.
-  if (unit > kMicrosecond && std::fabs(time) > 0x1p52L) {
-    time = std::round(time / kMicrosecond) * kMicrosecond;
-  }
-  if (std::fabs(time) < 0x1p63L - 1) return std::llround(time);
-  return row.fail(kTimeOutOfRange, kTimeRangeRemedy);
-}
-
 /// Literals follow the other expressions where they can, so they have no say at first.
 Type leading_type(std::span<const ExprPtr> exprs, bool with_literals, Type type,
                   std::string_view user) {
@@ -156,10 +146,24 @@ ExprPtr as_interval(ExprPtr number) {
                    std::move(kernel), span);
 }
 
+Time nearest_instant(double count, Time unit) {
+  long double time = static_cast<long double>(count) * unit;
+  // A double this large holds no nanoseconds, so its last digits are noise.
+  if (unit > kMicrosecond && std::fabs(time) > 0x1p52L) {
+    time = std::round(time / kMicrosecond) * kMicrosecond;
+  }
+  if (std::fabs(time) < 0x1p63L - 1) return std::llround(time);
+  return time > 0 ? kForever : kNever;
+}
+
 Kernel ticks_to_time(TypeId from, Time unit) {
   Kernel kernel;
   if (from == TypeId::Double) {
-    kernel = row_kernel([unit](Row& row, double count) { return nearest_time(row, count, unit); });
+    kernel = row_kernel([unit](Row& row, double count) -> Time {
+      const Time time = nearest_instant(count, unit);
+      if (time != kForever && time != kNever) return time;
+      return row.fail(kTimeOutOfRange, kTimeRangeRemedy);
+    });
     kernel.linear = {{unit}, 1, {-kMicrosecond, kMicrosecond}};
   } else {
     kernel = row_kernel([unit](Row& row, std::int64_t count) -> Time {

@@ -36,6 +36,9 @@ Time duration_unit(const Expr& number);
 /// A number as an INTERVAL of that many duration units.
 ExprPtr as_interval(ExprPtr number);
 
+/// `count` units in nanoseconds; kForever or kNever if that is out of range, and kNever for NaN.
+Time nearest_instant(double count, Time unit);
+
 /// From a BIGINT or a DOUBLE that counts `unit` to nanoseconds.
 Kernel ticks_to_time(TypeId from, Time unit);
 /// From nanoseconds to a count of `to.tick`. A BIGINT is rounded down.

@@ -5,11 +5,6 @@
 #include "core/expr/node.hpp"
 
 namespace braid {
-namespace {
-
-constexpr std::size_t kMaxTextBytes = std::size_t{1} << 30;
-
-}  // namespace
 
 Invocation::Invocation(const Expr& call, std::span<const Operand> operands, std::size_t rows)
     : call_(call), operands_(operands), rows_(rows) {

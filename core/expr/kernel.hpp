@@ -115,6 +115,9 @@ inline constexpr std::uint32_t kMaxExprDepth = 2000;
 ExprPtr make_call(std::string name, Type type, std::vector<ExprPtr> operands, Kernel kernel,
                   const Span& span);
 
+/// The longest text that Row::store takes; a longer one ends the run.
+inline constexpr std::size_t kMaxTextBytes = std::size_t{1} << 30;
+
 /// What a row function may do besides returning a value.
 class Row {
  public:

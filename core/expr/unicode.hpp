@@ -19,6 +19,13 @@ inline std::size_t next_character(std::string_view text, std::size_t offset) {
   return offset;
 }
 
+/// Of text that is not empty.
+inline std::string_view last_character(std::string_view text) {
+  std::size_t start = text.size() - 1;
+  while (start > 0 && continues_character(text[start])) --start;
+  return text.substr(start);
+}
+
 std::size_t count_characters(std::string_view text);
 
 /// The first `count` characters, or all if there are fewer.

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/expr/kernel.hpp"
+#include "core/registry.hpp"
+
+// How a built-in scalar function is declared and bound.
+
+namespace braid::scalar {
+
+using Int = std::int64_t;
+using Text = std::string_view;
+
+inline constexpr TypeId kBoolean = TypeId::Boolean;
+inline constexpr TypeId kBigInt = TypeId::BigInt;
+inline constexpr TypeId kDouble = TypeId::Double;
+inline constexpr TypeId kString = TypeId::String;
+inline constexpr TypeId kTimestamp = TypeId::Timestamp;
+inline constexpr TypeId kInterval = TypeId::Interval;
+
+/// One call while it is bound. It has as many operands as the signature allows.
+struct Call : FunctionCall {
+  std::string name;
+
+  std::size_t size() const { return operands.size(); }
+  bool is_pql() const { return language == Language::Pql; }
+  Type type_of(std::size_t operand) const { return operands[operand]->type; }
+
+  /// Converts an operand in place, as expect_type does.
+  const ExprPtr& expect(std::size_t operand, TypeId type);
+  /// The value of an operand that must be constant text; `role` names it in the error.
+  const std::string& constant_text(std::size_t operand, std::string_view role) const;
+
+  /// The call of `kernel` on the operands as they are now.
+  ExprPtr finish(Type type, Kernel kernel) const;
+  /// The same for a kernel that reads only the first `inputs` operands.
+  ExprPtr finish(Type type, Kernel kernel, std::size_t inputs) const;
+};
+
+using Bind = std::function<ExprPtr(Call&)>;
+
+struct Overload {
+  Type result;
+  std::vector<TypeId> operands;
+  Kernel kernel;
+};
+
+/// Takes the overload whose types are the operands', or else the last with that many operands.
+Bind overloads(std::vector<Overload> choices);
+Bind typed(Type result, std::vector<TypeId> operands, Kernel kernel);
+
+/// `pql` inside PQL, where the name has Odysseus's meaning, and `cql` elsewhere.
+Bind by_language(Bind cql, Bind pql);
+
+struct Entry {
+  /// Gives the name and the number of operands: `F(a, b [, c])`, or `F(a, ...)` for any more.
+  std::string signature;
+  std::string help;
+  std::string example;
+  std::vector<std::string> aliases{};
+  std::vector<std::size_t> word_operands{};
+};
+
+/// The functions under one heading of the reference.
+class Family {
+ public:
+  Family(Registry& registry, std::string kind) : registry_(registry), kind_(std::move(kind)) {}
+
+  void add(Entry entry, Bind bind) const;
+
+ private:
+  Registry& registry_;
+  std::string kind_;
+};
+
+void add_forms(const Family& family);
+void add_conversions(const Family& family);
+void add_refusals(const Family& family);
+void add_numbers(const Family& family);
+void add_text(const Family& family);
+void add_patterns(const Family& family);
+void add_json(const Family& family);
+void add_time_parts(const Family& family);
+void add_time_spans(const Family& family);
+void add_time_conversions(const Family& family);
+
+}  // namespace braid::scalar
