@@ -93,14 +93,10 @@ void Expectations::report() const {
   if (tokens_.dialect() != Dialect::QuotedPql || found.is("OVER")) {
     refuse_unsupported(tokens_, found);
   }
-  // A misspelt clause word passes for an alias, so the grammar only stumbles on what follows it.
-  const Token& previous = furthest_[-1];
-  const std::string_view intended = intended_clause_word(previous);
-  if (!intended.empty() && tokens_.dialect() != Dialect::QuotedPql && intended_keyword().empty() &&
-      found.kind != TokenKind::End && !found.is("; , ) ] }") && !furthest_[-2].reserved &&
-      (furthest_[-2].kind != TokenKind::Symbol || furthest_[-2].is(") ] *"))) {
-    throw ScriptError(tokens_.span(previous), fmt::format("unexpected '{}'", previous.text),
-                      fmt::format("did you mean {}?", intended));
+  if (const std::string_view word = clause_word_taken_for_alias(); !word.empty()) {
+    const Token& alias = furthest_[-1];
+    throw ScriptError(tokens_.span(alias), fmt::format("unexpected '{}'", alias.text),
+                      fmt::format("did you mean {}?", word));
   }
   throw ScriptError(
       tokens_.span(found),
@@ -140,6 +136,9 @@ std::string Expectations::remedy() const {
   if (const std::string_view keyword = intended_keyword(); !keyword.empty()) {
     return fmt::format("did you mean {}?", keyword);
   }
+  if (found.kind == TokenKind::Word && furthest_[1].is("(") && expects("a statement")) {
+    return fmt::format("if this is an operator, name its result: out = {}(...)", found.text);
+  }
   if (found.is("//")) return "a comment starts with --, and DIV(a, b) divides integers";
   if (previous.is(",") && found.is(") ] } >")) return "remove the comma before it";
   if (const Token* bracket = unclosed_bracket(); bracket != nullptr && expects(") ] }")) {
@@ -153,7 +152,7 @@ std::string Expectations::remedy() const {
 }
 
 std::string_view Expectations::intended_keyword() const {
-  if (furthest_->kind != TokenKind::Word) return {};
+  if (furthest_->kind != TokenKind::Word || furthest_->reserved) return {};
   for (const Entry& entry : entries_) {
     if (entry.kind != Kind::Keywords) continue;
     for (std::string_view words = entry.text; !words.empty();) {
@@ -162,6 +161,17 @@ std::string_view Expectations::intended_keyword() const {
     }
   }
   return {};
+}
+
+/// A misspelt clause word passes for an alias, so the grammar only stumbles on what follows it.
+std::string_view Expectations::clause_word_taken_for_alias() const {
+  const std::string_view word = intended_clause_word(furthest_[-1]);
+  if (word.empty() || tokens_.dialect() == Dialect::QuotedPql) return {};
+  const Token& before = furthest_[-2];
+  const bool follows_operand =
+      before.kind == TokenKind::Symbol ? before.is(") ] *") : !before.reserved;
+  const bool starts_more = furthest_->kind != TokenKind::End && !furthest_->is("; , ) ] }");
+  return follows_operand && starts_more && intended_keyword().empty() ? word : std::string_view{};
 }
 
 /// `text` is a description, or some symbols of which any one will do.

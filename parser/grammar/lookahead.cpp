@@ -49,8 +49,12 @@ bool is_misspelling(std::string_view word, std::string_view keyword) {
 
 std::string_view intended_clause_word(const Token& token) {
   if (token.kind != TokenKind::Word || is_clause_word(token)) return {};
-  for (const std::string_view word : clause_words()) {
-    if (word.size() > 3 && is_misspelling(token.text, word)) return word;
+  std::string_view words =
+      "FROM WHERE GROUP HAVING ORDER LIMIT EMIT INTO UNION EXCEPT INTERSECT JOIN INNER LEFT RIGHT "
+      "FULL CROSS ASOF USING BETWEEN LIKE";
+  while (!words.empty()) {
+    const std::string_view word = take_word(words);
+    if (is_misspelling(token.text, word)) return word;
   }
   return {};
 }

@@ -184,7 +184,7 @@ constexpr auto statement_def = &token("a statement", nullptr)[locate] >>
                                                        error_into));
 
 constexpr auto script_def =
-    *(described("';'", symbol(";")) | described("a statement", statement[collect]));
+    *(described({}, symbol(";")) | described("a statement", statement[collect]));
 
 BOOST_SPIRIT_DEFINE(column_definition, option_pair, create_head, create, drop, feed, statement,
                     script)

@@ -1,0 +1,176 @@
+#include <doctest/doctest.h>
+
+#include <algorithm>
+
+#include "tests/unit/parser/printing.hpp"
+
+namespace braid::testing {
+namespace {
+
+std::string cql(const std::string& expression) {
+  return print(std::get<ast::Run>(parse("SELECT " + expression)[0].content).query->items[0].expr);
+}
+
+MappedText quoted(const std::string& content) {
+  const auto statements = parse("x = F({p = '" + content + "'})");
+  return std::get<ast::Assignment>(statements[0].content).value.parameters[0].value.content;
+}
+
+std::string pql(const std::string& expression) {
+  return print(parse_expression(quoted(expression)));
+}
+
+std::string from(const std::string& relations) {
+  const std::string whole = printed("SELECT * FROM " + relations);
+  const std::size_t start = std::string_view("{select * from ").size();
+  return whole.substr(start, whole.size() - start - 1);
+}
+
+TEST_CASE("operators bind as in SQL") {
+  CHECK(cql("a + b * c - d") == "(- (+ a (* b c)) d)");
+  CHECK(cql("2 ^ 3 ^ 2 % -x") == "(% (^ (^ 2 3) 2) (- x))");
+  CHECK(cql("1-2 - -3") == "(- (- 1 2) -3)");
+  CHECK(cql("a & 1 << 2 != 0") == "(<> (<< (& a 1) 2) 0)");
+  CHECK(cql("NOT a = b AND c OR d && !e") == "(or (and (NOT (= a b)) c) (and d (NOT e)))");
+  CHECK(cql("a < b == c >= d") == "(= (< a b) (>= c d))");
+  CHECK(cql("a = b IS NULL") == "(is-null (= a b))");
+  CHECK(cql("-a::int + 1") == "(+ (- (cast int a)) 1)");
+  CHECK(cql("a NOT BETWEEN 1 + 1 AND 5 AND x AND y") == "(and (not-between a (+ 1 1) 5) x y)");
+}
+
+TEST_CASE("two bars join text in CQL and mean OR in PQL") {
+  CHECK(cql("a || b = c") == "(= (|| a b) c)");
+  CHECK(pql("a || b = c") == "(or a (= b c))");
+  CHECK(pql("a BETWEEN 1 AND 2 || b") == "(or (between a 1 2) b)");
+}
+
+TEST_CASE("forms with keywords") {
+  CHECK(cql("CASE WHEN a THEN end END = 1") == "(= (case a end NULL) 1)");
+  CHECK(cql("CASE a WHEN 1 THEN 2 ELSE 3 END") == "(case-of a 1 2 3)");
+  CHECK(cql("SAFE_CAST(a AS string(20))") == "(try-cast string a)");
+  CHECK(cql("a NOT ILIKE 'x' ESCAPE '\\'") == "(not-ILIKE a 'x' '\\')");
+  CHECK(cql("a IS NOT DISTINCT FROM b + 1") == "(not-is-distinct a (+ b 1))");
+  CHECK(cql("a IN (1, 2.5, NULL) IS NOT TRUE") == "(not-is-true (in a 1 2.5d NULL))");
+  CHECK(cql("EXTRACT(hour FROM ts)") == "(EXTRACT 'hour' ts)");
+  CHECK(cql("substring(s FROM 1 FOR 2)") == "(substring s 1 2)");
+  CHECK(cql("position('a' IN s)") == "(STRPOS s 'a')");
+  CHECK(cql("count(DISTINCT a) FILTER (WHERE b)") == "(count distinct a filter b)");
+  CHECK(cql("SAFE . log(a)") == "(try-log a)");
+  CHECK(cql("DATE '2020-01-01'") == "(timestamp 2020-01-01)");
+}
+
+TEST_CASE("subqueries in expressions") {
+  CHECK(cql("NOT EXISTS (SELECT 1 FROM b)") == "(NOT (exists {select 1 from b}))");
+  CHECK(cql("k NOT IN (SELECT j)") == "(not-in k {select j})");
+  CHECK(cql("v + 1 > ALL (SELECT w)") == "(all > (+ v 1) {select w})");
+  CHECK(cql("((SELECT 2) + 1)") == "(+ (scalar {select 2}) 1)");
+}
+
+TEST_CASE("INTERVAL is a keyword only before an amount") {
+  CHECK(cql("INTERVAL 5 MINUTE") == "(interval MINUTE 5)");
+  CHECK(cql("INTERVAL '5' second") == "(interval second '5')");
+  CHECK(cql("INTERVAL '5 minutes' s") == "(interval '5 minutes')");
+  CHECK(cql("INTERVAL (n + 1) DAY") == "(interval DAY (+ n 1))");
+  CHECK(cql("interval -5 day") == "(interval day -5)");
+  CHECK(cql("interval - 5") == "(- interval 5)");
+}
+
+TEST_CASE("names and quotes") {
+  CHECK(cql("a \n.\xC2\xA0 b.`c.d`") == "a/b/c.d");
+  CHECK(cql("left + timestamp + größe + plant:s1.v") ==
+        "(+ (+ (+ left timestamp) größe) plant:s1/v)");
+  CHECK(cql(R"(f("x", 'it''s', 'it\'s', 'a\d'))") == R"((f "x" 'it's' 'it's' 'a\d'))");
+  CHECK(pql(R"({a b} == \'x\' && from = "y")") == R"((and (= a b 'x') (= from "y")))");
+  CHECK(pql("a--1") == "(- a -1)");
+}
+
+TEST_CASE("a sort key in a PQL string") {
+  const ast::SortKey key = parse_sort_key(quoted("a + 1 desc nulls last"));
+  CHECK(print(key.expr) == "(+ a 1)");
+  CHECK(key.descending);
+  CHECK(key.nulls_first == false);
+}
+
+TEST_CASE("PQL statements") {
+  CHECK(printed("o = join(<predicate='a>1', card=MANY_ONE, n=-1>, 1:a, W({size=[2,'s']}, b))") ==
+        "o = join{predicate='a>1', card=MANY_ONE, n=-1}(#1 a, W{size=[2, 's']}(b))");
+  CHECK(printed("v:=X(a) s ::= v; b = shop:orders") == "v := X{}(a); s ::= v; b = shop:orders");
+  CHECK(printed("a = X({m=['k'=1, 'j'=[]], p=RelationalPredicate('v>1'), f='d\\t.csv'})") ==
+        "a = X{m=map['k', 1, 'j', []], p='v>1', f='d\\t.csv'}()");
+}
+
+TEST_CASE("the languages mix without semicolons") {
+  CHECK(printed("SELECT * FROM a out = SELECT({p='x'}, a) SELECT * FROM b left = out "
+                "select_x = left SELECT v FROM c SINK({uri='-'}, c) select = b") ==
+        "{select * from a}; out = SELECT{p='x'}(a); {select * from b}; left = out; "
+        "select_x = left; {select v from c}; SINK{uri='-'}(c); select = b");
+  CHECK(printed("CREATE STREAM s FROM 's.csv' WITH m AS (SELECT 1) SELECT 2") ==
+        "create stream s uri s.csv; {with m = {select 1} select 2}");
+  CHECK(std::ranges::is_sorted(clause_words()));
+}
+
+TEST_CASE("windows") {
+  CHECK(from("a [NOW] x, b y [RANGE 10 MINUTES]") == "a [now] as x, b [time 10 MINUTES] as y");
+  CHECK(from("a [RANGE 10 SLIDE 4]") == "a [time-batch 10 slide 4]");
+  CHECK(from("a [SIZE 5 SECONDS ADVANCE 1 TIME]") == "a [time 5 SECONDS advance 1]");
+  CHECK(from("a [SIZE 5 TIME SLIDE 2]") == "a [time 5 slide 2]");
+  CHECK(from("a [PARTITION BY k, j ROWS 2]") == "a [rows 2 by k, j]");
+  CHECK(from("a [SIZE 1 TUPLE PARTITION BY k]") == "a [rows 1 by k]");
+  CHECK(from("a [BATCH 2 ROWS], b [BATCH 10s]") == "a [rows-batch 2], b [time-batch 10 s]");
+  CHECK(from("a [UNBOUNDED], b [RANGE UNBOUNDED]") == "a [unbounded], b [unbounded]");
+}
+
+TEST_CASE("joins, subqueries and calls in FROM") {
+  CHECK(from("left, right") == "left, right");
+  CHECK(from("a FULL OUTER JOIN b ON x ASOF LEFT JOIN c USING (i, j)") ==
+        "((a full b on x) asof left c using i, j)");
+  CHECK(from("'f.csv' f CROSS JOIN (d JOIN e ON y)") == "('f.csv' as f cross (d inner e on y))");
+  CHECK(from("((SELECT 1) UNION (SELECT 2)) u") == "{{select 1} union {select 2}} as u");
+  CHECK(from("((SELECT 1) s JOIN b ON x)") == "({select 1} as s inner b on x)");
+  CHECK(from("P({t = 3}, a [ROWS 2], 1:R(b))") == "P{t=3}(a [rows 2], #1 R{}(b))");
+  CHECK(from("TABLE(HOP(TABLE a, DESCRIPTOR(ts), 5, 15))") ==
+        "HOP(table a | (DESCRIPTOR ts), 5, 15)");
+  CHECK(from("SESSION(TABLE a PARTITION BY k, j, INTERVAL 5 s)") ==
+        "SESSION(table a by k, j | (interval s 5))");
+  CHECK(from("TUMBLE((SELECT 1), \"ts\", 5)") == "TUMBLE(table {select 1} | \"ts\", 5)");
+}
+
+TEST_CASE("queries") {
+  CHECK(printed("SELECT RSTREAM(DISTINCT a, b c) FROM t WHERE p GROUP BY a HAVING q EMIT FINAL") ==
+        "{select RSTREAM distinct a, b as c from t where p group a having q final}");
+  CHECK(printed("SELECT 1 UNION ALL SELECT 2 INTERSECT SELECT 3 MINUS SELECT 4 LIMIT 2 OFFSET 1") ==
+        "{{{select 1} union all {{select 2} intersect {select 3}}} except {select 4} limit 2 "
+        "offset 1}");
+  CHECK(printed("(SELECT s.* FROM s LIMIT 5) ORDER BY x DESC") ==
+        "{select * from {select s* from s limit 5} order x desc}");
+}
+
+TEST_CASE("StreamSQL and BigQuery statements") {
+  CHECK(printed("VJOIN x FROM a, b WHERE p TIMEOUT 10 ERROR INTO e => CREATE OUTPUT STREAM n") ==
+        "create output stream n as {vjoin x from a, b where p timeout 10} errors e");
+  CHECK(printed("CREATE INPUT STREAM input (a string(9)); SELECT a FROM input INTO output") ==
+        "create input stream input of a string; {select a from input} into output");
+  CHECK(
+      printed("INSERT \n INTO \n `d.t` \n SELECT r \n . \n timestamp FROM APPENDS \n ( TABLE `d.r` "
+              ", CURRENT_TIMESTAMP \n () - INTERVAL \n 10 \n MINUTE ) AS r -- why\n ;") ==
+      "{select r/timestamp from APPENDS(table d.r | (- (CURRENT_TIMESTAMP) (interval MINUTE 10))) "
+      "as r} insert d.t");
+}
+
+TEST_CASE("the statements of Odysseus") {
+  CHECK(printed(
+            "CREATE STREAM s (v LONG) IF NOT EXISTS WRAPPER 'w' PROTOCOL 'p' OPTIONS ('k' 'v')") ==
+        "create stream if-new s of v LONG wrapper wrapper='w', protocol='p' with k='v'");
+  CHECK(printed(
+            "ATTACH STREAM s (v INT) FILE 'f' AS CSV ADD STREAM t (v INT) CHANNEL 10.0.0.1 : 80") ==
+        "create stream s of v INT file f type='CSV'; create stream t of v INT channel 10.0.0.1:80");
+  CHECK(printed("CREATE STREAM d (a INT) DATABASE c TABLE t EACH 5 SECONDS") ==
+        "create stream d of a INT database c table='t'");
+  CHECK(printed("CREATE VIEW v FROM (SELECT 1) CREATE SINK k AS FILE TO 'p' STREAM TO k v "
+                "DROP VIEW v IF EXISTS") ==
+        "create view v as {select 1}; create sink k file p; {select * from v} stream-to k; "
+        "drop view v if-exists");
+}
+
+}  // namespace
+}  // namespace braid::testing
