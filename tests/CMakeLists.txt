@@ -25,3 +25,5 @@ braid_test(planner unit/planner braid_planner braid_operators)
 braid_test(operators unit/operators braid_operators)
 braid_test(command command nlohmann_json::nlohmann_json)
 braid_test(model model braid_runtime)
+
+add_test(NAME conformance COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/conformance/run $<TARGET_FILE:braid>)

@@ -1,0 +1,60 @@
+"""Runs clang-tidy on the sources named on standard input: tidy.py BUILD_FOLDER.
+
+A source that passed is not checked again until it, a header that it includes, its flags, the
+checks or clang-tidy itself change.
+"""
+
+import hashlib
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "braid" / "tidy"
+
+
+def fingerprint(entry: dict[str, str], settings: str) -> str:
+    """A hash of all that decides the verdict, and of nothing that depends on the checkout's path."""
+    command = shlex.split(entry["command"])
+    del command[command.index("-o") : command.index("-o") + 2]
+    rule = subprocess.check_output([*command, "-M"], cwd=entry["directory"], text=True)
+    digest = hashlib.sha256((settings + " ".join(command)).replace(str(ROOT), "").encode())
+    for name in shlex.split(rule.replace("\\\n", " "))[1:]:
+        digest.update(Path(entry["directory"], name).read_bytes())
+    return digest.hexdigest()
+
+
+def check(source: Path, build: Path, entry: dict[str, str], settings: str) -> bool:
+    stamp = PASSED / fingerprint(entry, settings)
+    if stamp.exists():
+        return True
+    command = ["clang-tidy", "--quiet", "--extra-arg=-Wno-unknown-warning-option", "-p", str(build)]
+    done = subprocess.run([*command, str(source)], capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        print(done.stdout or done.stderr, flush=True)
+        return False
+    stamp.touch()
+    return True
+
+
+def main() -> int:
+    build = Path(sys.argv[1])
+    entries = {Path(e["file"]): e for e in json.loads((build / "compile_commands.json").read_text())}
+    sources = [ROOT / line.strip() for line in sys.stdin]
+    if strays := [str(source) for source in sources if source not in entries]:
+        sys.exit(f"No target builds {', '.join(strays)}")
+    version = subprocess.check_output(["clang-tidy", "--version"], text=True).strip().splitlines()[0]
+    settings = version + (ROOT / ".clang-tidy").read_text()
+    PASSED.mkdir(parents=True, exist_ok=True)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        verdicts = list(pool.map(lambda s: check(s, build, entries[s], settings), sources))
+    print(f"clang-tidy: {sum(verdicts)} of {len(verdicts)} files are clean")
+    return 0 if all(verdicts) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
