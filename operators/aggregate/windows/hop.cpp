@@ -236,6 +236,13 @@ class GridBlueprint final : public Blueprint {
   std::string alignment_;
 };
 
+TimeZone zone_of(const OperatorCall& call) {
+  const auto name = call.arguments.get<std::string>("timezone");
+  if (const std::optional<TimeZone> zone = TimeZone::find(name)) return *zone;
+  throw ScriptError(call.span_of("timezone"), fmt::format("unknown time zone '{}'", name),
+                    "give a name such as 'Europe/Berlin', or an offset such as '+02:00'");
+}
+
 BlueprintPtr bind_grid(const OperatorCall& call, std::string_view function) {
   WindowTime time(call, function);
   const Time size = time.length_of(call, "size");
@@ -249,7 +256,7 @@ BlueprintPtr bind_grid(const OperatorCall& call, std::string_view function) {
                       "use a longer slide, or aggregate over a [RANGE ...] window");
   }
   std::string alignment = call.arguments.get<std::string>("timezone");
-  if (call.arguments.has("timezone")) grid.align_to_zone(alignment, call.span_of("timezone"));
+  if (call.arguments.has("timezone")) grid.align_to(zone_of(call));
   if (offset != 0) alignment += (alignment.empty() ? "" : " + ") + describe_duration(offset);
 
   const Time longest = grid.lengths().high;

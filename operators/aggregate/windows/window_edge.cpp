@@ -4,17 +4,17 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
+
+#include "core/expr/convert.hpp"
 
 namespace braid {
 namespace {
 
-/// kForever for a value that is no instant.
 Time instant_of(double ticks, Time tick) {
-  const long double time = std::round(static_cast<long double>(ticks) * tick);
-  return time > kBeforeTime && time < kForever ? static_cast<Time>(time) : kForever;
+  return nearest_instant(ticks, tick);
 }
 
+/// kForever for a value that is no instant.
 Time instant_of(std::int64_t ticks, Time tick) {
   Time time = 0;
   return __builtin_mul_overflow(ticks, tick, &time) ? kForever : time;

@@ -1,115 +1,65 @@
 #include "operators/aggregate/windows/window_grid.hpp"
 
-#include <date/tz.h>
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <optional>
-
-#include "core/names.hpp"
-#include "core/text/parse.hpp"
 
 namespace braid {
 namespace {
 
-using std::chrono::seconds;
-
-/// The zone databases of operating systems list changes up to here.
-constexpr date::sys_seconds kLastListedChange = date::sys_days{date::year{2038} / 1 / 1};
-
-Time length_of(seconds duration) {
-  return duration.count() * kSecond;
-}
+/// From 1970 to here, zone databases list each change of the clocks.
+constexpr Time kLastListedChange = 68 * (365 * kDay);
 
 Time saturated(__int128 time) {
   return static_cast<Time>(std::clamp<__int128>(time, kNever, kForever));
 }
 
-/// How far `+02:00`, `-0330`, `UTC+2` or `Z` is ahead of UTC.
-std::optional<Time> parse_utc_offset(std::string_view name) {
-  if (same_name(name.substr(0, 3), "UTC") || same_name(name.substr(0, 3), "GMT")) {
-    name.remove_prefix(3);
-    if (name.empty()) return 0;
+/// The instant at which the clocks changed, which is after `before` and no later than `after`.
+Time change_between(const TimeZone& zone, Time before, Time after) {
+  const Time new_offset = zone.offset_at_instant(after);
+  while (after - before > 1) {
+    const Time middle = before + (after - before) / 2;
+    (zone.offset_at_instant(middle) == new_offset ? after : before) = middle;
   }
-  if (name != "Z" && !name.starts_with('+') && !name.starts_with('-')) return std::nullopt;
-  std::string offset(name);
-  if (offset.size() == 2 || offset.find(':') == 2) offset.insert(1, "0");
-  Time midnight = 0;
-  if (!parse_timestamp("1970-01-01T00:00:00" + offset, midnight)) return std::nullopt;
-  return -midnight;
-}
-
-const date::time_zone& find_zone(const std::string& name, const Span& span) {
-  std::vector<std::string> names;
-  try {
-    for (const date::time_zone& zone : date::get_tzdb().zones) {
-      if (same_name(zone.name(), name)) return zone;
-      names.push_back(zone.name());
-    }
-  } catch (const std::runtime_error& error) {
-    throw ScriptError(span, fmt::format("cannot read the time zone database: {}", error.what()),
-                      "install tzdata, or give an offset such as '+02:00'");
-  }
-  const std::string nearest = suggest(name, names, "time zones");
-  throw ScriptError(span, fmt::format("unknown time zone '{}'", name),
-                    nearest.ends_with('?')
-                        ? nearest
-                        : "give a name such as 'Europe/Berlin', or an offset such as '+02:00'");
+  return after;
 }
 
 }  // namespace
 
-void WindowGrid::align_to_zone(const std::string& name, const Span& span) {
-  if (const std::optional<Time> ahead = parse_utc_offset(name)) {
-    offset_ = offset_ % slide_ - *ahead;
-    return;
-  }
-  const date::time_zone& zone = find_zone(name, span);
-  date::sys_info period = zone.get_info(date::sys_seconds{});
-  const Time first = length_of(period.offset);
+void WindowGrid::align_to(const TimeZone& zone) {
+  const Time first = zone.offset_at_instant(0);
   TimeRange offsets{first, first};
   bool edges_stay = true;
-  while (period.end < kLastListedChange) {
-    period = zone.get_info(period.end);
-    const Time ahead = length_of(period.offset);
+  for (Time instant = 0; instant < kLastListedChange; instant += 5 * kDay) {
+    const Time ahead = zone.offset_at_instant(instant);
     offsets = offsets.hull({ahead, ahead});
     edges_stay = edges_stay && (ahead - first) % slide_ == 0;
   }
   // Hours and minutes keep their length: the hour that the clocks repeat is two windows.
-  if (edges_stay && size_ < kDay) {
+  if (offsets.is_point() || (edges_stay && size_ < kDay)) {
     offset_ = offset_ % slide_ - first;
     return;
   }
-  zone_ = &zone;
-  // Older changes, which the loop does not visit, stay within an hour or two of these.
+  zone_ = zone;
+  // The margin is for changes before 1970, such as double summer time.
   zone_spread_ = offsets.high - offsets.low + 2 * kHour;
 }
 
 // The latest that the clock has shown, so it stands still through an hour that is repeated.
 WindowGrid::Reading WindowGrid::reading_at(Time instant) const {
-  Reading reading = instant;
-  if (zone_ != nullptr) {
-    const date::sys_seconds second{seconds{floor_div(instant, kSecond)}};
-    const date::sys_info period = zone_->get_info(second);
-    reading += length_of(period.offset);
-    if (period.begin > second - date::days{2}) {
-      const seconds before = zone_->get_info(period.begin - seconds{1}).offset;
-      const Reading last_shown = Reading{(period.begin.time_since_epoch() + before).count()};
-      reading = std::max(reading, last_shown * kSecond - 1);
-    }
-  }
-  return reading - offset_;
+  if (!zone_) return Reading{instant} - offset_;
+  const Time ahead = zone_->offset_at_instant(instant);
+  const Time ahead_first_time = zone_->offset_at_local(shifted(instant, ahead));
+  if (ahead_first_time <= ahead) return Reading{instant} + ahead - offset_;
+  const Time change = change_between(*zone_, instant - (ahead_first_time - ahead), instant);
+  return Reading{change} - 1 + ahead_first_time - offset_;
 }
 
 Time WindowGrid::edge_at(Reading reading) const {
   const Time local = saturated(reading + offset_);
-  if (zone_ == nullptr || local == kNever || local == kForever) return local;
-  const date::local_info info =
-      zone_->get_info(date::local_seconds{seconds{floor_div(local, kSecond)}});
-  if (info.result == date::local_info::nonexistent) {
-    return length_of(info.first.end.time_since_epoch());
-  }
-  return shifted(local, -length_of(info.first.offset));
+  if (!zone_ || local == kNever || local == kForever) return local;
+  const Time ahead = zone_->offset_at_local(local);
+  const Time instant = shifted(local, -ahead);
+  const Time skipped = zone_->offset_at_instant(instant) - ahead;
+  return skipped > 0 ? change_between(*zone_, instant - skipped, instant) : instant;
 }
 
 WindowGrid::Reading WindowGrid::last_start_up_to(Reading reading) const {
@@ -132,12 +82,12 @@ TimeRange WindowGrid::windows_at(Time instant, std::vector<Window>& windows) con
 }
 
 Time WindowGrid::end_of(Time start) const {
-  if (zone_ == nullptr) return shifted(start, size_);
+  if (!zone_) return shifted(start, size_);
   return edge_at(last_start_up_to(reading_at(start)) + size_);
 }
 
 Time WindowGrid::start_of(Time end) const {
-  if (zone_ == nullptr) return shifted(end, -size_);
+  if (!zone_) return shifted(end, -size_);
   return edge_at(last_start_up_to(reading_at(end - 1) - size_) + slide_);
 }
 

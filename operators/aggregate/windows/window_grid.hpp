@@ -1,15 +1,10 @@
 #pragma once
 
-#include <cstddef>
-#include <string>
+#include <cstdint>
+#include <optional>
 #include <vector>
 
-#include "core/diagnostic.hpp"
-#include "core/time.hpp"
-
-namespace date {
-class time_zone;
-}
+#include "core/time_zone.hpp"
 
 namespace braid {
 
@@ -26,8 +21,7 @@ class WindowGrid {
  public:
   WindowGrid(Time size, Time slide, Time offset) : size_(size), slide_(slide), offset_(offset) {}
 
-  /// `name` is `Europe/Berlin` or `+02:00`; anything else is a ScriptError.
-  void align_to_zone(const std::string& name, const Span& span);
+  void align_to(const TimeZone& zone);
 
   /// Sets `windows` to those that hold `instant`, in order, and returns the instants around it that
   /// have the same ones. A window that reaches past the range of time is left out.
@@ -39,7 +33,6 @@ class WindowGrid {
 
   Time size() const { return size_; }
   Time slide() const { return slide_; }
-  Time offset() const { return offset_; }
   /// The shortest and the longest that a window lasts.
   TimeRange lengths() const;
   /// No instant lies in more windows than this.
@@ -55,8 +48,8 @@ class WindowGrid {
   Time size_;
   Time slide_;
   Time offset_;
-  const date::time_zone* zone_ = nullptr;  ///< Only if its changes move the edges.
-  Time zone_spread_ = 0;                   ///< Between its least and its greatest UTC offset.
+  std::optional<TimeZone> zone_;  ///< Only if its changes move the edges.
+  Time zone_spread_ = 0;          ///< Between its least and its greatest offset from UTC.
 };
 
 }  // namespace braid

@@ -230,7 +230,7 @@ TEST_CASE("windows in a time zone hold their instants, and each edge gives the o
   for (const std::string zone : {"America/Sao_Paulo", "Australia/Lord_Howe", "-03:30"}) {
     for (const Time size : {kHour, 6 * kHour, kDay}) {
       WindowGrid grid(size, size, 0);
-      grid.align_to_zone(zone, {});
+      grid.align_to(TimeZone::find(zone).value());
       std::vector<Window> windows;
       grid.windows_at(kStartOf2018, windows);
       for (Time start = windows.at(0).end; start < kStartOf2018 + 365 * kDay;) {
