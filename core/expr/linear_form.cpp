@@ -85,11 +85,13 @@ std::optional<LinearForm> LinearForm::plus(Wide weight, const LinearForm& other)
       sum.terms.push_back(term);
     } else if ((known->weight += term.weight) == 0) {
       sum.terms.erase(known);
+      sum.hides_column = true;
     }
   }
   sum.low += added.low;
   sum.high += added.high;
   sum.is_rounded = is_rounded || other.is_rounded;
+  sum.hides_column = sum.hides_column || other.hides_column;
   return sum;
 }
 

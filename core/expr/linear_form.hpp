@@ -27,6 +27,8 @@ struct LinearForm {
   Wide high = 0;
   /// Doubles were involved, so all this holds only up to their rounding.
   bool is_rounded = false;
+  /// Some column cancelled out, though a NULL in it still makes the expression NULL.
+  bool hides_column = false;
 
   /// `*this + weight * other`, or nothing if the numbers grow too large.
   std::optional<LinearForm> plus(Wide weight, const LinearForm& other) const;

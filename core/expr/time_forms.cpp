@@ -48,8 +48,9 @@ Found solve(const LinearForm& form, std::optional<Wide> gap) {
   if (std::max(later.column, earlier.column) == LinearForm::kRowStart) return std::nullopt;
   const Wide low = divide_up(gap.value_or(0) - form.high, later.weight);
   const Wide high = gap ? Wide{kForever} : divide_down(-form.low, later.weight);
+  const bool is_exact = form.low == form.high && !form.is_rounded && !form.hides_column;
   return TimeComparison{later.column, earlier.column, to_range(low, high, form.is_rounded),
-                        form.low == form.high && !form.is_rounded && is_finite(low)};
+                        is_exact && is_finite(low)};
 }
 
 /// `found` with its columns in the order of `model`, if they are the same two.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -94,10 +95,16 @@ ExprPtr bind_abs(Call& call) {
   return call.finish(x->type.id, std::move(kernel));
 }
 
+double power_of_ten(double exponent) {
+  constexpr std::array<double, 10> kUsual{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
+  return exponent < kUsual.size() ? kUsual[static_cast<std::size_t>(exponent)]
+                                  : std::pow(10.0, exponent);
+}
+
 /// Applies `function` at `digits` places after the point.
 Kernel at_digits(RealFunction function) {
   return row_kernel([function](Row&, double x, Int digits) {
-    const double scale = std::pow(10.0, std::fabs(static_cast<double>(digits)));
+    const double scale = power_of_ten(std::fabs(static_cast<double>(digits)));
     const double result = digits < 0 ? function(x / scale) * scale : function(x * scale) / scale;
     if (std::isfinite(result)) return result;
     return digits < 0 && std::isfinite(x) ? 0.0 : x;
