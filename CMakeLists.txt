@@ -22,10 +22,13 @@ target_include_directories(braid_runtime PUBLIC include)
 target_compile_definitions(braid_runtime PRIVATE BRAID_VERSION="${PROJECT_VERSION}")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-if(cli_sources)
-  add_executable(braid ${cli_sources})
-  target_link_libraries(braid PRIVATE braid_runtime braid_settings CLI11::CLI11)
-endif()
+add_executable(braid ${cli_sources})
+target_link_libraries(braid PRIVATE braid_runtime braid_settings CLI11::CLI11)
+
+# No row passes through these, and optimising them fully would double the time of a build.
+foreach(target braid_parser braid_planner braid)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
 
 if(BRAID_TESTS)
   enable_testing()

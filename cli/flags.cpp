@@ -97,6 +97,8 @@ void add_run_flags(CLI::App& command, Options& options) {
   command.add_option("--batch", options.batch_rows, "Rows in a batch; the output stays the same")
       ->check(CLI::Range(std::size_t{1}, kMaxBatchRows).description(""))
       ->type_name("N");
+  command.add_flag("--rehearse-recovery", options.rehearse_recovery,
+                   "Save and restore every operator after every batch, to test a plugin");
   command
       .add_option("--max-memory", options.max_memory, "Stop when operators hold more, as in 512MB")
       ->transform(CLI::AsSizeValue(false).description(""))

@@ -17,11 +17,12 @@ endif()
 add_library(braid_settings INTERFACE)
 target_include_directories(braid_settings INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(braid_settings INTERFACE
-  -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
+  -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
   $<$<BOOL:${PROJECT_IS_TOP_LEVEL}>:-Werror>)
 # GCC 12 raises these falsely inside std::string and std::variant (its bugs 105329 and 80635).
 target_compile_options(braid_settings INTERFACE
-  $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
+  $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict -Wno-maybe-uninitialized>
+  $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wshadow>)
 
 if(BRAID_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)

@@ -12,6 +12,8 @@
 
 namespace braid {
 
+class StateReader;
+class StateWriter;
 class TaskPool;
 
 /// What becomes of a rejected row that neither an error stream nor the error file takes.
@@ -52,6 +54,10 @@ struct StateSize {
   StateSize operator+(StateSize other) const { return {rows + other.rows, bytes + other.bytes}; }
 };
 
+/// What an operator throws if it has no way to save its state. The runtime tells the user which
+/// one.
+struct CannotSave {};
+
 /// The run-time state of one node of a plan. All calls come from one thread.
 ///
 /// What an operator emits, and in which order, must not depend on how its input was cut into
@@ -78,6 +84,19 @@ class Operator {
 
   /// What the operator holds now. It is asked after every call, so it must be cheap.
   virtual StateSize state() const { return {}; }
+
+  /// Writes all that the operator remembers, between two calls. A new operator from the same
+  /// blueprint that restores it, without emitting anything, then goes on exactly as this one would
+  /// have.
+  virtual void save(StateWriter& /*out*/) const { throw CannotSave{}; }
+  virtual void restore(StateReader& /*in*/) { throw CannotSave{}; }
+};
+
+/// An operator that remembers nothing from one call to the next.
+class StatelessOperator : public Operator {
+ public:
+  void save(StateWriter& /*out*/) const override {}
+  void restore(StateReader& /*in*/) override {}
 };
 
 /// What a live source waits for when it has nothing to give.

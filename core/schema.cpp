@@ -5,18 +5,15 @@
 #include <map>
 #include <set>
 
-#include "core/names.hpp"
-
 namespace braid {
 
 std::vector<std::string> Schema::output_names() const {
   std::map<std::string, int> uses;
-  for (const Field& field : fields) ++uses[lower_case(field.name)];
+  for (const Field& field : fields) ++uses[field.name];
   std::set<std::string> taken;
   std::vector<std::string> names;
   for (const Field& field : fields) {
-    const std::string wanted =
-        uses[lower_case(field.name)] > 1 ? field.qualified_name() : field.name;
+    const std::string wanted = uses[field.name] > 1 ? field.qualified_name() : field.name;
     std::string name = wanted;
     for (int copy = 2; !taken.insert(name).second; ++copy)
       name = fmt::format("{}_{}", wanted, copy);

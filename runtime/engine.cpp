@@ -131,10 +131,11 @@ Engine::~Engine() = default;
 void Engine::run(const Script& script, const Options& options) {
   guarded([&] {
     const Prepared prepared(state_->registry, state_->on_message, script, options, false);
-    execute(prepared.plan,
-            {options.batch_rows != 0 ? options.batch_rows : kDefaultBatchRows, options.max_memory,
-             options.errors_file, options.stats_file, state_->on_message},
-            state_->stop);
+    execute(
+        prepared.plan,
+        {options.batch_rows != 0 ? options.batch_rows : kDefaultBatchRows, options.max_memory,
+         options.errors_file, options.stats_file, state_->on_message, options.rehearse_recovery},
+        state_->stop);
   });
 }
 

@@ -27,7 +27,7 @@ class Execution {
     }
   }
 
-  void run(const StopSignal& stop) {
+  void run(const StopSignal& stop, bool rehearse_recovery) {
     // Sinks start last, so that an input that cannot be opened leaves the old output alone.
     for (const bool sinks : {false, true}) {
       for (const auto& stage : stages_) {
@@ -37,7 +37,10 @@ class Execution {
     Scheduler scheduler(stages_, stop);
     const std::function<void()> before_waiting = [this] { flush(); };
     try {
-      while (!stop.is_raised() && scheduler.step(before_waiting)) retire_unread_stages();
+      while (!stop.is_raised() && scheduler.step(before_waiting)) {
+        retire_unread_stages();
+        if (rehearse_recovery) replace_operators();
+      }
     } catch (const MemoryLimitPassed&) {
       throw RunError(memory_message());
     }
@@ -57,6 +60,13 @@ class Execution {
     for (const auto& stage : stages_) stage->flush();
     errors_.flush();
     retire_unread_stages();
+  }
+
+  void replace_operators() {
+    for (const auto& stage : stages_) {
+      if (stage->is_active() && !stage->inputs().empty() && !stage->links().empty())
+        stage->rehearse_recovery();
+    }
   }
 
   void retire_unread_stages() {
@@ -95,7 +105,7 @@ class Execution {
 void execute(const Plan& plan, const RunSettings& settings, const StopSignal& stop) {
   Execution execution(plan, settings);
   try {
-    execution.run(stop);
+    execution.run(stop, settings.rehearse_recovery);
   } catch (const RunError& failure) {
     try {
       execution.conclude();

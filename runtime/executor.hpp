@@ -15,6 +15,7 @@ struct RunSettings {
   std::string errors_file;
   std::string stats_file;
   std::function<void(const std::string&)> on_message;
+  bool rehearse_recovery = false;
 };
 
 /// Runs a finished plan until its sinks are done or `stop` is raised. If the run fails, the results

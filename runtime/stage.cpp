@@ -1,6 +1,9 @@
 #include "runtime/stage.hpp"
 
 #include <algorithm>
+#include <utility>
+
+#include "core/saved_state.hpp"
 
 namespace braid {
 namespace {
@@ -72,6 +75,20 @@ std::optional<Wait> Stage::read() {
 
 void Stage::flush() {
   if (operator_) operator_->flush();
+}
+
+void Stage::rehearse_recovery() {
+  StateWriter out;
+  try {
+    operator_->save(out);
+  } catch (const CannotSave&) {
+    throw ScriptError(node_.span, node_.descriptor->name + " cannot save its state",
+                      "leave it out of a run that is saved");
+  }
+  start();
+  StateReader in(out.bytes());
+  operator_->restore(in);
+  if (!in.at_end()) StateReader::fail();
 }
 
 void Stage::emit(const Batch& batch, std::size_t port) {

@@ -74,6 +74,8 @@ class Stage final : public Context {
   /// For a source only.
   std::optional<Wait> read();
   void flush();
+  /// Replaces the operator by a new one that has restored its state.
+  void rehearse_recovery();
 
   void emit(const Batch& batch, std::size_t port) override;
   void close(std::span<const Closing> closings, std::size_t port) override;

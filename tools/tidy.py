@@ -43,11 +43,15 @@ def check(source: Path, build: Path, entry: dict[str, str], settings: str) -> bo
 
 def main() -> int:
     build = Path(sys.argv[1])
-    entries = {Path(e["file"]): e for e in json.loads((build / "compile_commands.json").read_text())}
+    entries = {
+        Path(e["file"]): e for e in json.loads((build / "compile_commands.json").read_text())
+    }
     sources = [ROOT / line.strip() for line in sys.stdin]
     if strays := [str(source) for source in sources if source not in entries]:
         sys.exit(f"No target builds {', '.join(strays)}")
-    version = subprocess.check_output(["clang-tidy", "--version"], text=True).strip().splitlines()[0]
+    version = (
+        subprocess.check_output(["clang-tidy", "--version"], text=True).strip().splitlines()[0]
+    )
     settings = version + (ROOT / ".clang-tidy").read_text()
     PASSED.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

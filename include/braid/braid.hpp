@@ -54,6 +54,8 @@ struct Options {
   std::string now;  ///< The value of CURRENT_TIMESTAMP(), as an ISO timestamp.
   bool times = false;
   bool optimize = true;
+  /// Saves and restores every operator after every batch, to test that none forgets anything.
+  bool rehearse_recovery = false;
   std::size_t threads = 0;     ///< 0 for one per core.
   std::size_t batch_rows = 0;  ///< 0 for the default.
   std::size_t max_memory = 0;  ///< Bytes of operator state; 0 for no limit.

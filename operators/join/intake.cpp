@@ -157,7 +157,7 @@ void Intake::hash_rows(const Batch& batch) {
   if (side_.ordered_by) {
     const Column values = evaluate(*side_.ordered_by, batch, failures);
     ranges_.resize(batch.rows);
-    for (std::size_t row = 0; row < batch.rows; ++row) ranges_[row].low = sortable(values, row);
+    for (std::size_t row = 0; row < batch.rows; ++row) ranges_[row] = {sortable(values, row), 0};
   }
 }
 
@@ -233,6 +233,23 @@ void Intake::forget_freed_rows() {
   const std::size_t capacity =
       serials_by_id_->bucket_count() + (group_keys_ ? group_keys_->group_limit() : 0);
   next_sweep_ = std::max({2 * remembered(), capacity / 4, context_.batch_rows()});
+}
+
+void Intake::save(StateWriter& out) const {
+  out(has_failed_keys_, first_start_, second_start_, last_start_, last_until_, last_value_,
+      last_range_.low, last_range_.high);
+  if (group_keys_) group_keys_->save(out);
+  newest_serials_.save(out, [&](RowNumber serial) { out(serial); });
+}
+
+void Intake::restore(StateReader& in) {
+  in(has_failed_keys_, first_start_, second_start_, last_start_, last_until_, last_value_,
+     last_range_.low, last_range_.high);
+  if (group_keys_) group_keys_->restore(in);
+  newest_serials_.restore(in, [&](RowNumber& serial) { in(serial); });
+  for (RowNumber row = state_.columns().begin(); state_.layout().ids && row < state_.end(); ++row) {
+    serials_by_id_->emplace(state_.id_of(row), state_.serial_of(row));
+  }
 }
 
 std::size_t Intake::bytes() const {

@@ -42,6 +42,9 @@ class Intake {
   /// VJOIN: the range of the latest row.
   ValueRange last_range() const { return last_range_; }
 
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
+
   std::size_t bytes() const;
 
  private:

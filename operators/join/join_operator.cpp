@@ -93,6 +93,26 @@ class JoinOperator final : public Operator {
            StateSize{0, intakes_[kLeft].bytes() + intakes_[kRight].bytes()};
   }
 
+  void save(StateWriter& out) const override {
+    for (const std::size_t side : {kLeft, kRight}) {
+      out(times_[side]);
+      states_[side].save(out);
+      intakes_[side].save(out);
+    }
+    matcher_.save(out);
+    output_.save(out);
+  }
+
+  void restore(StateReader& in) override {
+    for (const std::size_t side : {kLeft, kRight}) {
+      in(times_[side]);
+      states_[side].restore(in);
+      intakes_[side].restore(in);
+    }
+    matcher_.restore(in);
+    output_.restore(in);
+  }
+
  private:
   std::array<RowNumber, 2> probed() const {
     return {states_[kLeft].cursors.probed, states_[kRight].cursors.probed};

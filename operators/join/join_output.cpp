@@ -116,6 +116,18 @@ void JoinOutput::advance(Time time) {
   }
 }
 
+void JoinOutput::save(StateWriter& out) const {
+  out(next_id_, input_time_);
+  if (reorder_) reorder_->save(out);
+  if (open_) open_->save(out);
+}
+
+void JoinOutput::restore(StateReader& in) {
+  in(next_id_, input_time_);
+  if (reorder_) reorder_->restore(in);
+  if (open_) open_->restore(in);
+}
+
 StateSize JoinOutput::size() const {
   return (reorder_ ? reorder_->state() : StateSize{}) + StateSize{0, open_ ? open_->bytes() : 0};
 }

@@ -31,6 +31,9 @@ class JoinOutput {
   /// No result that is still to be found starts before `time`.
   void advance(Time time);
 
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
+
   StateSize size() const;
 
  private:

@@ -25,15 +25,21 @@ JoinState::JoinState(Layout layout, std::size_t least_to_compact)
       least_to_compact_(least_to_compact),
       next_compaction_(least_to_compact) {}
 
+void JoinState::cover(RowNumber first) {
+  entries_.cover(first, end());
+  if (layout_.ends) ends_.cover(first, end());
+  if (layout_.ids) ids_.cover(first, end());
+  if (layout_.matches) matched_.cover(first, end());
+  if (layout_.ranges) ranges_.cover(first, end());
+}
+
 void JoinState::append(const Batch& batch, std::span<const Column> columns) {
   const RowNumber first = end();
   columns_.append(columns, batch.rows);
   const auto fill = [&](auto& values, auto value_of) {
-    values.cover(first, end());
     for (std::size_t i = 0; i < batch.rows; ++i) values[first + i] = value_of(i);
   };
-  entries_.cover(first, end());
-  if (layout_.ranges) ranges_.cover(first, end());
+  cover(first);
   if (layout_.ends) fill(ends_, [&](std::size_t i) { return batch.end_of(i); });
   if (layout_.ids) fill(ids_, [&](std::size_t i) { return batch.id.values<std::int64_t>()[i]; });
   if (layout_.matches) fill(matched_, [](std::size_t) { return false; });
@@ -129,6 +135,38 @@ void JoinState::compact(const std::vector<RowNumber>& kept) {
 
   cursors = {moved(cursors.expired), moved(cursors.linked), cursors.probed, moved(cursors.settled)};
   relink(std::min(buckets_.size(), std::bit_ceil(8 * next_compaction_)));
+}
+
+void JoinState::save(StateWriter& out) const {
+  columns_.save(out);
+  out(cursors.expired, cursors.linked, cursors.probed, cursors.settled, expires_in_order_,
+      moved_serials_, moved_end_);
+  for (RowNumber row = columns_.begin(); row < end(); ++row) {
+    const Entry& entry = entries_[row];
+    out(entry.hash, entry.is_matchable(), entry.start, entry.until);
+    if (layout_.ends) out(ends_[row]);
+    if (layout_.ids) out(ids_[row]);
+    if (layout_.matches) out(matched_[row]);
+    if (layout_.ranges) out(ranges_[row].low, ranges_[row].high);
+  }
+}
+
+void JoinState::restore(StateReader& in) {
+  columns_.restore(in);
+  in(cursors.expired, cursors.linked, cursors.probed, cursors.settled, expires_in_order_,
+     moved_serials_, moved_end_);
+  cover(columns_.begin());
+  for (RowNumber row = columns_.begin(); row < end(); ++row) {
+    Entry& entry = entries_[row];
+    in(entry.hash);
+    entry.previous = in.take<bool>() ? Entry::kEndOfChain : Entry::kUnmatchable;
+    in(entry.start, entry.until);
+    if (layout_.ends) in(ends_[row]);
+    if (layout_.ids) in(ids_[row]);
+    if (layout_.matches) in(matched_[row]);
+    if (layout_.ranges) in(ranges_[row].low, ranges_[row].high);
+  }
+  relink(1);
 }
 
 StateSize JoinState::size() const {

@@ -107,6 +107,10 @@ class JoinState {
   /// Frees the rows that are no longer needed, given that no probe will start before `horizon`.
   void release(Time horizon);
 
+  /// Hashes are saved with the rows, whose keys may be gone. Chains are built anew.
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
+
   StateSize size() const;
 
   Cursors cursors;
@@ -114,6 +118,7 @@ class JoinState {
  private:
   std::optional<RowNumber> find_moved(RowNumber serial) const;
   bool is_needed(RowNumber row, Time horizon) const;
+  void cover(RowNumber first);
   void free_before(RowNumber row);
   void compact(const std::vector<RowNumber>& kept);
   void relink(std::size_t buckets);

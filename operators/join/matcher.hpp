@@ -25,6 +25,9 @@ class Matcher {
   /// The matches that were dropped because `card` allowed one of their rows no further partner.
   std::size_t broken_promises() const { return broken_promises_; }
 
+  void save(StateWriter& out) const { out(broken_promises_); }
+  void restore(StateReader& in) { in(broken_promises_); }
+
  private:
   void match_all(const std::vector<Probe>& left, const std::vector<Probe>& right);
   void match_first(std::vector<Probe>& probes);

@@ -46,6 +46,20 @@ void OpenResults::forget_until(Time time) {
   next_sweep_ = 3 * results_.size();
 }
 
+void OpenResults::save(StateWriter& out) const {
+  out(results_.size());
+  for (const Result& result : results_)
+    out(result.id, result.end, result.parents[0], result.parents[1]);
+}
+
+void OpenResults::restore(StateReader& in) {
+  for (std::size_t count = in.take_count(); count > 0; --count) {
+    Result result{};
+    in(result.id, result.end, result.parents[0], result.parents[1]);
+    add(result.id, result.end, result.parents);
+  }
+}
+
 std::size_t OpenResults::bytes() const {
   constexpr std::size_t kSlotBytes = sizeof(std::int64_t) + sizeof(std::size_t);
   return results_.capacity() * sizeof(Result) +

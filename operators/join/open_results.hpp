@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "core/batch.hpp"
+#include "core/saved_state.hpp"
 
 namespace braid {
 
@@ -27,6 +27,9 @@ class OpenResults {
   std::vector<Closing> close(std::size_t side, std::span<const Closing> closings);
   /// No closing before `time` is still to come, so the results that end by then are final.
   void forget_until(Time time);
+
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
 
   std::size_t bytes() const;
 

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "core/column.hpp"
+#include "core/saved_state.hpp"
 
 namespace braid {
 
@@ -36,6 +36,10 @@ class KeyTable {
   Column key_column(std::size_t key, std::span<const Group> groups) const;
   /// Whether the key of `a` sorts before that of `b`, in the order of compare_values.
   bool key_less(Group a, Group b) const;
+
+  /// Groups keep their numbers.
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
 
   std::size_t size() const;
   /// Every group's number is below this, so it is the size for arrays of per-group state.

@@ -5,6 +5,8 @@
 #include <bit>
 #include <numeric>
 
+#include "core/saved_state.hpp"
+
 namespace braid {
 namespace {
 
@@ -176,6 +178,22 @@ void ReorderBuffer::release(Time time, Context& context) {
   }
   if (!due.empty()) context.close(due);
   context.advance(time);
+}
+
+void ReorderBuffer::save(StateWriter& out) const {
+  std::vector<const Run*> runs;
+  runs.reserve(runs_.size());
+  for (const Run& run : runs_) runs.push_back(&run);
+  std::sort(runs.begin(), runs.end(),
+            [](const Run* a, const Run* b) { return a->arrival < b->arrival; });
+  out(runs.size());
+  for (const Run* run : runs) out(run->batch.slice(run->next, run->batch.rows - run->next));
+  out(closings_);
+}
+
+void ReorderBuffer::restore(StateReader& in) {
+  for (std::size_t runs = in.take_count(); runs > 0; --runs) add(in.take<Batch>());
+  add(in.take<std::vector<Closing>>());
 }
 
 }  // namespace braid

@@ -26,6 +26,9 @@ class ReorderBuffer {
   /// Emits those rows and the closings that are due on port 0, and advances to `time`.
   void release(Time time, Context& context);
 
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
+
   StateSize state() const { return state_; }
 
  private:

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/batch.hpp"
+#include "core/saved_state.hpp"
 
 namespace braid {
 
@@ -37,6 +37,15 @@ class PagedArray {
     if (count <= 0) return;
     pages_.erase(pages_.begin(), pages_.begin() + count);
     first_page_ += count;
+  }
+
+  /// The rows from `first` up to `end`, which keep their numbers.
+  void save(StateWriter& out, RowNumber first, RowNumber end) const {
+    for (RowNumber row = first; row < end; ++row) out((*this)[row]);
+  }
+  void restore(StateReader& in, RowNumber first, RowNumber end) {
+    cover(first, end);
+    for (RowNumber row = first; row < end; ++row) in((*this)[row]);
   }
 
   std::size_t bytes() const { return pages_.size() * kPageRows * sizeof(T); }
@@ -74,6 +83,10 @@ class RowStore {
   Column gather_padded(std::size_t column, TypeId type, std::span<const RowNumber> rows) const;
   /// All columns for these rows.
   std::vector<Column> gather(std::span<const RowNumber> rows) const;
+
+  /// Rows keep their numbers.
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
 
   std::size_t bytes() const;
 

@@ -136,8 +136,8 @@ TEST_CASE("query files") {
     for (const Case& one : read_cases(path)) {
       INFO(path, ": ", one.title);
       if (!attempt(one, "")) continue;
-      for (const char* flags :
-           {"--threads 1 --batch 1", "--threads 4 --batch 3", "--no-optimize"}) {
+      for (const char* flags : {"--threads 1 --batch 1", "--threads 4 --batch 3", "--no-optimize",
+                                "--batch 2 --rehearse-recovery"}) {
         attempt(one, flags);
       }
     }

@@ -1,0 +1,134 @@
+#include "core/saved_state.hpp"
+
+#include <bit>
+#include <cstring>
+
+#include "core/diagnostic.hpp"
+
+namespace braid {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "saved columns are little-endian");
+
+constexpr char kInteger = 'i';
+constexpr char kDouble = 'd';
+constexpr char kText = 't';
+constexpr char kColumn = 'c';
+
+std::size_t validity_bytes(std::size_t rows) {
+  return (rows + 7) / 8;
+}
+
+}  // namespace
+
+/// Zigzag, then seven bits to a byte, low bits first.
+void StateWriter::write_integer(std::int64_t value) {
+  bytes_ += kInteger;
+  std::uint64_t bits =
+      static_cast<std::uint64_t>(value) << 1 ^ static_cast<std::uint64_t>(value >> 63);
+  for (; bits >= 0x80; bits >>= 7) bytes_ += static_cast<char>(bits | 0x80);
+  bytes_ += static_cast<char>(bits);
+}
+
+void StateWriter::write(double value) {
+  bytes_ += kDouble;
+  bytes_.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+void StateWriter::write(std::string_view text) {
+  bytes_ += kText;
+  write(text.size());
+  bytes_ += text;
+}
+
+void StateWriter::write(const Column& column) {
+  bytes_ += kColumn;
+  write(column.is_absent());
+  if (column.is_absent()) return;
+  (*this)(column.type(), column.size(), column.may_have_nulls());
+  if (column.may_have_nulls()) {
+    bytes_.append(reinterpret_cast<const char*>(column.validity()), validity_bytes(column.size()));
+  }
+  if (column.type() != TypeId::String) {
+    bytes_.append(column.values<char>(), column.size() * width_of(column.type()));
+    return;
+  }
+  for (std::size_t row = 0; row < column.size(); ++row) {
+    write(column.is_null(row) ? std::string_view() : column.values<StringRef>()[row].view());
+  }
+}
+
+void StateWriter::write(const Batch& batch) {
+  (*this)(batch.rows, batch.columns, batch.start, batch.end, batch.id);
+}
+
+void StateReader::fail() {
+  throw RunError(render_diagnostic("error", {},
+                                   "the saved state is damaged, or belongs to another script",
+                                   "restore a state that this script saved"));
+}
+
+std::string_view StateReader::read_bytes(std::size_t count) {
+  if (count > rest_.size()) fail();
+  const std::string_view bytes = rest_.substr(0, count);
+  rest_.remove_prefix(count);
+  return bytes;
+}
+
+void StateReader::expect(char tag) {
+  if (read_bytes(1)[0] != tag) fail();
+}
+
+std::int64_t StateReader::read_integer() {
+  expect(kInteger);
+  std::uint64_t bits = 0;
+  for (int shift = 0; shift < 64; shift += 7) {
+    const auto byte = static_cast<std::uint8_t>(read_bytes(1)[0]);
+    bits |= static_cast<std::uint64_t>(byte & 0x7F) << shift;
+    if (byte < 0x80) return static_cast<std::int64_t>(bits >> 1 ^ (0 - (bits & 1)));
+  }
+  fail();
+}
+
+std::size_t StateReader::take_count() {
+  const auto count = take<std::size_t>();
+  if (count > rest_.size()) fail();
+  return count;
+}
+
+void StateReader::read(double& value) {
+  expect(kDouble);
+  std::memcpy(&value, read_bytes(sizeof value).data(), sizeof value);
+}
+
+std::string_view StateReader::read_text() {
+  expect(kText);
+  return read_bytes(take_count());
+}
+
+void StateReader::read(Column& column) {
+  expect(kColumn);
+  column = {};
+  if (take<bool>()) return;
+  const auto type = take<TypeId>();
+  if (type > TypeId::Geography) fail();
+  const std::size_t rows = take_count();
+  column = Column(type, rows);
+  if (take<bool>()) {
+    std::memcpy(column.mutable_validity(), read_bytes(validity_bytes(rows)).data(),
+                validity_bytes(rows));
+  }
+  if (type != TypeId::String) {
+    std::memcpy(column.values<char>(), read_bytes(rows * width_of(type)).data(),
+                rows * width_of(type));
+    return;
+  }
+  for (std::size_t row = 0; row < rows; ++row)
+    column.values<StringRef>()[row] = column.text().store(read_text());
+}
+
+void StateReader::read(Batch& batch) {
+  (*this)(batch.rows, batch.columns, batch.start, batch.end, batch.id);
+}
+
+}  // namespace braid

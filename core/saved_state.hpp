@@ -1,0 +1,111 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "core/batch.hpp"
+
+// An operator's state as bytes. It holds logical values only, never an address, an index or the
+// layout of a struct, so it means the same to every build. Each value is tagged with its kind, and
+// reading what was not written is a RunError.
+
+namespace braid {
+
+template <typename T>
+concept SavedAsInteger = std::integral<T> || std::is_enum_v<T>;
+
+class StateWriter {
+ public:
+  /// Writes the values in order: integers, enums, doubles, text, columns, batches, closings, and
+  /// vectors and optionals of those.
+  template <typename... Values>
+  void operator()(const Values&... values) {
+    (write(values), ...);
+  }
+
+  const std::string& bytes() const { return bytes_; }
+
+ private:
+  template <SavedAsInteger T>
+  void write(T value) {
+    static_assert(sizeof(T) <= sizeof(std::int64_t));
+    write_integer(static_cast<std::int64_t>(value));
+  }
+  template <typename T>
+  void write(const std::vector<T>& values) {
+    write(values.size());
+    for (const T& value : values) write(value);
+  }
+  template <typename T>
+  void write(const std::optional<T>& value) {
+    write(value.has_value());
+    if (value) write(*value);
+  }
+  void write(double value);
+  void write(std::string_view text);
+  void write(const Column& column);
+  void write(const Batch& batch);
+  void write(const Closing& closing) { (*this)(closing.id, closing.end); }
+  void write_integer(std::int64_t value);
+
+  std::string bytes_;
+};
+
+class StateReader {
+ public:
+  explicit StateReader(std::string_view bytes) : rest_(bytes) {}
+
+  /// Reads into the values, in the order and with the types that they were written with.
+  template <typename... Values>
+  void operator()(Values&... values) {
+    (read(values), ...);
+  }
+
+  template <typename T>
+  T take() {
+    T value{};
+    read(value);
+    return value;
+  }
+
+  /// A number of items that each take at least a byte, which is checked against what is left.
+  std::size_t take_count();
+
+  bool at_end() const { return rest_.empty(); }
+  /// For values that cannot be right.
+  [[noreturn]] static void fail();
+
+ private:
+  template <SavedAsInteger T>
+  void read(T& value) {
+    value = static_cast<T>(read_integer());
+  }
+  template <typename T>
+  void read(std::vector<T>& values) {
+    values.clear();
+    for (std::size_t count = take_count(); count > 0; --count) values.push_back(take<T>());
+  }
+  template <typename T>
+  void read(std::optional<T>& value) {
+    value = take<bool>() ? std::optional<T>(take<T>()) : std::nullopt;
+  }
+  void read(double& value);
+  void read(std::string& text) { text = read_text(); }
+  void read(Column& column);
+  void read(Batch& batch);
+  void read(Closing& closing) { (*this)(closing.id, closing.end); }
+  std::int64_t read_integer();
+  std::string_view read_text();
+  std::string_view read_bytes(std::size_t count);
+  void expect(char tag);
+
+  std::string_view rest_;
+};
+
+}  // namespace braid
