@@ -5,6 +5,9 @@
 namespace braid::lower {
 namespace {
 
+/// Each join adds up its inputs' columns, so a few self-joins could fill the memory with names.
+constexpr std::size_t kMaxColumns = 100'000;
+
 bool changes_nothing(const std::vector<NamedExpr>& columns, const Schema& input) {
   if (columns.size() != input.size()) return false;
   for (std::size_t i = 0; i < columns.size(); ++i) {
@@ -21,6 +24,11 @@ bool changes_nothing(const std::vector<NamedExpr>& columns, const Schema& input)
 Stream Builder::add(const OperatorDescriptor& descriptor, Arguments arguments,
                     const std::vector<Stream>& inputs, const Span& span) {
   const Stream stream = plan_.add(descriptor, std::move(arguments), inputs, span);
+  for (const Schema& output : plan_[stream.node].blueprint->outputs()) {
+    if (output.size() <= kMaxColumns) continue;
+    throw ScriptError(span, fmt::format("this gives more than {} columns", kMaxColumns),
+                      "keep only the columns that you need");
+  }
   journal_.push_back(stream.node);
   return stream;
 }
@@ -70,6 +78,18 @@ Stream Builder::materialize(const Relation& relation, const Span& span) {
     columns.push_back(keep_column(*column, span));
   }
   return project(relation.stream, std::move(columns), span);
+}
+
+Stream Builder::rename(Stream stream, std::span<const ast::Name> columns) {
+  if (columns.empty()) return stream;
+  Relation renamed = relation(stream);
+  if (columns.size() != renamed.scope.width) {
+    throw ScriptError(columns.front().span,
+                      fmt::format("this list names {}, but the query gives {}",
+                                  count_of(columns.size(), "column"), renamed.scope.width));
+  }
+  for (ScopeColumn& column : renamed.scope.columns) column.name = columns[column.position].text;
+  return materialize(renamed, columns.front().span);
 }
 
 std::size_t Builder::extend(Relation& relation, std::vector<NamedExpr> columns, const Span& span) {

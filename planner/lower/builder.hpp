@@ -43,6 +43,9 @@ class Builder {
   /// A stream whose fields are the relation's `*`, under the relation's names.
   Stream materialize(const Relation& relation, const Span& span);
 
+  /// The stream with other names for its columns, if the list of `name (columns)` is not empty.
+  Stream rename(Stream stream, std::span<const ast::Name> columns);
+
   /// Adds computed columns on the right, which have no name in the scope. Returns the position of
   /// the first.
   std::size_t extend(Relation& relation, std::vector<NamedExpr> columns, const Span& span);

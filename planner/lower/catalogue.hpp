@@ -37,6 +37,7 @@ enum class DefinitionKind : std::uint8_t {
   View,    ///< `:=`, `::=` and CREATE VIEW.
   Source,  ///< It reads an input.
   Fed,     ///< Any statement may add rows to it.
+  Sink,    ///< A PQL name that turned out to stand for a sink.
 };
 
 /// What a name stands for. The first pass over a script declares it, and lowering fills it in.

@@ -72,10 +72,7 @@ bool CommandLine::bind_input(Invocation& source, const std::string& name) {
   for (Binding& input : inputs_) {
     if (&input.key != key) continue;
     input.taken = true;
-    source.arguments.set("uri", input.value);
-    // The URI now says how the rows travel.
-    source.arguments.erase("transport");
-    source.arguments.erase("wrapper");
+    redirect(source, input.value);
     if (input.flag == kTableFlag) source.arguments.set("table", true);
   }
   return key != nullptr;
@@ -120,6 +117,16 @@ void CommandLine::check_all_taken() const {
   for (const Binding& setting : settings_) {
     if (!setting.taken) refuse_setting(setting);
   }
+}
+
+void redirect(Invocation& invocation, const std::string& uri) {
+  if (invocation.descriptor->find_parameter("uri") == nullptr) {
+    throw ScriptError(invocation.span, fmt::format("{} takes no URI, so it cannot use {}",
+                                                   invocation.descriptor->name, uri));
+  }
+  invocation.arguments.set("uri", uri);
+  invocation.arguments.erase("transport");
+  invocation.arguments.erase("wrapper");
 }
 
 }  // namespace braid::lower

@@ -54,4 +54,7 @@ class CommandLine {
   std::set<std::string> configurable_names_;
 };
 
+/// Gives a source or sink a URI from the command line, in place of the script's and its transport.
+void redirect(Invocation& invocation, const std::string& uri);
+
 }  // namespace braid::lower

@@ -1,28 +1,13 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
 #include "parser/ast.hpp"
 #include "planner/lower/binder.hpp"
-#include "planner/lower/builder.hpp"
+#include "planner/lower/streams.hpp"
 
 namespace braid::lower {
-
-/// What the statement that is being lowered can reach in the rest of its script.
-class Surroundings {
- public:
-  virtual ~Surroundings() = default;
-
-  /// The stream with this name. It is lowered once, however many read it.
-  virtual Stream read_stream(const ast::Name& name) = 0;
-  /// Likewise for a file that a query names by its URI.
-  virtual Stream read_file(const ast::Name& uri) = 0;
-  /// Adds an operator that has an output.
-  virtual Stream call_operator(const ast::Name& name, std::span<const ast::Parameter> parameters,
-                               const std::vector<Stream>& inputs) = 0;
-};
 
 /// A stream that WITH names.
 struct CommonStream {
@@ -33,7 +18,7 @@ struct CommonStream {
 /// The state of lowering one CQL statement.
 struct QueryContext {
   Builder& builder;
-  Surroundings& script;
+  Streams& streams;
   /// Those in scope, the innermost last.
   std::vector<CommonStream> common_streams{};
   /// The scopes of the queries whose WHERE is being lowered.

@@ -138,6 +138,12 @@ std::optional<Word> location_of(const Arguments& arguments) {
   return std::nullopt;
 }
 
+std::string file_stem(std::string_view uri) {
+  if (uri == "-") return "stdin";
+  uri = uri.substr(uri.find_last_of("/\\") + 1);
+  return std::string(uri.substr(0, uri.find('.', 1)));
+}
+
 void check_locations(std::span<const Word> inputs, std::span<const Word> outputs,
                      const Environment& environment) {
   std::vector<std::pair<fs::path, const Word*>> read;

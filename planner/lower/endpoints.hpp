@@ -24,6 +24,9 @@ Invocation declared_sink(const ast::Create& create, const Environment& environme
 /// The URI that a source reads or a sink writes, however its operator spells that.
 std::optional<Word> location_of(const Arguments& arguments);
 
+/// The name that qualifies the columns of a file: `bids` for `data/bids.csv.gz`.
+std::string file_stem(std::string_view uri);
+
 /// Refuses an output that is also an input, and two outputs to one file.
 void check_locations(std::span<const Word> inputs, std::span<const Word> outputs,
                      const Environment& environment);

@@ -6,7 +6,6 @@
 
 #include "core/expr/build.hpp"
 #include "core/names.hpp"
-#include "planner/lower/query.hpp"
 
 namespace braid::lower {
 namespace {
@@ -112,7 +111,7 @@ Stream merge_feeds(Builder& builder, const Definition& definition) {
                                         "or end a query with INTO {0}",
                                         name.text));
   }
-  for (Feed& feed : feeds) feed.stream = rename_columns(builder, feed.stream, feed.columns);
+  for (Feed& feed : feeds) feed.stream = builder.rename(feed.stream, feed.columns);
   const Scope target = columns_of(builder, definition, feeds.front());
   std::vector<Stream> inputs;
   inputs.reserve(feeds.size());

@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
+#include <utility>
 
 #include "core/expr/build.hpp"
 #include "core/expr/logic.hpp"
 #include "core/names.hpp"
+#include "planner/lower/endpoints.hpp"
 #include "planner/lower/query.hpp"
 #include "planner/lower/walk.hpp"
 #include "planner/lower/windows.hpp"
@@ -140,7 +143,7 @@ class FromClause {
   Relation input(const ast::Relation& syntax) {
     switch (syntax.kind) {
       case ast::RelationKind::File:
-        return builder_.relation(context_.script.read_file(syntax.name));
+        return builder_.relation(context_.streams.read_file(syntax.name));
       case ast::RelationKind::Subquery:
         return builder_.relation(lower_query(context_, *syntax.query));
       case ast::RelationKind::Function:
@@ -160,7 +163,7 @@ class FromClause {
           found != nullptr && found->name == name.text && common.name != name.text;
       if (same_name(common.name, name.text) && !outranked) found = &common;
     }
-    return found != nullptr ? found->stream : context_.script.read_stream(name);
+    return found != nullptr ? found->stream : context_.streams.read(name);
   }
 
   Stream call(const ast::Relation& syntax) {
@@ -168,7 +171,7 @@ class FromClause {
     for (const ast::Relation& operand : syntax.inputs) {
       inputs.push_back(builder_.materialize(argument(syntax, operand), operand.span));
     }
-    return context_.script.call_operator(syntax.name, syntax.parameters, inputs);
+    return context_.streams.call(syntax.name, syntax.parameters, inputs);
   }
 
   bool is_mentioned(std::string_view column, std::string_view qualifier) const {
@@ -299,12 +302,6 @@ Relation lower_from(QueryContext& context, const ast::Query& query) {
   FromClause clause(context, query);
   return query.kind == ast::QueryKind::VJoin ? clause.value_join(query)
                                              : clause.cross_join(query.from);
-}
-
-std::string file_stem(std::string_view uri) {
-  if (uri == "-") return "stdin";
-  uri = uri.substr(uri.find_last_of("/\\") + 1);
-  return std::string(uri.substr(0, uri.find('.', 1)));
 }
 
 }  // namespace braid::lower

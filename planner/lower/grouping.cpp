@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/names.hpp"
 #include "planner/lower/query.hpp"
 
 namespace braid::lower {
@@ -67,7 +68,26 @@ ExprPtr bind_ordinal(const ast::Expr& ordinal, const ast::Query& query, Binder b
   return column != nullptr ? column->reference(expr->span) : binder.bind(*expr);
 }
 
+bool groups_by_all(const ast::Query& query, const Scope& scope) {
+  if (query.group_by.size() != 1 || query.group_by[0].kind != ast::ExprKind::Column) return false;
+  return same_name(dotted(query.group_by[0].path), "ALL") && !scope.has("ALL");
+}
+
+/// GROUP BY ALL: the select items that have no aggregate.
+std::vector<ExprPtr> bind_plain_items(const ast::Query& query, const Binder& binder) {
+  std::vector<ast::SelectItem> plain;
+  for (const ast::SelectItem& item : query.items) {
+    std::vector<const ast::Expr*> calls;
+    add_aggregates(item.expr, binder.environment.registry, calls);
+    if (calls.empty()) plain.push_back(item);
+  }
+  std::vector<ExprPtr> keys;
+  for (NamedExpr& item : bind_select_list(plain, binder)) keys.push_back(std::move(item.expr));
+  return keys;
+}
+
 std::vector<ExprPtr> bind_keys(const ast::Query& query, Binder binder) {
+  if (groups_by_all(query, binder.scope)) return bind_plain_items(query, binder);
   binder.aliases = query.items;
   std::vector<ExprPtr> keys;
   for (const ast::Expr& syntax : query.group_by) {

@@ -77,7 +77,7 @@ Unsorted select_from(const QueryContext& context, const ast::Query& query, const
     refuse_emit_final(query);
   }
 
-  std::vector<NamedExpr> columns = bind_select_list(query, binder);
+  std::vector<NamedExpr> columns = bind_select_list(query.items, binder);
   Unsorted rows{input.stream, columns.size()};
   binder.aliases = query.items;
   rows.sort_columns = add_sort_columns(query, binder, columns);
@@ -232,13 +232,14 @@ CommonStreamScope::CommonStreamScope(QueryContext& context, const ast::Query& qu
       throw ScriptError(common.name.span, fmt::format("WITH defines {} twice", common.name.text));
     }
     const Stream stream = lower_query(context, *common.query);
-    streams_.push_back({common.name.text, rename_columns(context.builder, stream, common.columns)});
+    streams_.push_back({common.name.text, context.builder.rename(stream, common.columns)});
   }
 }
 
-std::vector<NamedExpr> bind_select_list(const ast::Query& query, const Binder& binder) {
+std::vector<NamedExpr> bind_select_list(std::span<const ast::SelectItem> items,
+                                        const Binder& binder) {
   std::vector<NamedExpr> columns;
-  for (const ast::SelectItem& item : query.items) {
+  for (const ast::SelectItem& item : items) {
     if (item.expr.kind != ast::ExprKind::Star) {
       columns.push_back(bind_item(item, binder));
       continue;
@@ -278,18 +279,6 @@ std::optional<std::string> written_text(const ast::Expr& expr) {
     }
   }
   return text;
-}
-
-Stream rename_columns(Builder& builder, Stream stream, std::span<const ast::Name> columns) {
-  if (columns.empty()) return stream;
-  Relation relation = builder.relation(stream);
-  if (columns.size() != relation.scope.width) {
-    throw ScriptError(columns.front().span,
-                      fmt::format("this list names {}, but the query gives {}",
-                                  count_of(columns.size(), "column"), relation.scope.width));
-  }
-  for (ScopeColumn& column : relation.scope.columns) column.name = columns[column.position].text;
-  return builder.materialize(relation, columns.front().span);
 }
 
 }  // namespace braid::lower

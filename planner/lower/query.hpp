@@ -26,15 +26,13 @@ class CommonStreamScope {
 };
 
 /// The columns of a select list, with each `*` spelled out.
-std::vector<NamedExpr> bind_select_list(const ast::Query& query, const Binder& binder);
+std::vector<NamedExpr> bind_select_list(std::span<const ast::SelectItem> items,
+                                        const Binder& binder);
 
 /// The index that a number in GROUP BY or ORDER BY gives among `count` columns.
 std::size_t ordinal_index(const ast::Expr& ordinal, std::size_t count);
 
 /// The expression as the script has it, on one line; none if it has variables or comments.
 std::optional<std::string> written_text(const ast::Expr& expr);
-
-/// The stream with other names for its columns, as `name (columns)` gives them.
-Stream rename_columns(Builder& builder, Stream stream, std::span<const ast::Name> columns);
 
 }  // namespace braid::lower

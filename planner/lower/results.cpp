@@ -55,12 +55,8 @@ void apply_outputs(std::vector<Result>& results, Bindings::Pairs outputs) {
   for (const auto& [name, uri] : outputs) {
     const std::size_t index =
         name.empty() ? only_result(results, uri) : named_result(results, name);
-    Arguments& arguments =
-        (placed[index] ? copies.emplace_back(results[index]) : results[index]).sink.arguments;
+    redirect((placed[index] ? copies.emplace_back(results[index]) : results[index]).sink, uri);
     placed[index] = true;
-    arguments.set("uri", uri);
-    arguments.erase("transport");
-    arguments.erase("wrapper");
   }
   results.insert(results.end(), copies.begin(), copies.end());
 }

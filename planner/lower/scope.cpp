@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "core/names.hpp"
@@ -78,14 +79,16 @@ void Scope::requalify(const std::string& qualifier) {
   std::erase_if(columns, [](const ScopeColumn& column) {
     return column.visibility == Visibility::ByQualifier;
   });
-  Schema schema;
-  for (const ScopeColumn& column : columns) {
-    schema.fields.push_back({column.name, column.type, column.qualifier});
+  std::map<std::string, std::size_t> copies;
+  std::map<std::string, std::size_t> uses;
+  for (ScopeColumn& column : columns) {
+    const std::size_t copy = ++copies[column.qualified_name()];
+    if (copy > 1) column.name += fmt::format("_{}", copy);
+    ++uses[column.name];
   }
-  std::vector<std::string> names = schema.output_names();
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    columns[i].name = std::move(names[i]);
-    columns[i].qualifier = qualifier;
+  for (ScopeColumn& column : columns) {
+    if (uses[column.name] > 1) column.name = column.qualified_name();
+    column.qualifier = qualifier;
   }
 }
 

@@ -45,7 +45,7 @@ struct Scope {
   void append(const Scope& right);
 
   /// Gives every column this qualifier. Columns that only their qualifiers told apart keep the old
-  /// one as part of their names.
+  /// one as part of their names, and a second `k` that nothing tells apart becomes `k_2`.
   void requalify(const std::string& qualifier);
 
   /// The columns that fit a dotted name best: an exact match wins over one that ignores case. More

@@ -46,8 +46,8 @@ std::string_view expectation(ParameterKind kind) {
     case ParameterKind::SortKeys:
       return "a list of sort keys, such as ['price DESC', 'id']";
     case ParameterKind::Declarations:
-      return "a list of columns with their types, such as [['ts', 'StartTimestamp'], ['v', "
-             "'Long']]";
+      return "columns with their types, such as [['k', 'Long'], ['v', 'Double']] or 'k BIGINT, v "
+             "DOUBLE'";
     case ParameterKind::Options:
       return "a list of pairs, such as [['filename', 'a.csv']]";
   }
@@ -100,7 +100,8 @@ class Converter {
       case ParameterKind::SortKeys:
         return each(value, &Converter::sort_key);
       case ParameterKind::Declarations:
-        return each(value, &Converter::declaration);
+        return is_scalar(value) ? spelled_declarations(value)
+                                : each(value, &Converter::declaration);
       case ParameterKind::Options:
         return options(value);
     }
@@ -213,6 +214,21 @@ class Converter {
   ColumnDeclaration declaration(const ast::Value& value) const {
     const Values parts = tuple(value, 2, 3).last(2);
     return declare_column(name(parts[0]), name(parts[1]));
+  }
+
+  /// `'ts BIGINT, v DOUBLE'`, which is the form that --set can give.
+  std::vector<ColumnDeclaration> spelled_declarations(const ast::Value& value) const {
+    std::vector<ColumnDeclaration> columns;
+    for (std::string_view rest = value.text(); !rest.empty();) {
+      const std::size_t comma = std::min(rest.find(','), rest.size());
+      const std::string_view column = trimmed(rest.substr(0, comma));
+      const std::size_t blank = column.rfind(' ');
+      if (blank == std::string_view::npos) refuse(value);
+      columns.push_back(declare_column({std::string(trimmed(column.substr(0, blank))), value.span},
+                                       {std::string(column.substr(blank + 1)), value.span}));
+      rest.remove_prefix(std::min(comma + 1, rest.size()));
+    }
+    return columns;
   }
 
   Option option(const ast::Value& value) const {

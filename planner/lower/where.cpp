@@ -130,7 +130,7 @@ Partners correlated_partners(QueryContext& context, const ast::Query& query, con
   for (const SubqueryTest& test : conjuncts.tests) apply_test(context, test, inner);
 
   partners.stream = inner.stream;
-  for (NamedExpr& item : bind_select_list(query, binder)) {
+  for (NamedExpr& item : bind_select_list(query.items, binder)) {
     partners.values.push_back(std::move(item.expr));
   }
   return partners;

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "planner/lower/builder.hpp"
+#include "planner/lower/command_line.hpp"
+
+namespace braid::lower {
+
+/// The statement that is being lowered, as far as names depend on it.
+struct StatementContext {
+  Position position{};
+  /// What it defines or feeds. This also names a source in it that has no name of its own.
+  std::string name{};
+  /// It is one call of a source, to which the command line can refer by either name.
+  bool is_one_source = false;
+};
+
+/// Turns what a statement names, be it a stream, a file or an operator, into a stream of the plan.
+class Streams {
+ public:
+  Streams(Builder& builder, Catalogue& catalogue, CommandLine& command_line)
+      : builder_(builder), catalogue_(catalogue), command_line_(command_line) {}
+
+  /// From now on, names mean what they mean in this statement.
+  void enter(StatementContext statement);
+
+  /// A name that the script does not define may be bound on the command line. Null if it is not.
+  Definition* find(const ast::Name& name);
+
+  /// The stream with this name. It is lowered once, however many read it.
+  Stream read(const ast::Name& name);
+  /// Likewise for a file that a query names by its URI.
+  Stream read_file(const ast::Name& uri);
+  /// A definition's stream, once all its writers are lowered. The nodes that this adds do not count
+  /// as the current statement's.
+  Stream complete(Definition& definition);
+  void set_stream(Definition& definition, Stream stream);
+
+  /// Looks an operator up, and binds its parameters to these inputs.
+  Invocation invoke(const ast::Name& name, std::span<const ast::Parameter> parameters,
+                    const std::vector<Stream>& inputs) const;
+  /// The same, and adds it to the plan. It must have an output.
+  Stream call(const ast::Name& name, std::span<const ast::Parameter> parameters,
+              const std::vector<Stream>& inputs);
+
+  /// Adds a node's rejected rows to the stream with this name.
+  void send_errors(NodeId node, const ast::Name& name);
+
+  /// Those of the sources that are declared and never read too: they are still the user's data.
+  std::vector<Word> input_locations() const;
+
+ private:
+  [[noreturn]] void refuse_unknown(const ast::Name& name) const;
+  void name_source(Invocation& source);
+  void check_source(const Invocation& source);
+  Stream add(const Invocation& invocation, const std::vector<Stream>& inputs);
+
+  Builder& builder_;
+  Catalogue& catalogue_;
+  CommandLine& command_line_;
+  StatementContext statement_;
+  std::map<std::string, Stream> files_;
+  std::vector<Word> opened_;
+};
+
+}  // namespace braid::lower
