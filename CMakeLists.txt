@@ -17,13 +17,16 @@ braid_layer(planner PUBLIC braid_core
 braid_layer(operators PUBLIC braid_core
             PRIVATE Boost::headers FastFloat::fast_float hwy::hwy simdjson::simdjson PkgConfig::re2
                     PkgConfig::xxhash PkgConfig::zstd ZLIB::ZLIB date::date-tz)
-braid_layer(runtime PRIVATE braid_operators braid_planner nlohmann_json::nlohmann_json)
+add_subdirectory(plugins)
+braid_layer(runtime
+            PRIVATE braid_operators braid_planner braid_plugins nlohmann_json::nlohmann_json)
 target_include_directories(braid_runtime PUBLIC include)
 target_compile_definitions(braid_runtime PRIVATE BRAID_VERSION="${PROJECT_VERSION}")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(braid ${cli_sources})
 target_link_libraries(braid PRIVATE braid_runtime braid_settings CLI11::CLI11)
+add_dependencies(braid braid_geo)
 
 # No row passes through these, and optimising them fully would double the time of a build.
 foreach(target braid_parser braid_planner braid)

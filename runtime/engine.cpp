@@ -14,6 +14,7 @@
 #include "planner/explain.hpp"
 #include "planner/finish.hpp"
 #include "planner/lower.hpp"
+#include "plugins/loader/loader.hpp"
 #include "runtime/executor.hpp"
 #include "runtime/reference.hpp"
 
@@ -118,12 +119,17 @@ struct Engine::State {
   StopSignal stop;
 };
 
-Engine::Engine(const std::vector<std::string>& /*plugins*/, MessageHandler on_message)
+Engine::Engine(const std::vector<std::string>& plugins, MessageHandler on_message)
     : state_(std::make_unique<State>()) {
   state_->on_message = on_message ? std::move(on_message) : [](const std::string& message) {
     std::fputs((message + "\n").c_str(), stderr);
   };
-  guarded([&] { register_builtins(state_->registry); });
+  guarded([&] {
+    register_builtins(state_->registry);
+    load_plugins(state_->registry, plugins, [this](const std::string& note) {
+      state_->on_message(render_diagnostic("note", {}, note));
+    });
+  });
 }
 
 Engine::~Engine() = default;

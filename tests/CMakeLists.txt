@@ -26,4 +26,13 @@ braid_test(operators unit/operators braid_operators)
 braid_test(command command nlohmann_json::nlohmann_json)
 braid_test(model model braid_runtime)
 
+braid_test(plugins plugins braid_plugins)
+foreach(source plugins/libraries/probe.cpp plugins/libraries/broken.cpp plugins/libraries/plain.cpp
+               ../samples/plugins/ewma.cpp ../samples/plugins/every_nth.c)
+  get_filename_component(name ${source} NAME_WE)
+  braid_add_plugin(${name} ${CMAKE_CURRENT_BINARY_DIR}/libraries ${source})
+  add_dependencies(test_plugins braid_${name})
+endforeach()
+add_dependencies(test_plugins braid)
+
 add_test(NAME conformance COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/conformance/run $<TARGET_FILE:braid>)

@@ -1,0 +1,212 @@
+#pragma once
+
+#include <braid/plugin/state.hpp>
+#include <initializer_list>
+#include <optional>
+#include <vector>
+
+namespace braid::plugin {
+
+/// An operator's inputs and arguments.
+class Setup {
+ public:
+  explicit Setup(braid_context* context) : context_(context) {}
+
+  std::uint32_t inputs() const { return detail::host->input_count(context_); }
+  std::uint32_t width(std::uint32_t port) const {
+    return detail::host->field_count(context_, port);
+  }
+
+  /// See braid_host.field.
+  braid_value field(std::uint32_t port, std::uint32_t column) const {
+    braid_value value = empty_value();
+    detail::check(detail::host->field(context_, port, column, &value));
+    return value;
+  }
+  std::vector<std::uint32_t> types(std::uint32_t port) const {
+    std::vector<std::uint32_t> all;
+    for (std::uint32_t column = 0; column < width(port); ++column)
+      all.push_back(field(port, column).type);
+    return all;
+  }
+
+  /// An argument, or one item of a list, if it was given.
+  std::optional<braid_value> find(const char* parameter, std::uint32_t index = 0) const {
+    braid_value value = empty_value();
+    if (detail::host->argument(context_, parameter, index, &value) == 0) return std::nullopt;
+    return value;
+  }
+  /// Also for a boolean, a duration and a column.
+  std::int64_t integer(const char* parameter, std::int64_t otherwise = 0) const {
+    const auto value = find(parameter);
+    return value ? value->integer : otherwise;
+  }
+  double number(const char* parameter, double otherwise = 0) const {
+    const auto value = find(parameter);
+    return value ? value->number : otherwise;
+  }
+  std::string_view text(const char* parameter, std::string_view otherwise = {}) const {
+    const auto value = find(parameter);
+    return value && value->text != nullptr ? value->text : otherwise;
+  }
+
+ protected:
+  braid_context* context() const { return context_; }
+
+ private:
+  static braid_value empty_value() { return {sizeof(braid_value), 0, 0, 0, nullptr}; }
+
+  braid_context* context_;
+};
+
+/// What `bind` declares its output with.
+class Binder : public Setup {
+ public:
+  using Setup::Setup;
+
+  void add_field(const char* name, std::uint32_t type, std::uint32_t output = 0) {
+    detail::check(detail::host->add_field(context(), output, name, type));
+  }
+  void keep_field(std::uint32_t port, std::uint32_t column, std::uint32_t output = 0) {
+    detail::check(detail::host->keep_field(context(), output, port, column));
+  }
+  /// All the fields of an input.
+  void keep_fields(std::uint32_t port, std::uint32_t output = 0) {
+    for (std::uint32_t column = 0; column < width(port); ++column) keep_field(port, column, output);
+  }
+  void describe(const char* label, const std::string& line) {
+    detail::check(detail::host->describe(context(), label, line.c_str()));
+  }
+};
+
+/// What `push` and `advance` work with. See the functions of the same names in braid_host.
+class Run {
+ public:
+  explicit Run(braid_context* context) : context_(context) {}
+
+  Column evaluate(const char* parameter, const Batch& batch) {
+    braid_column result{};
+    detail::check(detail::host->evaluate(context_, parameter, &batch.raw(), &result));
+    return result;
+  }
+
+  void emit(const Batch& batch, std::uint32_t output = 0) {
+    detail::check(detail::host->emit(context_, output, &batch.raw(), nullptr, 0));
+  }
+  void emit_rows(const Batch& batch, std::span<const std::uint32_t> rows,
+                 std::uint32_t output = 0) {
+    if (rows.empty()) return;
+    detail::check(detail::host->emit(context_, output, &batch.raw(), rows.data(), rows.size()));
+  }
+  /// Emits a batch with more columns after its own, each with a value for every row.
+  void emit_with(const Batch& batch, std::initializer_list<Column> more, std::uint32_t output = 0) {
+    braid_batch wider = batch.raw();
+    std::vector<braid_column> columns(wider.columns, wider.columns + wider.column_count);
+    for (const Column& column : more) columns.push_back(column.raw());
+    wider.size = sizeof wider;
+    wider.columns = columns.data();
+    wider.column_count = static_cast<std::uint32_t>(columns.size());
+    emit(wider, output);
+  }
+
+  void reject(Time start, const std::string& message) {
+    detail::check(detail::host->reject(context_, start, message.c_str()));
+  }
+  void warn(const std::string& message) {
+    detail::check(detail::host->warn(context_, message.c_str()));
+  }
+
+ private:
+  braid_context* context_;
+};
+
+struct StateSize {
+  std::uint64_t rows = 0;
+  std::uint64_t bytes = 0;
+};
+
+/// See braid_parameter.
+struct Parameter {
+  const char* name = nullptr;
+  std::uint32_t kind = 0;
+  const char* help = nullptr;
+  bool required = false;
+  std::int32_t port = 0;
+  std::vector<const char*> choices{};
+};
+
+/// See braid_operator.
+struct OperatorInfo {
+  const char* name = nullptr;
+  const char* help = nullptr;
+  const char* example = nullptr;
+  std::uint32_t min_inputs = 1;
+  std::uint32_t max_inputs = min_inputs;
+  std::vector<Parameter> parameters{};
+  std::uint32_t traits = 0;
+  std::uint32_t state_version = 0;
+};
+
+namespace detail {
+
+/// Fills in the callbacks for the members that `Operator` has.
+template <typename Operator>
+void connect(braid_operator& table) {
+  static constexpr auto self = [](void* instance) -> Operator& {
+    return *static_cast<Operator*>(instance);
+  };
+
+  table.bind = [](void*, braid_context* context) {
+    return guarded([&] {
+      try {
+        Binder binder(context);
+        Operator::bind(binder);
+      } catch (const BadArgument& error) {
+        host->blame(context, error.parameter());
+        throw;
+      }
+    });
+  };
+  table.create = [](void*, braid_context* context, void** instance) {
+    return guarded([&] {
+      if constexpr (std::is_constructible_v<Operator, const Setup&>) {
+        *instance = new Operator(Setup(context));
+      } else {
+        *instance = new Operator();
+      }
+    });
+  };
+  table.destroy = [](void* instance) { delete &self(instance); };
+  table.push = [](void* instance, braid_context* context, std::uint32_t port,
+                  const braid_batch* batch) {
+    return guarded([&] { self(instance).push(Run(context), port, *batch); });
+  };
+  if constexpr (requires { &Operator::advance; }) {
+    table.advance = [](void* instance, braid_context* context, Time time, Time* progress) {
+      return guarded([&] { *progress = self(instance).advance(Run(context), time); });
+    };
+  }
+  if constexpr (requires { &Operator::state; }) {
+    table.measure = [](void* instance, std::uint64_t* rows, std::uint64_t* bytes) {
+      guarded([&] {
+        const StateSize size = self(instance).state();
+        *rows = size.rows;
+        *bytes = size.bytes;
+      });
+    };
+  }
+  if constexpr (requires { &Operator::save; }) {
+    table.save = [](void* instance, braid_context* context) {
+      StateWriter state(context);
+      return guarded([&] { self(instance).save(state); });
+    };
+    table.restore = [](void* instance, std::uint32_t version, const void* saved,
+                       std::uint64_t bytes) {
+      StateReader state(version, {static_cast<const char*>(saved), bytes});
+      return guarded([&] { self(instance).restore(state); });
+    };
+  }
+}
+
+}  // namespace detail
+}  // namespace braid::plugin

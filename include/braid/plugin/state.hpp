@@ -1,0 +1,60 @@
+#pragma once
+
+#include <braid/plugin/columns.hpp>
+#include <braid/plugin/errors.hpp>
+#include <cstring>
+
+namespace braid::plugin {
+
+/// Where an operator saves its state.
+class StateWriter {
+ public:
+  explicit StateWriter(braid_context* context) : context_(context) {}
+
+  template <typename T>
+  requires std::is_trivially_copyable_v<T>
+  void write(const T& value) { write_bytes(&value, sizeof value); }
+
+  void write_text(std::string_view text) {
+    write<std::uint64_t>(text.size());
+    write_bytes(text.data(), text.size());
+  }
+
+  void write_bytes(const void* data, std::size_t bytes) {
+    detail::check(detail::host->write_state(context_, data, bytes));
+  }
+
+ private:
+  braid_context* context_;
+};
+
+/// Gives back what a StateWriter took, in the same order.
+class StateReader {
+ public:
+  StateReader(std::uint32_t version, std::string_view state) : version_(version), rest_(state) {}
+
+  /// The operator's `state_version` at the time of saving.
+  std::uint32_t version() const { return version_; }
+
+  template <typename T>
+  requires std::is_trivially_copyable_v<T> T read() {
+    T value;
+    std::memcpy(&value, read_bytes(sizeof value).data(), sizeof value);
+    return value;
+  }
+
+  std::string_view read_text() { return read_bytes(read<std::uint64_t>()); }
+
+  std::string_view read_bytes(std::size_t bytes) {
+    if (bytes > rest_.size()) throw std::runtime_error("the saved state ends too early");
+    const std::string_view taken = rest_.substr(0, bytes);
+    rest_.remove_prefix(bytes);
+    return taken;
+  }
+
+ private:
+  std::uint32_t version_;
+  std::string_view rest_;
+};
+
+}  // namespace braid::plugin

@@ -1,0 +1,23 @@
+# All that a plugin sees of braid: the public headers.
+add_library(braid_plugin INTERFACE)
+target_include_directories(braid_plugin INTERFACE ${PROJECT_SOURCE_DIR}/include)
+
+file(GLOB loader_sources CONFIGURE_DEPENDS loader/*.cpp)
+add_library(braid_plugins STATIC ${loader_sources})
+target_link_libraries(braid_plugins PUBLIC braid_core braid_plugin
+                      PRIVATE braid_settings ${CMAKE_DL_LIBS})
+
+# Builds <folder>/<name>.so as the target braid_<name>, with braid's flags but none of its code.
+function(braid_add_plugin name folder)
+  add_library(braid_${name} MODULE ${ARGN})
+  target_link_libraries(braid_${name} PRIVATE braid_plugin)
+  target_compile_options(braid_${name} PRIVATE
+                         $<TARGET_PROPERTY:braid_settings,INTERFACE_COMPILE_OPTIONS>)
+  target_link_options(braid_${name} PRIVATE
+                      $<TARGET_PROPERTY:braid_settings,INTERFACE_LINK_OPTIONS>)
+  set_target_properties(braid_${name} PROPERTIES
+                        PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${folder}
+                        C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden)
+endfunction()
+
+braid_add_plugin(geo ${PROJECT_BINARY_DIR}/plugins geo/geo.cpp geo/nearest.cpp)

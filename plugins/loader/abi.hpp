@@ -1,0 +1,50 @@
+#pragma once
+
+#include <braid/plugin.h>
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "core/batch.hpp"
+
+// Between braid's own data and the structs of plugin.h.
+
+namespace braid::plugins {
+
+/// A plugin broke the rules of the interface. Whoever catches it adds the plugin's name.
+class Misuse : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A plugin's struct as this braid knows it: the members that the plugin does not know are zero.
+template <typename Struct>
+Struct read_struct(const Struct* theirs, std::string_view what) {
+  if (theirs == nullptr) throw Misuse(std::string(what) + " is a null pointer");
+  if (theirs->size == 0) throw Misuse(std::string(what) + " does not have its size set");
+  Struct ours{};
+  std::memcpy(&ours, theirs, std::min<std::size_t>(theirs->size, sizeof ours));
+  return ours;
+}
+
+inline std::string text_or_empty(const char* text) {
+  return text != nullptr ? text : "";
+}
+
+/// Throws unless scripts can spell the name.
+std::string checked_name(const char* name, std::string_view what);
+/// Throws unless it is a type that a plugin may declare.
+TypeId checked_type(std::uint32_t type);
+
+braid_column view_of(const Column& column, bool is_constant = false);
+
+/// A column that braid owns, with the rows of a plugin's. It is one of `lent` if the plugin only
+/// hands that back, and otherwise a copy.
+Column import_column(const braid_column& theirs, TypeId type, std::size_t rows,
+                     std::span<const Column> lent);
+
+}  // namespace braid::plugins

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <braid/plugin.h>
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/registry.hpp"
+
+// A plugin's tables as entries of the registry. Both throw a Misuse at a table that makes no sense.
+
+namespace braid::plugins {
+
+/// One descriptor for each name, which chooses among the functions that share it.
+std::vector<FunctionDescriptor> describe_functions(std::span<const braid_function* const> tables,
+                                                   const std::string& plugin);
+
+OperatorDescriptor describe_operator(const braid_operator* table, const std::string& plugin);
+
+}  // namespace braid::plugins

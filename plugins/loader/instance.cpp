@@ -1,0 +1,225 @@
+#include "plugins/loader/instance.hpp"
+
+#include <fmt/core.h>
+
+#include "core/expr/evaluate.hpp"
+
+namespace braid::plugins {
+namespace {
+
+constexpr std::uint64_t kMaxBatchRows = std::uint64_t{1} << 31;
+
+}  // namespace
+
+template <typename Callback>
+void Instance::call(Phase phase, const Callback& callback) {
+  phase_ = phase;
+  const braid_error error = callback();
+  phase_ = Phase::Idle;
+  lent_.assign(binding.type->parameters.size(), Column());
+  try {
+    bridge.finish(error);
+  } catch (const Misuse& misuse) {
+    throw RunError(fmt::format("{} failed: {}", binding.type->label, misuse.what()));
+  }
+}
+
+Instance::Instance(const Binding& use, const std::vector<Schema>& outputs, Context& context)
+    : braid_context(use),
+      table_(use.type->table),
+      outputs_(outputs),
+      context_(context),
+      waiting_(use.inputs.size()),
+      input_times_(use.inputs.size(), kNever),
+      earliest_(outputs.size(), kBeforeTime),
+      instance_(nullptr, {table_.destroy}) {
+  call(Phase::Idle, [&] {
+    void* created = nullptr;
+    const braid_error error =
+        table_.create != nullptr ? table_.create(table_.data, this, &created) : nullptr;
+    if (error == nullptr) instance_.reset(created);
+    return error;
+  });
+}
+
+void Instance::push(std::size_t port, const Batch& batch) {
+  if (input_times_.size() == 1 || binding.type->has(BRAID_OPERATOR_ANY_INTERLEAVING)) {
+    deliver(port, batch);
+  } else {
+    waiting_.add(port, batch);
+  }
+}
+
+void Instance::advance(std::size_t port, Time time) {
+  input_times_[port] = time;
+  const Time reached = std::ranges::min(input_times_);
+  if (reached <= time_) return;
+  time_ = reached;
+  waiting_.release(time_, [this](std::size_t from, const Batch& rows) { deliver(from, rows); });
+
+  Time progress = time_;
+  if (table_.advance != nullptr) {
+    call(Phase::Running, [&] { return table_.advance(instance_.get(), this, time_, &progress); });
+  }
+  progress = time_ == kForever ? kForever : std::min(progress, time_);
+  for (Time& earliest : earliest_) earliest = std::max(earliest, progress);
+  context_.advance(progress);
+}
+
+StateSize Instance::state() const {
+  std::uint64_t rows = 0;
+  std::uint64_t bytes = 0;
+  if (table_.measure != nullptr) table_.measure(instance_.get(), &rows, &bytes);
+  return waiting_.state() + StateSize{rows, bytes};
+}
+
+bool Instance::can_save() const {
+  return table_.save != nullptr || binding.type->has(BRAID_OPERATOR_STATELESS);
+}
+
+std::string Instance::save() {
+  saved_.assign(reinterpret_cast<const char*>(&table_.state_version), sizeof table_.state_version);
+  call(Phase::Saving, [&]() -> braid_error {
+    if (!can_save()) return "it cannot save its state";
+    return table_.save != nullptr ? table_.save(instance_.get(), this) : nullptr;
+  });
+  return std::exchange(saved_, {});
+}
+
+void Instance::restore(std::string_view saved) {
+  call(Phase::Idle, [&]() -> braid_error {
+    std::uint32_t version = 0;
+    if (!can_save() || saved.size() < sizeof version) return "this state cannot be its own";
+    std::memcpy(&version, saved.data(), sizeof version);
+    saved.remove_prefix(sizeof version);
+    if (version > table_.state_version) return "its state was saved by a later version of it";
+    if (table_.restore == nullptr) return nullptr;
+    return table_.restore(instance_.get(), version, saved.data(), saved.size());
+  });
+}
+
+void Instance::deliver(std::size_t port, const Batch& batch) {
+  std::vector<braid_column> columns;
+  for (const Column& column : batch.columns) columns.push_back(view_of(column));
+  const bool shows_ends = !binding.type->has(BRAID_OPERATOR_IGNORES_ENDS);
+  const braid_batch view{sizeof(braid_batch), static_cast<std::uint32_t>(columns.size()),
+                         batch.rows,          columns.data(),
+                         batch.starts(),      shows_ends ? batch.end.values<Time>() : nullptr};
+  lent_.insert(lent_.end(), batch.columns.begin(), batch.columns.end());
+  lent_.insert(lent_.end(), {batch.start, batch.end});
+  call(Phase::Running,
+       [&] { return table_.push(instance_.get(), this, static_cast<std::uint32_t>(port), &view); });
+}
+
+/// A batch with the plugin's intervals, and `width` columns that are still absent.
+Batch Instance::import_times(const braid_batch& theirs, std::size_t width) const {
+  if (theirs.column_count != width) {
+    throw Misuse(
+        fmt::format("a batch has {} columns, where {} are due", theirs.column_count, width));
+  }
+  if (theirs.rows > kMaxBatchRows) throw Misuse(fmt::format("a batch claims {} rows", theirs.rows));
+  Batch batch{.rows = theirs.rows, .columns = std::vector<Column>(width)};
+  if (batch.rows == 0) return batch;
+  if (theirs.columns == nullptr || theirs.start == nullptr)
+    throw Misuse("a batch has no columns, or no starts");
+  const auto import = [&](const Time* times) {
+    return import_column({times, nullptr, BRAID_TYPE_TIMESTAMP, 0}, TypeId::Timestamp, batch.rows,
+                         lent_);
+  };
+  batch.start = import(theirs.start);
+  if (theirs.end != nullptr) batch.end = import(theirs.end);
+  return batch;
+}
+
+Column Instance::import_field(const braid_batch& theirs, std::size_t column,
+                              const Field& field) const {
+  try {
+    return import_column(theirs.columns[column], field.type.id, theirs.rows, lent_);
+  } catch (const Misuse& misuse) {
+    throw Misuse(
+        fmt::format("the column {} of a batch is malformed: {}", field.name, misuse.what()));
+  }
+}
+
+void Instance::check_times(const Batch& batch, std::size_t output) {
+  const Time* starts = batch.starts();
+  // A stateless operator's rows are in whatever order its input has.
+  if (!binding.type->has(BRAID_OPERATOR_STATELESS)) {
+    if (starts[0] < earliest_[output] || !std::is_sorted(starts, starts + batch.rows)) {
+      throw Misuse("it emitted a row that starts before an earlier row, or before its progress");
+    }
+    earliest_[output] = starts[batch.rows - 1];
+  }
+  bool has_empty_interval = false;
+  for (std::size_t row = 0; row < batch.rows; ++row)
+    has_empty_interval |= batch.end_of(row) <= starts[row];
+  if (has_empty_interval) throw Misuse("it emitted a row that does not end after its start");
+}
+
+braid_column Instance::evaluate(const Parameter& parameter, const braid_batch& theirs) {
+  if (phase_ != Phase::Running) return braid_context::evaluate(parameter, theirs);
+  const bool is_expression =
+      parameter.kind == ParameterKind::Predicate || parameter.kind == ParameterKind::Expression;
+  if (!is_expression || !binding.arguments.has(parameter.name)) {
+    throw Misuse(fmt::format("it evaluated {}, for which no expression is given", parameter.name));
+  }
+  const ExprPtr& expr = *binding.arguments.find<ExprPtr>(parameter.name);
+  std::vector<Field> of_all_ports;
+  if (parameter.port == Parameter::kAllPorts) of_all_ports = concatenated_fields(binding.inputs);
+  const std::vector<Field>& fields =
+      parameter.port == Parameter::kAllPorts ? of_all_ports : binding.inputs[parameter.port].fields;
+
+  Batch batch = import_times(theirs, fields.size());
+  if (batch.rows == 0) return {nullptr, nullptr, static_cast<std::uint32_t>(expr->type.id), 0};
+  ColumnSet read(fields.size());
+  collect_columns(*expr, read);
+  for (std::size_t column = 0; column < fields.size(); ++column) {
+    if (read[column]) batch.columns[column] = import_field(theirs, column, fields[column]);
+  }
+  Failures failures;
+  Column& result = lent_[&parameter - binding.type->parameters.data()];
+  result = braid::evaluate(*expr, batch, failures);
+  for (Failure& failure : failures) context_.reject(std::move(failure.error));
+  return view_of(result);
+}
+
+void Instance::emit(std::uint32_t output, const braid_batch& theirs, const Positions* selection) {
+  if (phase_ != Phase::Running) return braid_context::emit(output, theirs, selection);
+  if (output >= outputs_.size())
+    throw Misuse(fmt::format("it emitted on output {}, which it lacks", output));
+  const Schema& schema = outputs_[output];
+  const Demand& demand = context_.demand(output);
+  Batch batch = import_times(theirs, schema.size());
+  if (selection != nullptr && !selection->empty() && std::ranges::max(*selection) >= batch.rows) {
+    throw Misuse(fmt::format("it selected row {} of {}", std::ranges::max(*selection), batch.rows));
+  }
+  if (batch.rows == 0 || (selection != nullptr && selection->empty())) return;
+
+  for (std::size_t column = 0; column < schema.size(); ++column) {
+    Column imported = import_field(theirs, column, schema[column]);
+    if (column < demand.columns.size() && demand.columns[column])
+      batch.columns[column] = std::move(imported);
+  }
+  if (selection != nullptr) batch = batch.gather(*selection);
+  check_times(batch, output);
+  if (!demand.ends || !schema.timing.has_ends) batch.end = {};
+  context_.emit(batch, output);
+}
+
+void Instance::reject(Time start, const std::string& message) {
+  if (phase_ != Phase::Running) return braid_context::reject(start, message);
+  context_.reject(row_error_at(binding.span, RowFault::BadValue,
+                               fmt::format("{}: {}", binding.type->label, message), {}, start));
+}
+
+void Instance::warn(const std::string& message) {
+  if (phase_ != Phase::Running) return braid_context::warn(message);
+  context_.warn(message);
+}
+
+void Instance::write_state(std::string_view bytes) {
+  if (phase_ != Phase::Saving) return braid_context::write_state(bytes);
+  saved_ += bytes;
+}
+
+}  // namespace braid::plugins

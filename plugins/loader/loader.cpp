@@ -1,0 +1,163 @@
+#include "plugins/loader/loader.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "plugins/loader/descriptors.hpp"
+#include "plugins/loader/host.hpp"
+
+namespace braid::plugins {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kEntrySymbol = "braid_plugin_entry";
+
+[[noreturn]] void refuse(const fs::path& path, std::string_view reason, std::string_view remedy) {
+  throw ScriptError({}, fmt::format("cannot load the plugin {}: {}", path.string(), reason),
+                    remedy);
+}
+
+template <typename Table>
+std::span<const Table* const> tables_of(const Table* const* list, std::uint32_t count) {
+  if (list == nullptr && count > 0)
+    throw Misuse("a list of its functions or operators is a null pointer");
+  return {list, count};
+}
+
+class Loader {
+ public:
+  Loader(Registry& registry, const std::function<void(const std::string&)>& note)
+      : registry_(registry), note_(note) {}
+
+  void load_path(const fs::path& path) {
+    std::error_code failure;
+    if (fs::is_directory(path, failure)) return load_folder(path);
+    if (!fs::exists(path, failure))
+      refuse(path, "there is no such file", "give the path of a .so file, or of a folder of them");
+    if (!load_library(path)) {
+      refuse(path,
+             fmt::format("it is a library, but no plugin: it does not export {}", kEntrySymbol),
+             "define the entry with BRAID_PLUGIN, from <braid/plugin.hpp>");
+    }
+  }
+
+  /// In name order. The folder may be missing, and may also hold the libraries that plugins need.
+  void load_folder(const fs::path& folder) {
+    std::error_code failure;
+    std::set<fs::path> libraries;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, failure)) {
+      if (entry.path().extension() == ".so") libraries.insert(entry.path());
+    }
+    for (const fs::path& library : libraries) {
+      if (!load_library(library))
+        note_(fmt::format("{} is not a plugin, and is skipped", library.string()));
+    }
+  }
+
+ private:
+  /// Returns false for a library that is no plugin.
+  bool load_library(const fs::path& path) {
+    // Given a bare name, dlopen would search the system's folders.
+    void* library = dlopen(fs::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (library == nullptr)
+      refuse(path, dlerror(), "a plugin is a shared library built for this system");
+    const auto entry =
+        reinterpret_cast<decltype(&braid_plugin_entry)>(dlsym(library, kEntrySymbol));
+    if (entry == nullptr) return false;
+    if (!libraries_.insert(library).second) return true;
+    try {
+      const braid_plugin* table = nullptr;
+      if (const braid_error error = entry(&host(), &table)) throw Misuse(error);
+      add(read_struct(table, "its table"), path);
+    } catch (const Misuse& misuse) {
+      refuse(path, misuse.what(), {});
+    }
+    return true;
+  }
+
+  void add(const braid_plugin& plugin, const fs::path& path) {
+    if (plugin.abi_version > BRAID_ABI_VERSION) {
+      refuse(
+          path,
+          fmt::format(
+              "it is built for version {} of the plugin interface, and this braid has version {}",
+              plugin.abi_version, BRAID_ABI_VERSION),
+          "update braid, or build the plugin against this braid's headers");
+    }
+    if (plugin.abi_version == 0) throw Misuse("its table does not have abi_version set");
+    const std::string name =
+        text_or_empty(plugin.name).empty() ? path.stem().string() : plugin.name;
+
+    std::vector<FunctionDescriptor> functions =
+        describe_functions(tables_of(plugin.functions, plugin.function_count), name);
+    std::vector<OperatorDescriptor> operators;
+    for (const braid_operator* table : tables_of(plugin.operators, plugin.operator_count)) {
+      operators.push_back(describe_operator(table, name));
+    }
+    for (const FunctionDescriptor& function : functions) {
+      claim("function " + function.name, registry_.find_function(function.name) != nullptr, path);
+    }
+    for (const OperatorDescriptor& descriptor : operators) {
+      claim("operator " + descriptor.name, registry_.find_operator(descriptor.name) != nullptr,
+            path);
+    }
+    for (FunctionDescriptor& function : functions) registry_.add(std::move(function));
+    for (OperatorDescriptor& descriptor : operators) registry_.add(std::move(descriptor));
+  }
+
+  void claim(const std::string& what, bool is_registered, const fs::path& path) {
+    const auto [owner, is_new] = owners_.emplace(what, path);
+    if (!is_new) {
+      refuse(path, fmt::format("the {} is already defined by {}", what, owner->second.string()),
+             "load only one of the two, or rename it in one");
+    }
+    if (is_registered)
+      note_(fmt::format("the plugin {} replaces the built-in {}", path.string(), what));
+  }
+
+  Registry& registry_;
+  const std::function<void(const std::string&)>& note_;
+  /// The same library may be reached by several paths.
+  std::set<void*> libraries_;
+  std::map<std::string, fs::path> owners_;
+};
+
+std::vector<fs::path> search_path() {
+  std::vector<fs::path> paths;
+  const std::string list = text_or_empty(std::getenv("BRAID_PLUGIN_PATH"));
+  for (std::size_t start = 0; start < list.size();) {
+    const std::size_t end = std::min(list.find(':', start), list.size());
+    if (end > start) paths.emplace_back(list.substr(start, end - start));
+    start = end + 1;
+  }
+  return paths;
+}
+
+}  // namespace
+}  // namespace braid::plugins
+
+void braid::load_plugins(Registry& registry, const std::vector<std::string>& paths,
+                         const std::function<void(const std::string&)>& note) {
+  plugins::Loader loader(registry, note);
+  std::error_code failure;
+  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", failure);
+  if (!failure) {
+    // The first is where a build puts them, and the second where an installation does.
+    loader.load_folder(program.parent_path() / "plugins");
+    loader.load_folder(program.parent_path().parent_path() / "lib/braid/plugins");
+  }
+  for (const std::filesystem::path& path : plugins::search_path()) {
+    if (std::filesystem::exists(path, failure)) {
+      loader.load_path(path);
+    } else {
+      note(fmt::format("BRAID_PLUGIN_PATH names {}, which does not exist", path.string()));
+    }
+  }
+  for (const std::string& path : paths) loader.load_path(path);
+}

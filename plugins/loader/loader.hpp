@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/registry.hpp"
+
+namespace braid {
+
+/// Adds the functions and operators of the plugins at `paths`, on BRAID_PLUGIN_PATH and in the
+/// folder installed beside the program. A path is a library, or a folder of them. A plugin that
+/// cannot be used is a ScriptError that names it, and adds nothing. Libraries are never unloaded.
+void load_plugins(Registry& registry, const std::vector<std::string>& paths,
+                  const std::function<void(const std::string&)>& note);
+
+}  // namespace braid

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <vector>
+
+#include "core/operator.hpp"
+
+namespace braid::plugins {
+
+/// Interleaves ports that are each in order: by start, and then by port.
+class PortMerger {
+ public:
+  explicit PortMerger(std::size_t ports) : ports_(ports) {}
+
+  void add(std::size_t port, const Batch& batch);
+  /// Hands over the rows that start before `time`, in runs from one port.
+  void release(Time time, const std::function<void(std::size_t port, const Batch&)>& take);
+
+  StateSize state() const { return state_; }
+
+ private:
+  struct Port {
+    std::deque<Batch> batches;
+    std::size_t next = 0;  ///< In the first batch.
+
+    Time next_start() const { return batches.empty() ? kForever : batches.front().starts()[next]; }
+  };
+
+  /// The start from which the rows of `port` must let those of another go first.
+  Time turn_ends(std::size_t port) const;
+
+  std::vector<Port> ports_;
+  StateSize state_;
+};
+
+}  // namespace braid::plugins

@@ -1,0 +1,78 @@
+// Plugins that are already built rely on every number in this file. Only add to it.
+
+#include <braid/plugin.h>
+#include <doctest/doctest.h>
+
+#include <cstddef>
+#include <vector>
+
+namespace {
+
+using Offsets = std::vector<std::size_t>;
+
+#define AT(member) offsetof(T, member)
+
+TEST_CASE("the structs that never change") {
+  CHECK(sizeof(braid_string) == 16);
+  CHECK(offsetof(braid_string, bytes) == 4);
+  CHECK(sizeof(braid_point) == 16);
+  CHECK(offsetof(braid_point, latitude) == 8);
+  using T = braid_column;
+  CHECK(Offsets{AT(values), AT(validity), AT(type), AT(is_constant), sizeof(T)} ==
+        Offsets{0, 8, 16, 20, 24});
+}
+
+TEST_CASE("the layout of braid_batch") {
+  using T = braid_batch;
+  CHECK(Offsets{AT(size), AT(column_count), AT(rows), AT(columns), AT(start), AT(end), sizeof(T)} ==
+        Offsets{0, 4, 8, 16, 24, 32, 40});
+}
+
+TEST_CASE("the layout of braid_function") {
+  using T = braid_function;
+  CHECK(Offsets{AT(size), AT(traits), AT(name), AT(kind), AT(signature), AT(help), AT(example),
+                AT(operand_types), AT(operand_count), AT(result_type), AT(data), AT(evaluate),
+                sizeof(T)} == Offsets{0, 4, 8, 16, 24, 32, 40, 48, 56, 60, 64, 72, 80});
+}
+
+TEST_CASE("the layout of braid_parameter") {
+  using T = braid_parameter;
+  CHECK(Offsets{AT(size), AT(kind), AT(name), AT(help), AT(is_required), AT(port), AT(choices),
+                sizeof(T)} == Offsets{0, 4, 8, 16, 24, 28, 32, 40});
+}
+
+TEST_CASE("the layout of braid_value") {
+  using T = braid_value;
+  CHECK(Offsets{AT(size), AT(type), AT(integer), AT(number), AT(text), sizeof(T)} ==
+        Offsets{0, 4, 8, 16, 24, 32});
+}
+
+TEST_CASE("the layout of braid_operator") {
+  using T = braid_operator;
+  CHECK(Offsets{AT(size),          AT(traits),     AT(name),
+                AT(help),          AT(example),    AT(min_inputs),
+                AT(max_inputs),    AT(parameters), AT(parameter_count),
+                AT(state_version), AT(data),       AT(bind),
+                AT(create),        AT(destroy),    AT(push),
+                AT(advance),       AT(measure),    AT(save),
+                AT(restore),       sizeof(T)} ==
+        Offsets{0, 4, 8, 16, 24, 32, 36, 40, 48, 52, 56, 64, 72, 80, 88, 96, 104, 112, 120, 128});
+}
+
+TEST_CASE("the layout of braid_host") {
+  using T = braid_host;
+  CHECK(Offsets{AT(size), AT(abi_version), AT(fail_row), AT(null_row), AT(store_text),
+                AT(input_count), AT(field_count), AT(field), AT(argument), AT(add_field),
+                AT(keep_field), AT(describe), AT(blame), AT(evaluate), AT(emit), AT(reject),
+                AT(warn), AT(write_state), sizeof(T)} ==
+        Offsets{0, 4, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120, 128, 136});
+}
+
+TEST_CASE("the layout of braid_plugin") {
+  using T = braid_plugin;
+  CHECK(Offsets{AT(size), AT(abi_version), AT(name), AT(functions), AT(operators),
+                AT(function_count), AT(operator_count),
+                sizeof(T)} == Offsets{0, 4, 8, 16, 24, 32, 36, 40});
+}
+
+}  // namespace

@@ -1,0 +1,5 @@
+// A library that is no plugin.
+
+int answer() {
+  return 42;
+}

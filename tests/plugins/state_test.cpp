@@ -1,0 +1,126 @@
+#include <doctest/doctest.h>
+
+#include "core/task_pool.hpp"
+#include "plugins/loader/instance.hpp"
+#include "plugins/loader/loader.hpp"
+#include "tests/support/files.hpp"
+
+namespace braid::test {
+namespace {
+
+/// Runs instances of one plugin operator on streams `(name STRING, at GEOGRAPHY)`.
+class Bench final : Context {
+ public:
+  Bench(const char* library, const char* name, const Arguments& arguments, std::size_t ports)
+      : inputs_(ports, Schema{{{"name", TypeId::String}, {"at", TypeId::Geography}}}) {
+    load_plugins(registry_, {binary_path(library)}, [](const std::string&) {});
+    const Environment environment{registry_, tasks_};
+    blueprint_ = registry_.find_operator(name)->bind({arguments, inputs_, environment, {}});
+    demand_.columns.assign(blueprint_->outputs()[0].size(), true);
+    restart();
+  }
+
+  plugins::Instance& instance() { return static_cast<plugins::Instance&>(*running_); }
+  void restart() { running_ = blueprint_->create(*this); }
+
+  void push(std::size_t port, Time start, const std::string& name, double latitude = 0) {
+    running_->push(port, {1,
+                          {column_of(name, TypeId::String),
+                           column_of(GeoPoint{0, latitude}, TypeId::Geography)},
+                          column_of(start, TypeId::Timestamp)});
+  }
+  void reach(Time time) {
+    for (std::size_t port = 0; port < inputs_.size(); ++port) running_->advance(port, time);
+  }
+
+  /// The text columns of all that was emitted.
+  std::vector<std::string> names;
+
+ private:
+  void emit(const Batch& batch, std::size_t /*port*/) override {
+    for (std::size_t row = 0; row < batch.rows; ++row) {
+      for (const Column& column : batch.columns) {
+        if (column.type() == TypeId::String)
+          names.emplace_back(column.values<StringRef>()[row].view());
+      }
+    }
+  }
+  void close(std::span<const Closing> /*closings*/, std::size_t /*port*/) override {}
+  void advance(Time /*time*/) override {}
+  void reject(RowError error, Unclaimed /*unclaimed*/) override { FAIL(error.message); }
+  void warn(const std::string& message) override { FAIL(message); }
+  const Demand& demand(std::size_t /*port*/) const override { return demand_; }
+  std::size_t batch_rows() const override { return 1; }
+  TaskPool& tasks() override { return tasks_; }
+
+  Registry registry_;
+  TaskPool tasks_{1};
+  std::vector<Schema> inputs_;
+  Demand demand_;
+  BlueprintPtr blueprint_;
+  std::unique_ptr<Operator> running_;
+};
+
+Bench nearest_within(Time before) {
+  const ExprPtr point = column_ref(1, {"at", TypeId::Geography});
+  Arguments arguments;
+  arguments.set("request", point)
+      .set("partner", point)
+      .set("before", Duration{before, kNanosecond});
+  return {"plugins/geo.so", "NEAREST", arguments, 2};
+}
+
+TEST_CASE("a restored NEAREST answers the requests that were waiting, and no others") {
+  Bench bench = nearest_within(10);
+  bench.push(1, 1, "a partner with a long name", 5);
+  bench.push(0, 2, "answered", 5);
+  bench.push(0, 3, "waiting", 5);
+  bench.reach(3);
+  const std::string saved = bench.instance().save();
+
+  bench.restart();
+  bench.instance().restore(saved);
+  bench.push(1, 3, "far", 50);
+  bench.reach(kForever);
+  CHECK(bench.names == std::vector<std::string>{"answered", "a partner with a long name", "waiting",
+                                                "a partner with a long name"});
+
+  bench.restart();
+  CHECK_THROWS_WITH(bench.instance().restore(saved.substr(0, saved.size() - 1)),
+                    "NEAREST (plugin geo) failed: the saved state ends too early");
+  CHECK_THROWS_WITH(bench.instance().restore("\x02" + saved.substr(1)),
+                    "NEAREST (plugin geo) failed: its state was saved by a later version of it");
+}
+
+TEST_CASE("the state of NEAREST follows its time bound") {
+  Bench bench = nearest_within(10);
+  std::size_t peak = 0;
+  for (Time time = 0; time < 5000; ++time) {
+    bench.push(1, time, "partner");
+    bench.reach(time);
+    peak = std::max(peak, bench.instance().state().rows);
+  }
+  CHECK(peak > 10);
+  CHECK(peak < 1100);
+}
+
+TEST_CASE("the sample in C saves its count") {
+  Bench bench("tests/libraries/every_nth.so", "EVERY_NTH", Arguments().set("n", std::int64_t{2}),
+              1);
+  bench.push(0, 1, "first");
+  const std::string saved = bench.instance().save();
+  bench.restart();
+  bench.instance().restore(saved);
+  bench.push(0, 2, "second");
+  CHECK(bench.names == std::vector<std::string>{"second"});
+}
+
+TEST_CASE("a stateful operator without save says so") {
+  Bench bench("tests/libraries/probe.so", "ARRIVALS", {}, 2);
+  CHECK_FALSE(bench.instance().can_save());
+  CHECK_THROWS_WITH(bench.instance().save(),
+                    "ARRIVALS (plugin probe) failed: it cannot save its state");
+}
+
+}  // namespace
+}  // namespace braid::test
