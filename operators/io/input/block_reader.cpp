@@ -1,7 +1,5 @@
 #include "operators/io/input/block_reader.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -47,8 +45,7 @@ std::optional<BlockReader::Block> BlockReader::next() {
     Stretch stretch = digest(position_, std::move(text), piece.is_last);
     if (stretch.bytes > 0) return accept(std::move(stretch));
 
-    if (!piece.failure.empty())
-      throw RunError(fmt::format("{}:{}: {}", name_, line_, piece.failure));
+    if (!piece.failure.empty()) throw input_error(name_, piece.failure, line_);
     if (piece.size > kMaxRecordBytes) throw record_too_long(name_, line_);
     has_ended_ = piece.is_last;
     searched_ = piece.size;

@@ -26,8 +26,8 @@ Survey survey_sample(const OpenInput& input, const Spelling& given) {
 
 void check_width(const Survey& survey, const std::string& name) {
   if (survey.columns().size() <= kMaxColumns) return;
-  throw RunError(fmt::format(
-      "{} has more than the limit of 10,000 columns; declare the ones that you need", name));
+  throw input_error(name,
+                    "there are more columns than the limit of 10,000; declare those you need");
 }
 
 /// Surveys every record, but not the columns that the sample already shows to be text.
@@ -163,9 +163,9 @@ void infer_columns(SourcePlan& plan, const Survey& survey) {
     plan.columns.push_back(std::move(column));
   }
   if (plan.columns.empty()) {
-    throw RunError(fmt::format(
-        "{} is empty or has no good record, so its columns cannot be inferred; declare them",
-        plan.options.path));
+    throw input_error(
+        plan.options.path,
+        "the input is empty or has no good record to infer columns from; declare them");
   }
 }
 
@@ -210,10 +210,9 @@ std::vector<std::optional<std::size_t>> fields_of(const OpenInput& input,
     } else if (!column.is_declared) {
       fields.emplace_back();
     } else {
-      throw RunError(fmt::format(
-          "{} has no column {}; its columns are {} (to read by position, set header = false and "
-          "skip = 1)",
-          input.name, column.name, list_names(input.names)));
+      throw input_error(input.name, fmt::format("the header has no column {}, only {}; to read by "
+                                                "position, set header = false and skip = 1",
+                                                column.name, list_names(input.names)));
     }
   }
   return fields;

@@ -62,9 +62,11 @@ void refuse_binary(std::string_view head, const std::string& name) {
       {"\xfd\x37zXZ", "compressed with xz"}};
   for (const auto& [magic, what] : kFormats) {
     if (!head.starts_with(magic)) continue;
-    throw RunError(fmt::format(
-        "{} is {}, which braid cannot read; give it CSV or JSON, plain or in gzip or zstd", name,
-        what));
+    throw input_error(
+        name,
+        fmt::format(
+            "this is {}, which braid cannot read; give it CSV or JSON, plain or in gzip or zstd",
+            what));
   }
 }
 
@@ -173,7 +175,7 @@ class Opener {
     }
     if (!encoding.empty() && !same_name(encoding, "utf-8") && !same_name(encoding, "utf8")) {
       std::unique_ptr<Decoder> decoder = utf8_decoder(encoding);
-      if (!decoder) throw RunError(fmt::format("{}: iconv lacks {}", input_.name, encoding));
+      if (!decoder) throw input_error(input_.name, "this system's iconv lacks " + encoding);
       add_layer(std::move(decoder));
     }
     if (peek().view().starts_with(kByteOrderMark)) input_.data_begin += kByteOrderMark.size();
@@ -224,15 +226,15 @@ class Opener {
     const Peek head = peek_records(*input_.bytes, input_.data_begin, '\n');
     if (trimmed(head.view()).empty() && head.is_paused) return false;
     if (head.view().empty() && !head.piece.failure.empty()) {
-      throw RunError(fmt::format("{}:{}: {}", input_.name, input_.first_line, head.piece.failure));
+      throw input_error(input_.name, head.piece.failure, input_.first_line);
     }
     if (head.view().empty() && !head.piece.is_last) {
       throw record_too_long(input_.name, input_.first_line);
     }
     CsvLayout layout = detect_csv(head.view(), options_);
     if (layout.names.size() > kMaxColumns) {
-      throw RunError(fmt::format("{} has {} columns, but the limit is 10,000", input_.name,
-                                 layout.names.size()));
+      throw input_error(input_.name, fmt::format("there are {} columns, but the limit is 10,000",
+                                                 layout.names.size()));
     }
     if (layout.header_begin > 0) {
       const auto titles = std::ranges::count(head.view().substr(0, layout.header_begin), '\n');
@@ -281,7 +283,8 @@ std::optional<OpenInput> open_input(const BytesPtr& raw, const std::string& path
 OpenInput open_file(const std::string& path, const ReadOptions& options) {
   const BytesPtr raw = open_bytes(path);
   if (raw->is_live()) {
-    throw RunError(fmt::format("{} is not a regular file; give a pipe a stream of its own", path));
+    throw input_error(path,
+                      "a glob must match only regular files; give a pipe a stream of its own");
   }
   return open_input(raw, path, options).value();
 }
@@ -294,16 +297,14 @@ std::vector<std::string> expand_glob(const std::string& pattern) {
   ::glob(pattern.c_str(), GLOB_NOSORT, nullptr, &matches);
   std::vector<std::string> paths(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
   ::globfree(&matches);
-  if (paths.empty()) throw RunError(fmt::format("no file matches {}", pattern));
+  if (paths.empty()) throw input_error(pattern, "no file matches");
   std::ranges::sort(paths);
   return paths;
 }
 
 RunError record_too_long(const std::string& name, std::int64_t line) {
-  return RunError{fmt::format(
-      "{}:{}: the record is longer than the limit of 16 MiB; is a quote left open, or is format "
-      "wrong?",
-      name, line)};
+  return input_error(name, "the record is longer than the limit of 16 MiB; is a quote left open?",
+                     line);
 }
 
 }  // namespace braid

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <utility>
 
+#include "core/expr/convert.hpp"
 #include "core/names.hpp"
 #include "core/text/format.hpp"
 #include "operators/io/input/inference.hpp"
@@ -23,10 +23,7 @@ Time instant_of(std::int64_t ticks, Time tick) {
 }
 
 Time instant_of(double ticks, Time tick) {
-  if (!(std::abs(ticks) < 9e18)) return ticks > 0 ? kForever : kNever;
-  const double whole = std::floor(ticks);
-  return shifted(instant_of(static_cast<std::int64_t>(whole), tick),
-                 std::llround((ticks - whole) * static_cast<double>(tick)));
+  return nearest_instant(ticks, tick);
 }
 
 Column instants_of(const Column& column, Time tick) {

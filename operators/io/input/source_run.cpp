@@ -136,7 +136,8 @@ class SourceRun final : public Source {
     error.origin = name_;
     error.line = delivery_.line;
     if (plan_.options.on_error == OnError::Stop) {
-      throw RunError(fmt::format("{}:{}: {}", error.origin, error.line, error.message));
+      throw input_error(name_, fmt::format("{} [{}]", error.message, fault_code(error.fault)),
+                        error.line);
     }
     error.data = escape_invalid_utf8(extent.in(delivery_.text.view()));
     error.time = timeline_.now();

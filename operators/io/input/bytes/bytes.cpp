@@ -15,8 +15,6 @@
 #include <system_error>
 #include <utility>
 
-#include "core/diagnostic.hpp"
-
 namespace braid {
 namespace {
 
@@ -201,6 +199,11 @@ class DecodedBytes final : public SequentialBytes {
 
 }  // namespace
 
+RunError input_error(std::string_view path, std::string_view message, std::int64_t line) {
+  return RunError{fmt::format("{}{}: error: {}", path == "-" ? "stdin" : path,
+                              line > 0 ? fmt::format(":{}", line) : "", message)};
+}
+
 bool is_live_path(const std::string& path) {
   struct stat status {};
   const int result = path == "-" ? ::fstat(STDIN_FILENO, &status) : ::stat(path.c_str(), &status);
@@ -212,10 +215,11 @@ BytesPtr open_bytes(const std::string& path) {
                                : ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   struct stat status {};
   if (input.get() < 0 || ::fstat(input.get(), &status) != 0) {
-    throw RunError(fmt::format("cannot read {}: {}", path, system_message()));
+    throw input_error(path, "cannot read the file: " + system_message());
   }
   if (S_ISDIR(status.st_mode)) {
-    throw RunError(fmt::format("{0} is a folder; to read its files, write {0}/*.csv", path));
+    throw input_error(path,
+                      fmt::format("this is a folder; to read its files, write {}/*.csv", path));
   }
   if (!S_ISREG(status.st_mode)) return std::make_shared<PipeBytes>(std::move(input));
   const off_t begin = std::clamp<off_t>(::lseek(input.get(), 0, SEEK_CUR), 0, status.st_size);

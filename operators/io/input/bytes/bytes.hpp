@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/diagnostic.hpp"
+
 namespace braid {
 
 /// The bytes of an input, read by position from any thread, whatever they come from.
@@ -45,6 +47,9 @@ class Decoder {
   /// Throws if the input must not end here.
   virtual void finish() {}
 };
+
+/// `place: error: message`, where the place is a path, with a line if one is known.
+RunError input_error(std::string_view path, std::string_view message, std::int64_t line = 0);
 
 /// Whether `path` names something other than a regular file. `-` is standard input.
 bool is_live_path(const std::string& path);

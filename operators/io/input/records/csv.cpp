@@ -111,6 +111,7 @@ class CsvSplitter final : public Splitter {
     }
     if (has_returns) {
       CellList& last = records.lists.emplace_back();
+      last.reserve(count);
       for (std::size_t row = 0; row < count; ++row) {
         last.add({marks[(row + 1) * width - 1] + 1, records.rows[row].end});
       }

@@ -63,6 +63,10 @@ struct Cells {
     const std::uint32_t begin = marks[row * stride] + 1;
     return {text + begin, marks[row * stride + 1] - begin};
   }
+  Extent extent_of(std::string_view part) const {
+    const auto begin = static_cast<std::uint32_t>(part.data() - text);
+    return {begin, static_cast<std::uint32_t>(begin + part.size())};
+  }
 };
 
 /// Marks for cells that do not lie side by side.
@@ -73,6 +77,7 @@ class CellList {
     marks_.push_back(cell.end);
   }
   std::size_t size() const { return marks_.size() / 2; }
+  void reserve(std::size_t count) { marks_.reserve(2 * count); }
   void truncate(std::size_t count) { marks_.resize(2 * count); }
   Cells in(const char* text) const { return {text, marks_.data(), 2, size()}; }
 

@@ -1,12 +1,7 @@
 #include "operators/io/input/records/separator_index.hpp"
 
-#include <bit>
-#include <cstring>
+#include "operators/io/input/vector_targets.hpp"
 
-// Highway compiles this file once for each instruction set that is left.
-#ifndef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2)
-#endif
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "operators/io/input/records/separator_index.cpp"
 #include <hwy/foreach_target.h>
@@ -66,6 +61,15 @@ class QuoteTracker {
   Bits strays_ = 0;
 };
 
+/// Anything if there is none.
+HWY_INLINE std::uint32_t lowest_bit(Bits bits) {
+#if HWY_TARGET == HWY_AVX2
+  return _tzcnt_u64(bits);
+#else
+  return hwy::Num0BitsBelowLS1Bit_Nonzero64(bits | Bits{1} << 63);
+#endif
+}
+
 /// Writes in groups of a fixed size: a few wasted stores cost less than a mispredicted branch.
 HWY_INLINE std::uint32_t* write_positions(Bits bits, std::uint32_t base, std::uint32_t* out) {
   constexpr int kGroup = 10;
@@ -75,7 +79,7 @@ HWY_INLINE std::uint32_t* write_positions(Bits bits, std::uint32_t base, std::ui
     volatile std::uint32_t* group = out;
 #pragma GCC unroll 10
     for (int i = 0; i < kGroup; ++i) {
-      group[i] = base + hwy::Num0BitsBelowLS1Bit_Nonzero64(bits | Bits{1} << 63);
+      group[i] = base + lowest_bit(bits);
       bits &= bits - 1;
     }
     out += kGroup;

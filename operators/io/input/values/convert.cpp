@@ -9,27 +9,11 @@
 #include "core/names.hpp"
 #include "core/text/parse.hpp"
 #include "operators/io/input/records/json.hpp"
+#include "operators/io/input/values/plain_numbers.hpp"
 #include "operators/io/input/values/quick.hpp"
 
 namespace braid {
 namespace {
-
-/// The one loop that nearly all input goes through. It notes the rows that `read` gives up on.
-/// Without `out`, the compiler drops the arithmetic and leaves the checks.
-template <typename T, bool kKeep, typename Read>
-[[gnu::noinline, gnu::flatten]] void read_each(Cells cells, T* out, Selection& odd, Read read) {
-  for (std::size_t row = 0; row < cells.count; ++row) {
-    T value{};
-    if (!read(cells[row], value)) [[unlikely]] {
-      [&]() __attribute__((noinline)) {
-        odd.push_back(row);
-      }
-      ();
-    } else if constexpr (kKeep) {
-      out[row] = value;
-    }
-  }
-}
 
 bool read_interval(std::string_view text, Time& value) {
   const std::optional<Duration> duration = parse_duration(text);
@@ -108,22 +92,7 @@ class Converter {
 
  private:
   void read_integers() {
-    // A loop for values like the block's first and last has the fewest steps and surprises.
-    const std::string_view first = bare_cells()[0];
-    const std::string_view last = bare_cells()[cells_.count - 1];
-    const bool is_signed = first.starts_with('-') || last.starts_with('-');
-    if (!is_signed && first.size() <= 7 && last.size() <= 7) {
-      read_usual<std::int64_t>([](std::string_view cell, std::int64_t& value) {
-        return quick::short_integer(cell, value);
-      });
-    } else if (!is_signed && first.size() == last.size() && first.size() - 11 < 6) {
-      read_usual<std::int64_t>([](std::string_view cell, std::int64_t& value) {
-        return quick::long_integer(cell, value);
-      });
-    } else {
-      read_usual<std::int64_t>(
-          [](std::string_view cell, std::int64_t& value) { return quick::integer(cell, value); });
-    }
+    read_plain_integers(bare_cells(), output<std::int64_t>(), odd_);
     read_odd<std::int64_t>([&](std::string_view text, std::int64_t& value) {
       return quick::integer(text, value) || read_bigint(text, column_.spelling.decimal, value);
     });
@@ -132,8 +101,7 @@ class Converter {
   void read_doubles() {
     const DecimalMark decimal = column_.spelling.decimal;
     const char mark = decimal == DecimalMark::Comma || decimal == DecimalMark::Doubtful ? ',' : '.';
-    read_usual<double>(
-        [mark](std::string_view cell, double& value) { return quick::decimal(cell, mark, value); });
+    read_plain_decimals(bare_cells(), mark, output<double>(), odd_);
     read_odd<double>([&](std::string_view text, double& value) {
       return read_double(text, decimal, value) &&
              !(column_.is_guessed && std::abs(value) >= kMaxExactInteger && loses_digits(text));
@@ -143,10 +111,17 @@ class Converter {
   void read_timestamps() {
     const Spelling& spelling = column_.spelling;
     // A pattern may give another meaning to what looks like ISO.
-    if (spelling.dates.pattern.starts_with("%Y-%d")) {
-      for (std::size_t row = 0; row < cells_.count; ++row) odd_.push_back(row);
-    } else {
-      read_usual<Time>(quick::Timestamps(spelling.dates.zone.is_utc()));
+    const bool takes_iso = !spelling.dates.pattern.starts_with("%Y-%d");
+    quick::Timestamps read(spelling.dates.zone.is_utc());
+    const Cells cells = bare_cells();
+    Time* out = output<Time>();
+    for (std::size_t row = 0; row < cells.count; ++row) {
+      Time value = 0;
+      if (!takes_iso || !read(cells[row], value)) [[unlikely]] {
+        odd_.push_back(row);
+      } else if (out != nullptr) {
+        out[row] = value;
+      }
     }
     read_odd<Time>([&](std::string_view text, Time& value) {
       return read_timestamp(text, spelling.dates, value) ||
@@ -169,7 +144,7 @@ class Converter {
     for (std::size_t row = 0; row < cells.count; ++row) {
       const std::string_view cell = cells[row];
       sizes = std::max(sizes, cell.size());
-      out[row] = quick::text(cell);
+      quick::text(cell, out[row]);
       if (cell.empty() || cell.front() == quote) [[unlikely]] {
         read_odd_string(row);
       }
@@ -182,10 +157,8 @@ class Converter {
     if (cells_[row].empty()) return set_null<StringRef>(row);
     const std::string_view text = records_.unquoted(cells_[row]);
     StringRef& value = result_.values<StringRef>()[row];
-    if (records_.is_json || text.find(records_.quote) == std::string_view::npos) {
-      value = quick::text(text);
-      return;
-    }
+    if (records_.is_json || text.find(records_.quote) == std::string_view::npos)
+      return quick::text(text, value);
     char* const copy = result_.text().allocate(text.size());
     std::size_t size = 0;
     for (std::size_t at = 0; at < text.size(); at += text[at] == records_.quote ? 2 : 1) {
@@ -194,25 +167,11 @@ class Converter {
     value = StringRef({copy, size});
   }
 
-  /// The cells, without their quotes if the column seems to have them throughout.
-  const Cells& bare_cells() {
-    if (bare_.text != nullptr) return bare_;
-    if (!records_.is_quoted(cells_[0])) return bare_ = cells_;
-    for (std::size_t row = 0; row < cells_.count; ++row) {
-      const std::string_view text = records_.unquoted(cells_[row]);
-      const std::uint32_t begin = text.data() - cells_.text;
-      bare_marks_.add({begin, static_cast<std::uint32_t>(begin + text.size())});
-    }
-    return bare_ = bare_marks_.in(cells_.text);
-  }
+  Cells bare_cells() { return without_quotes(records_, cells_, bare_marks_); }
 
-  template <typename T, typename Read>
-  void read_usual(Read read) {
-    if (result_.is_absent()) {
-      read_each<T, false>(bare_cells(), nullptr, odd_, read);
-    } else {
-      read_each<T, true>(bare_cells(), result_.values<T>(), odd_, read);
-    }
+  template <typename T>
+  T* output() {
+    return result_.is_absent() ? nullptr : result_.values<T>();
   }
 
   template <typename T, typename Read>
@@ -249,7 +208,7 @@ class Converter {
   Selection& misfits_;
   Column result_;
   Selection odd_;
-  Cells bare_;
+
   CellList bare_marks_;
 };
 
@@ -300,12 +259,16 @@ Cells tidied(const Cells& cells, const Spelling& spelling, CellList& storage) {
   if (!spelling.trim && !spelling.null) return cells;
   for (std::size_t row = 0; row < cells.count; ++row) {
     const std::string_view cell = spelling.trim ? trimmed(cells[row]) : cells[row];
-    if (cell.empty() || cell == spelling.null) {
-      storage.add({0, 0});
-    } else {
-      const std::uint32_t begin = cell.data() - cells.text;
-      storage.add({begin, static_cast<std::uint32_t>(begin + cell.size())});
-    }
+    storage.add(cell.empty() || cell == spelling.null ? Extent{0, 0} : cells.extent_of(cell));
+  }
+  return storage.in(cells.text);
+}
+
+Cells without_quotes(const Records& records, const Cells& cells, CellList& storage) {
+  if (cells.count == 0 || !records.is_quoted(cells[0])) return cells;
+  storage.reserve(cells.count);
+  for (std::size_t row = 0; row < cells.count; ++row) {
+    storage.add(cells.extent_of(records.unquoted(cells[row])));
   }
   return storage.in(cells.text);
 }

@@ -40,6 +40,9 @@ bool is_null_word(std::string_view text);
 /// The cells without blanks and with the spelling's NULL emptied. `storage` holds their marks.
 Cells tidied(const Cells& cells, const Spelling& spelling, CellList& storage);
 
+/// The cells without their quotes, if the column seems to have them throughout.
+Cells without_quotes(const Records& records, const Cells& cells, CellList& storage);
+
 /// The values of the cells, or an absent column if they are only to be checked. The rows whose
 /// cells do not read as the column's type are NULL, and are added to `misfits`.
 Column convert(const Records& records, const Cells& cells, const InputColumn& column, bool keep,

@@ -9,6 +9,8 @@
 namespace braid {
 namespace {
 
+constexpr std::size_t kMostWholeDigits = 17;
+
 bool is_digit(char c) {
   return c >= '0' && c <= '9';
 }
@@ -92,6 +94,13 @@ PlainNumber plain_number(std::string_view text, DecimalMark mark) {
   return with_point ? with_point : with_comma;
 }
 
+/// Digits, a point, and more digits than a group of thousands has: how programs print doubles.
+bool is_long_decimal(std::string_view text) {
+  const std::size_t point = text.find('.');
+  return point <= kMostWholeDigits && text.size() > point + 4 &&
+         std::ranges::count_if(text, is_digit) + 1 == std::ssize(text);
+}
+
 NumberShape integer_shape(std::string_view text) {
   std::int64_t value = 0;
   if (!parse_bigint(text, value)) return NumberShape::None;
@@ -103,7 +112,7 @@ NumberShape integer_shape(std::string_view text) {
 
 NumberShape number_shape(std::string_view text) {
   constexpr std::size_t kShortestPhoneNumber = 7;
-  constexpr std::size_t kMostWholeDigits = 17;
+
   const std::string_view body = text.substr(text.starts_with('-') || text.starts_with('+') ? 1 : 0);
   if (body.empty() || (body.size() > 1 && body[0] == '0' && is_digit(body[1]))) {
     return NumberShape::None;
@@ -117,6 +126,8 @@ NumberShape number_shape(std::string_view text) {
     if (body.back() != '.')
       return parse_double(text, value) ? NumberShape::Word : NumberShape::None;
   }
+
+  if (is_long_decimal(body)) return NumberShape::Point;
 
   const PlainNumber with_point(text, '.');
   const PlainNumber with_comma(text, ',');

@@ -51,24 +51,6 @@ inline Word number_of(Word digits) {
   return digits * (10'000 * 0x100000000U + 1) >> 32;
 }
 
-/// Up to 8 digits, with no sign.
-inline bool short_integer(std::string_view cell, std::int64_t& value) {
-  if (cell.size() - 1 >= 8) return false;
-  const Word digits = digits_before(cell.data() + cell.size(), cell.size());
-  value = static_cast<std::int64_t>(number_of(digits));
-  return non_digits(digits) == 0;
-}
-
-/// From 9 to 16 digits, with no sign.
-inline bool long_integer(std::string_view cell, std::int64_t& value) {
-  if (cell.size() - 9 >= 8) return false;
-  const char* end = cell.data() + cell.size();
-  const Word low = digits_before(end, 8);
-  const Word high = digits_before(end - 8, cell.size() - 8);
-  value = static_cast<std::int64_t>(number_of(high) * 100'000'000 + number_of(low));
-  return (non_digits(low) | non_digits(high)) == 0;
-}
-
 /// Any integer of up to 19 digits but the very lowest.
 inline bool integer(std::string_view cell, std::int64_t& value) {
   const bool negative = *cell.data() == '-';
@@ -87,65 +69,6 @@ inline bool integer(std::string_view cell, std::int64_t& value) {
   }
   value = static_cast<std::int64_t>(negative ? 0 - magnitude : magnitude);
   return faults == 0;
-}
-
-/// Up to eight bytes of a number, without the decimal mark that may be among them.
-struct DecimalPart {
-  Word digits;
-  unsigned places;  ///< The digits after the mark.
-  bool has_mark;
-  bool is_valid;
-
-  DecimalPart(const char* end, std::size_t count, char mark) {
-    const Word word = digits_before(end, count);
-    const Word flag = non_digits(word) >> 7;
-    has_mark = flag != 0;
-    const Word rest = word ^ flag * static_cast<std::uint8_t>(mark ^ '0');
-    const Word before = flag - (has_mark ? 1 : 0);
-    is_valid = ((flag & before) | (rest & flag * 0xFF)) == 0;
-    digits = (rest & ~before) | (rest & before) << 8;
-    // The product's top byte is the one that lies as far from the top as the mark from the bottom.
-    places = (flag * 0x0706050403020100U >> 56) & 7;
-  }
-};
-
-inline constexpr double kPowersOfTen[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                          1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-
-/// Up to 15 bytes of digits and one mark. Both the digits and the power of ten are exact as
-/// doubles, so their quotient is correctly rounded.
-inline bool decimal(std::string_view cell, char mark, double& value) {
-  const bool negative = *cell.data() == '-';
-  const std::size_t count = cell.size() - (negative ? 1 : 0);
-  const char* end = cell.data() + cell.size();
-  Word digits = 0;
-  unsigned places = 0;
-  if (count - 1 < 8) {
-    const DecimalPart part(end, count, mark);
-    if (!part.is_valid || count == (part.has_mark ? 1 : 0)) return false;
-    digits = number_of(part.digits);
-    places = part.places;
-  } else if (count - 9 < 7) {
-    const DecimalPart low(end, 8, mark);
-    if (!low.is_valid) return false;
-    if (low.has_mark) {
-      const Word high = digits_before(end - 8, count - 8);
-      if (non_digits(high) != 0) return false;
-      digits = number_of(high) * 10'000'000 + number_of(low.digits);
-      places = low.places;
-    } else {
-      const DecimalPart high(end - 8, count - 8, mark);
-      if (!high.is_valid) return false;
-      digits = number_of(high.digits) * 100'000'000 + number_of(low.digits);
-      places = high.has_mark ? high.places + 8 : 0;
-    }
-  } else {
-    return false;
-  }
-  const double magnitude = static_cast<double>(static_cast<std::int64_t>(digits));
-  value = std::bit_cast<double>(std::bit_cast<Word>(magnitude / kPowersOfTen[places]) |
-                                Word{negative} << 63);
-  return true;
 }
 
 /// Reads `2024-03-13 08:00:00`, with `T` for the blank, a fraction and `Z` if they are there. It
@@ -194,13 +117,13 @@ class Timestamps {
   static bool add_fraction(std::string_view fraction, Time& value) {
     constexpr static Time kScales[] = {0,      100'000'000, 10'000'000, 1'000'000, 100'000,
                                        10'000, 1'000,       100,        10,        1};
-    const std::string_view digits(fraction.data() + 1, fraction.size() - 1);
-    std::int64_t number = 0;
-    if (fraction.front() != '.' || digits.size() > 9 ||
-        !(short_integer(digits, number) || long_integer(digits, number))) {
-      return false;
-    }
-    value += number * kScales[digits.size()];
+    const std::size_t count = fraction.size() - 1;
+    if (fraction.front() != '.' || count - 1 >= 9) return false;
+    const char* end = fraction.data() + fraction.size();
+    const Word low = digits_before(end, std::min<std::size_t>(count, 8));
+    const Word ninth = count == 9 ? digits_before(end - 8, 1) >> 56 : 0;
+    if (non_digits(low) != 0 || ninth > 9) return false;
+    value += static_cast<Time>(ninth * 100'000'000 + number_of(low)) * kScales[count];
     return true;
   }
 
@@ -210,20 +133,21 @@ class Timestamps {
   Time midnight_ = 0;
 };
 
-/// A reference to the cell's text, built without a branch on the length of short text.
-inline StringRef text(std::string_view cell) {
-  struct Words {
-    Word first;
-    Word second;
-  };
+/// Makes a reference to the cell's text, without a branch on the length of short text. The halves
+/// are stored one by one: a processor stalls on reading them back as one.
+inline void text(std::string_view cell, StringRef& value) {
   const std::size_t size = cell.size();
-  const Word head = load(cell.data());
-  if (size > StringRef::kInlineBytes) {
-    return std::bit_cast<StringRef>(Words{head << 32 | size, std::bit_cast<Word>(cell.data())});
+  Word first = load(cell.data());
+  Word second = std::bit_cast<Word>(cell.data());
+  if (size <= StringRef::kInlineBytes) {
+    const std::size_t in_first = std::min<std::size_t>(size, 4);
+    first &= ~kLastBytes[8 - in_first];
+    second = load(cell.data() + 4) & ~kLastBytes[8 - (size - in_first)];
   }
-  const std::size_t in_head = std::min<std::size_t>(size, 4);
-  return std::bit_cast<StringRef>(Words{(head & ~kLastBytes[8 - in_head]) << 32 | size,
-                                        load(cell.data() + 4) & ~kLastBytes[8 - (size - in_head)]});
+  first = first << 32 | size;
+  char* bytes = reinterpret_cast<char*>(&value);
+  std::memcpy(bytes, &first, sizeof first);
+  std::memcpy(bytes + sizeof first, &second, sizeof second);
 }
 
 }  // namespace braid::quick

@@ -4,31 +4,21 @@
 #include <numeric>
 
 #include "core/names.hpp"
+#include "operators/io/input/values/plain_numbers.hpp"
 #include "operators/io/input/values/quick.hpp"
 
 namespace braid {
 namespace {
 
-/// number_shape for the usual spellings; None for all others.
-NumberShape quick_shape(std::string_view text) {
-  const std::string_view body = text.substr(text.front() == '-' ? 1 : 0);
-  if (body.size() > 1 && body[0] == '0' && body[1] != '.') return NumberShape::None;
-  std::int64_t integer = 0;
-  if (quick::short_integer(body, integer)) return NumberShape::Integer;
-  if (quick::long_integer(body, integer)) {
-    return integer <= kMaxExactInteger ? NumberShape::Integer : NumberShape::WideInteger;
-  }
-  double number = 0;
-  if (!quick::decimal(text, '.', number)) return NumberShape::None;
-  const bool may_be_thousands =
-      body.size() >= 5 && body.size() <= 7 && body[body.size() - 4] == '.' && body[0] != '0';
-  return may_be_thousands ? NumberShape::EitherPoint : NumberShape::Point;
+template <typename Shape, std::size_t kSize>
+std::size_t& count_of(Shape shape, std::array<std::size_t, kSize>& counts) {
+  return counts[static_cast<std::size_t>(shape)];
 }
 
 template <typename Shape, std::size_t kSize>
 bool tally(Shape shape, std::array<std::size_t, kSize>& counts) {
   if (shape == Shape::None) return false;
-  ++counts[static_cast<std::size_t>(shape)];
+  ++count_of(shape, counts);
   return true;
 }
 
@@ -50,28 +40,41 @@ std::size_t ColumnSurvey::dates() const {
 }
 
 void ColumnSurvey::add(const Records& records, const Cells& cells, const Spelling& spelling) {
+  if (cells.count == 0) return;
+  CellList storage;
+  const Cells bare = without_quotes(records, cells, storage);
+  Selection odd;
   quick::Timestamps is_timestamp(true);
-  for (std::size_t row = 0; row < cells.count; ++row) {
+  Time time = 0;
+  if (is_timestamp(bare[0], time)) {
+    for (std::size_t row = 0; row < bare.count; ++row) {
+      if (!is_timestamp(bare[row], time)) odd.push_back(row);
+    }
+    count_of(DateShape::Certain, date_shapes) += bare.count - odd.size();
+  } else {
+    const PlainShapes plain = count_plain_shapes(records.is_json ? cells : bare, odd);
+    count_of(NumberShape::Integer, number_shapes) += plain.integer;
+    count_of(NumberShape::Point, number_shapes) += plain.point;
+    count_of(NumberShape::EitherPoint, number_shapes) += plain.either_point;
+  }
+  for (const std::uint32_t row : odd) {
     const std::string_view cell = cells[row];
     if (cell.empty()) continue;
-    const bool is_bare = !records.is_quoted(cell);
-    const bool may_be_number = is_bare || !records.is_json;
-    std::string_view text = records.unquoted(cell);
-    Time time = 0;
-    if (is_timestamp(text, time) && tally(DateShape::Certain, date_shapes)) continue;
-    if (may_be_number && !text.empty() && tally(quick_shape(text), number_shapes)) continue;
+    add_odd(trimmed(records.unquoted(cell)), !(records.is_json && records.is_quoted(cell)),
+            spelling);
+  }
+}
 
-    text = trimmed(text);
-    if (is_null_word(text)) {
-      ++null_words;
-    } else if (may_be_number && (same_name(text, "true") || same_name(text, "false"))) {
-      ++booleans;
-    } else if (!(may_be_number && tally(number_shape(text), number_shapes)) &&
-               !tally(date_shape(text, spelling.dates), date_shapes)) {
-      ++texts;
-      if (first_text.empty() && text.find_first_not_of("0123456789") != std::string_view::npos) {
-        first_text = quoted_excerpt(text);
-      }
+void ColumnSurvey::add_odd(std::string_view text, bool may_be_number, const Spelling& spelling) {
+  if (is_null_word(text)) {
+    ++null_words;
+  } else if (may_be_number && (same_name(text, "true") || same_name(text, "false"))) {
+    ++booleans;
+  } else if (!(may_be_number && tally(number_shape(text), number_shapes)) &&
+             !tally(date_shape(text, spelling.dates), date_shapes)) {
+    ++texts;
+    if (first_text.empty() && text.find_first_not_of("0123456789") != std::string_view::npos) {
+      first_text = quoted_excerpt(text);
     }
   }
 }

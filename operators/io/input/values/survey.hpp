@@ -36,6 +36,9 @@ struct ColumnSurvey {
 
   void add(const Records& records, const Cells& cells, const Spelling& spelling);
   void add(const ColumnSurvey& other);
+
+ private:
+  void add_odd(std::string_view text, bool may_be_number, const Spelling& spelling);
 };
 
 /// What some records tell about their columns, in the order in which those first appear.

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/column.hpp"
+#include "operators/io/input/records/records.hpp"
+
+// Whole columns of plain numbers, several at a time with vector instructions. A plain number is up
+// to 16 bytes: a minus sign if it is negative, digits, and perhaps one decimal mark. Each function
+// gives exactly what the careful readers would, and adds the rows that it leaves to them to `odd`.
+// `out` has a Column's slack, or is null if the cells are only to be checked.
+
+namespace braid {
+
+void read_plain_integers(const Cells& cells, std::int64_t* out, Selection& odd);
+void read_plain_decimals(const Cells& cells, char mark, double* out, Selection& odd);
+
+/// How many cells have the NumberShape of the same name.
+struct PlainShapes {
+  std::size_t integer = 0;
+  std::size_t point = 0;
+  std::size_t either_point = 0;
+};
+
+PlainShapes count_plain_shapes(const Cells& cells, Selection& odd);
+
+}  // namespace braid
