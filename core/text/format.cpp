@@ -1,5 +1,6 @@
 #include "core/text/format.hpp"
 
+#include <array>
 #include <bit>
 #include <charconv>
 #include <chrono>
@@ -20,14 +21,18 @@ char* put(std::string_view text, char* out) {
   return out + text.size();
 }
 
-/// The eight digits of `value`, one per byte. Each step divides every lane at once, by multiplying
-/// with a reciprocal: two lanes of four digits, four of two, eight of one.
-std::uint64_t spread_digits(std::uint64_t value) {
-  const std::uint64_t fours = value / 10'000 | (value % 10'000) << 32;
-  const std::uint64_t hundreds = (fours * 10'486 >> 20) & 0x0000'007F'0000'007F;
-  const std::uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
-  const std::uint64_t tens = (twos * 103 >> 10) & 0x000F'000F'000F'000F;
-  return tens | (twos - tens * 10) << 8;
+/// The four digits of each number below 10,000, one per byte.
+constexpr auto kFourDigits = [] {
+  std::array<std::uint32_t, 10'000> table{};
+  for (std::uint32_t n = 0; n < table.size(); ++n) {
+    table[n] = n / 1000 | (n / 100 % 10) << 8 | (n / 10 % 10) << 16 | (n % 10) << 24;
+  }
+  return table;
+}();
+
+/// The eight digits of `value`, one per byte.
+std::uint64_t spread_digits(std::uint32_t value) {
+  return kFourDigits[value / 10'000] | std::uint64_t{kFourDigits[value % 10'000]} << 32;
 }
 
 /// Stores all eight bytes, and keeps the first `count`.
@@ -44,13 +49,12 @@ char* put_leading(std::uint64_t value, char* out) {
   return put_digits(digits >> 8 * zeros, 8 - zeros, out);
 }
 
-/// The eight digits after a decimal point, without trailing zeros but at least one.
-char* put_fraction(std::uint64_t value, char* out) {
-  const std::uint64_t digits = spread_digits(value);
+/// The digits after a decimal point, without trailing zeros but at least one.
+char* put_fraction(std::uint64_t digits, char* out) {
   return put_digits(digits, 8 - std::countl_zero(digits | 1) / 8, out);
 }
 
-char* put_unsigned(std::uint64_t value, char* out) {
+inline char* put_unsigned(std::uint64_t value, char* out) {
   if (value < kTenToTheEighth) return put_leading(value, out);
   const std::uint64_t high = value / kTenToTheEighth;
   if (high < kTenToTheEighth) {
@@ -63,26 +67,51 @@ char* put_unsigned(std::uint64_t value, char* out) {
 }
 
 /// Three numbers of two digits with a separator between them, as in `10:00:00`.
-char* put_three_pairs(std::uint64_t a, std::uint64_t b, std::uint64_t c, char separator,
+char* put_three_pairs(std::uint32_t a, std::uint32_t b, std::uint32_t c, char separator,
                       char* out) {
-  const std::uint64_t pairs = a | b << 24 | c << 48;
-  const std::uint64_t tens = (pairs * 103 >> 10) & 0x000F'0000'0F00'000F;
-  put_digits(tens | (pairs - tens * 10) << 8, 8, out);
+  const auto pair = [](std::uint32_t value) { return std::uint64_t{kFourDigits[value] >> 16}; };
+  put_digits(pair(a) | pair(b) << 24 | pair(c) << 48, 8, out);
   out[2] = out[5] = separator;
   return out + 8;
 }
 
-/// Writes a number that has at most six decimals, or returns null. No two decimals of 15 digits
-/// read as the same double, so one that divides back to `magnitude` is its shortest text.
+/// Writes a number that is a whole multiple of 1 / kScale, or returns null. No two decimals of 15
+/// digits read as the same double, so one that divides back to `magnitude` is its shortest text.
+template <std::uint64_t kScale>
 char* put_short_decimal(double magnitude, char* out) {
-  constexpr std::uint64_t kScale = 1'000'000;
-  if (magnitude >= 1e9) return nullptr;
+  if (magnitude >= 1e15 / kScale) return nullptr;
   // NOLINTNEXTLINE(bugprone-incorrect-roundings): the division below checks the result.
-  const auto millionths = static_cast<std::int64_t>(magnitude * kScale + 0.5);
-  if (static_cast<double>(millionths) / kScale != magnitude) return nullptr;
-  out = put_unsigned(millionths / kScale, out);
+  const auto scaled = static_cast<std::int64_t>(magnitude * kScale + 0.5);
+  if (static_cast<double>(scaled) / kScale != magnitude) return nullptr;
+  out = put_unsigned(scaled / kScale, out);
   *out++ = '.';
-  return put_fraction(millionths % kScale * 100, out);
+  const auto fraction = static_cast<std::uint32_t>(scaled % kScale);
+  return put_fraction(kScale == 10'000 ? kFourDigits[fraction] : spread_digits(fraction), out);
+}
+
+[[gnu::noinline]] char* put_any_magnitude(double magnitude, char* out) {
+  constexpr std::size_t kLongestText = 24;
+  if (magnitude >= 1e16 || magnitude < 1e-4) {
+    return std::to_chars(out, out + kLongestText, magnitude, std::chars_format::scientific).ptr;
+  }
+  if (char* end = put_short_decimal<kTenToTheEighth>(magnitude, out)) return end;
+  const auto whole = static_cast<std::int64_t>(magnitude);
+  if (static_cast<double>(whole) == magnitude) return put(".0", put_unsigned(whole, out));
+  return std::to_chars(out, out + kLongestText, magnitude, std::chars_format::fixed).ptr;
+}
+
+/// `2013-01-01T` for a day since 1970. A stream stays on one day for long, so the last is kept.
+char* put_date(std::int64_t day, char* out) {
+  thread_local std::int64_t known_day = 0;
+  thread_local char known_text[16] = "1970-01-01T";
+  if (day != known_day) {
+    const std::chrono::year_month_day date{std::chrono::sys_days{std::chrono::days{day}}};
+    const auto year = static_cast<unsigned>(static_cast<int>(date.year()));
+    put_three_pairs(year % 100, static_cast<unsigned>(date.month()),
+                    static_cast<unsigned>(date.day()), '-', put_leading(year / 100, known_text));
+    known_day = day;
+  }
+  return put({known_text, 11}, out);
 }
 
 char* put_coordinate(double value, char* out) {
@@ -99,36 +128,23 @@ char* format_bigint(std::int64_t value, char* out) {
 }
 
 char* format_double(double value, char* out) {
-  constexpr std::size_t kLongestText = 24;
   if (std::isnan(value)) return put("nan", out);
   *out = '-';
   out += std::signbit(value) ? 1 : 0;
-  const double magnitude = std::abs(value);
-  if (magnitude >= 1e16 || (magnitude < 1e-4 && magnitude != 0)) {
-    return std::to_chars(out, out + kLongestText, magnitude, std::chars_format::scientific).ptr;
-  }
-  if (char* end = put_short_decimal(magnitude, out)) return end;
-  const auto whole = static_cast<std::int64_t>(magnitude);
-  if (static_cast<double>(whole) == magnitude) return put(".0", put_unsigned(whole, out));
-  return std::to_chars(out, out + kLongestText, magnitude, std::chars_format::fixed).ptr;
+  if (char* end = put_short_decimal<10'000>(std::abs(value), out)) return end;
+  return put_any_magnitude(std::abs(value), out);
 }
 
 char* format_timestamp(Time value, char* out) {
-  const std::chrono::year_month_day date{
-      std::chrono::sys_days{std::chrono::days{floor_div(value, kDay)}}};
-  const auto year = static_cast<unsigned>(static_cast<int>(date.year()));
-  out = put_leading(year / 100, out);
-  out = put_three_pairs(year % 100, static_cast<unsigned>(date.month()),
-                        static_cast<unsigned>(date.day()), '-', out);
-  *out++ = 'T';
-
+  out = put_date(floor_div(value, kDay), out);
   const auto of_day = static_cast<std::uint64_t>(value % kDay + (value % kDay < 0 ? kDay : 0));
-  const std::uint64_t seconds = of_day / kSecond;
+  const auto seconds = static_cast<std::uint32_t>(of_day / kSecond);
   out = put_three_pairs(seconds / 3600, seconds / 60 % 60, seconds % 60, ':', out);
-  if (const std::uint64_t nanoseconds = of_day % kSecond; nanoseconds != 0) {
+  if (const auto nanoseconds = static_cast<std::uint32_t>(of_day % kSecond); nanoseconds != 0) {
     *out++ = '.';
-    *out++ = static_cast<char>('0' + nanoseconds / kTenToTheEighth);
-    if (nanoseconds % kTenToTheEighth != 0) out = put_fraction(nanoseconds % kTenToTheEighth, out);
+    const std::uint64_t digits = spread_digits(nanoseconds / 10);
+    const std::uint32_t last = nanoseconds % 10;
+    out = last == 0 ? put_fraction(digits, out) : put_digits(last, 1, put_digits(digits, 8, out));
   }
   *out++ = 'Z';
   return out;

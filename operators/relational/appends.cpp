@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "core/expr/build.hpp"
+#include "core/saved_state.hpp"
 #include "core/text/format.hpp"
 #include "operators/relational/operators.hpp"
 #include "operators/relational/row_wise.hpp"
@@ -45,6 +46,14 @@ class Appends final : public RowWiseOperator {
     if (ends_with_period_ && time >= period_.to) time = kForever;
     if (time == kForever && !kept_any_ && skipped_ > 0) warn_of_skipped();
     context_.advance(time);
+  }
+
+  void save(StateWriter& out) const override {
+    out(kept_any_, skipped_, skipped_starts_.low, skipped_starts_.high);
+  }
+
+  void restore(StateReader& in) override {
+    in(kept_any_, skipped_, skipped_starts_.low, skipped_starts_.high);
   }
 
  private:

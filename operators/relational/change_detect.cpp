@@ -71,6 +71,19 @@ class ChangeDetect final : public RowWiseOperator {
     return rows_.state() + StateSize{0, keys_.bytes() + references_.capacity() * sizeof(Reference)};
   }
 
+  void save(StateWriter& out) const override {
+    keys_.save(out);
+    rows_.save(out);
+    for (const Reference& reference : references_) out(reference.slot, reference.suppressed);
+  }
+
+  void restore(StateReader& in) override {
+    keys_.restore(in);
+    rows_.restore(in);
+    references_.resize(keys_.group_limit());
+    for (Reference& reference : references_) in(reference.slot, reference.suppressed);
+  }
+
  private:
   static constexpr std::uint32_t kNoRow = ~std::uint32_t{0};
 

@@ -156,14 +156,13 @@ BlueprintPtr bind_rename(const OperatorCall& call) {
   const auto* aliases = arguments.find<std::vector<Word>>("aliases");
   const auto* qualifier = arguments.find<std::string>("type");
   if (aliases == nullptr && qualifier == nullptr && !arguments.get("noOp", false)) {
-    throw ScriptError(call.span, "RENAME has nothing to rename", "give aliases, type or both");
+    throw ScriptError(call.span, "RENAME has nothing to rename", "give aliases or type");
   }
   Mapping mapping = identity(call.inputs[0]);
-  if (qualifier != nullptr) {
-    for (Field& field : mapping.fields) field.qualifier = *qualifier;
-  }
   if (aliases != nullptr) {
     (arguments.get("pairs", false) ? rename_pairs : rename_all)(call, *aliases, mapping.fields);
+  } else if (qualifier != nullptr) {
+    for (Field& field : mapping.fields) field.qualifier = *qualifier;
   }
   return std::make_shared<MapBlueprint>(call.inputs[0], std::move(mapping));
 }
@@ -208,15 +207,18 @@ OperatorDescriptor project_operator() {
 }
 
 OperatorDescriptor rename_operator() {
-  return {.name = "RENAME",
-          .help = "Gives columns new names or a new qualifier.",
-          .example = "RENAME({aliases = ['v', 'price'], pairs = true}, a)",
-          .parameters = {{"aliases", ParameterKind::Words, "A name for every column, in order."},
-                         {"pairs", ParameterKind::Boolean,
-                          "Reads aliases as old, new, old, new, and leaves the other columns."},
-                         {"type", ParameterKind::Text, "The new qualifier of all columns."},
-                         {"noOp", ParameterKind::Boolean, kNoEffectHelp}},
-          .bind = bind_rename};
+  return {
+      .name = "RENAME",
+      .help = "Gives columns new names or a new qualifier.",
+      .example = "RENAME({aliases = ['v', 'price'], pairs = true}, a)",
+      .parameters =
+          {{"aliases", ParameterKind::Words, "A name for every column, in order."},
+           {"pairs", ParameterKind::Boolean,
+            "Reads aliases as old, new, old, new, and leaves the other columns."},
+           {"type", ParameterKind::Text,
+            "The new qualifier of all columns. As in Odysseus, it has no effect beside aliases."},
+           {"noOp", ParameterKind::Boolean, kNoEffectHelp}},
+      .bind = bind_rename};
 }
 
 OperatorDescriptor timestamp_to_payload_operator() {

@@ -48,7 +48,8 @@ void emit_rows(Context& context, const Batch& batch, std::span<const Selection> 
 Selection reject_failures(Context& context, std::size_t rows, Failures failures);
 
 /// An operator that holds no row back, so that closings and time simply pass through it.
-class RowWiseOperator : public Operator {
+/// One that remembers earlier rows overrides save and restore.
+class RowWiseOperator : public StatelessOperator {
  public:
   void close(std::size_t port, std::span<const Closing> closings) override;
   void advance(std::size_t port, Time time) override;

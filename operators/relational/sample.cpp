@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "core/saved_state.hpp"
 #include "operators/relational/operators.hpp"
 #include "operators/relational/row_wise.hpp"
 #include "operators/window/window_arguments.hpp"
@@ -24,6 +25,10 @@ class Sample final : public RowWiseOperator {
     }
     emit_rows(context_, batch, by_port_);
   }
+
+  void save(StateWriter& out) const override { out(seen_, next_due_); }
+
+  void restore(StateReader& in) override { in(seen_, next_due_); }
 
  private:
   bool is_picked(Time start) {

@@ -121,6 +121,16 @@ class Sort final : public Operator {
 
   StateSize state() const override { return {held_.size(), held_.bytes()}; }
 
+  void save(StateWriter& out) const override {
+    out(last_start_);
+    held_.save(out);
+  }
+
+  void restore(StateReader& in) override {
+    in(last_start_);
+    held_.restore(in);
+  }
+
  private:
   std::vector<RowNumber> first_rows() const {
     if (held_.size() == 0) return {};

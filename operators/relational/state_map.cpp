@@ -47,6 +47,18 @@ class StateMap final : public RowWiseOperator {
     return rows_.state() + StateSize{0, keys_.bytes() + rings_.capacity() * sizeof(Slot)};
   }
 
+  void save(StateWriter& out) const override {
+    keys_.save(out);
+    rows_.save(out);
+    out(rings_, oldest_);
+  }
+
+  void restore(StateReader& in) override {
+    keys_.restore(in);
+    rows_.restore(in);
+    in(rings_, oldest_);
+  }
+
  private:
   using Slot = RowPool::Slot;
 

@@ -11,7 +11,7 @@
 namespace braid {
 namespace {
 
-class TimeShift final : public Operator {
+class TimeShift final : public StatelessOperator {
  public:
   TimeShift(Time shift, Span span, Context& context)
       : shift_(shift), span_(std::move(span)), context_(context) {}

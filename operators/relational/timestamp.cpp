@@ -1,11 +1,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
 #include <utility>
 
+#include "core/expr/convert.hpp"
 #include "core/names.hpp"
+#include "core/saved_state.hpp"
 #include "core/text/format.hpp"
 #include "operators/io/input/values/dates.hpp"
 #include "operators/relational/operators.hpp"
@@ -24,21 +25,23 @@ struct TimeReader {
 
   bool scales() const { return factor != 1 || offset != 0; }
 
-  /// Nothing for text that is no time, and for NaN. Beyond time's range, kNever or kForever.
-  std::optional<Time> read(const Column& column, std::size_t row) const {
+  /// kForever for a time after 2262, and kNever for any other value that no row can have.
+  Time read(const Column& column, std::size_t row) const {
     if (column.type() == TypeId::Timestamp) return column.values<Time>()[row];
     if (column.type() == TypeId::BigInt) return of_ticks(column.values<std::int64_t>()[row]);
-    if (column.type() == TypeId::Double) return of_ticks(column.values<double>()[row]);
+    if (column.type() == TypeId::Double) {
+      return nearest_instant(column.values<double>()[row] * factor + offset, tick);
+    }
     const std::string_view text = trimmed(column.values<StringRef>()[row].view());
     if (Time time = 0; read_timestamp(text, dates, time)) return time;
-    return is_far_future(text) ? std::optional(kForever) : std::nullopt;
+    return is_far_future(text) ? kForever : kNever;
   }
 
-  /// A long double holds every Time exactly.
-  std::optional<Time> of_ticks(long double ticks) const {
-    const long double time = (ticks * factor + offset) * tick;
-    if (std::isnan(time)) return std::nullopt;
-    return std::llrint(std::clamp<long double>(time, kNever, kForever));
+  Time of_ticks(__int128 ticks) const {
+    const auto clamped = [](__int128 value) {
+      return std::clamp<__int128>(value, kNever, kForever);
+    };
+    return static_cast<Time>(clamped(clamped(ticks * factor + offset) * tick));
   }
 };
 
@@ -109,6 +112,16 @@ class Timestamp final : public Operator {
 
   StateSize state() const override { return waiting_.state(); }
 
+  void save(StateWriter& out) const override {
+    out(latest_);
+    waiting_.save(out);
+  }
+
+  void restore(StateReader& in) override {
+    in(latest_);
+    waiting_.restore(in);
+  }
+
  private:
   static Column values_of(const ExprPtr& expr, const Batch& batch, Failures& failures) {
     return expr != nullptr ? evaluate(*expr, batch, failures) : Column();
@@ -125,11 +138,11 @@ class Timestamp final : public Operator {
   std::optional<RowError> retime(const Column& starts, const Column& ends, std::size_t row,
                                  Time& start, Time& end) const {
     if (!starts.is_absent()) {
-      start = starts.is_null(row) ? kNever : settings_.reader.read(starts, row).value_or(kNever);
+      start = starts.is_null(row) ? kNever : settings_.reader.read(starts, row);
       if (start <= kBeforeTime || start == kForever) return unreadable("start", starts, row);
     }
     if (!ends.is_absent() && !means_no_end(ends, row)) {
-      end = settings_.reader.read(ends, row).value_or(kNever);
+      end = settings_.reader.read(ends, row);
       if (end == kNever) return unreadable("end", ends, row);
     }
     if (end < start) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/expr/build.hpp"
+#include "core/saved_state.hpp"
 #include "operators/relational/operators.hpp"
 #include "operators/relational/row_wise.hpp"
 #include "operators/state/reorder_buffer.hpp"
@@ -51,6 +52,16 @@ class Union final : public Operator {
   }
 
   StateSize state() const override { return waiting_.state(); }
+
+  void save(StateWriter& out) const override {
+    out(times_, spare_id_);
+    waiting_.save(out);
+  }
+
+  void restore(StateReader& in) override {
+    in(times_, spare_id_);
+    waiting_.restore(in);
+  }
 
  private:
   std::int64_t output_id(std::size_t port, std::int64_t id) const {

@@ -1,5 +1,6 @@
 #include "operators/state/held_rows.hpp"
 
+#include <numeric>
 #include <utility>
 
 namespace braid {
@@ -7,7 +8,7 @@ namespace braid {
 void HeldRows::append(const Batch& batch) {
   const RowNumber first = end();
   std::vector<Column> columns = batch.columns;
-  columns.push_back(batch.id);
+  columns.insert(columns.begin(), batch.id);
   rows_.append(columns, batch.rows);
   starts_.cover(first, end());
   ends_.cover(first, end());
@@ -15,6 +16,12 @@ void HeldRows::append(const Batch& batch) {
     starts_[first + row] = batch.starts()[row];
     ends_[first + row] = batch.end_of(row);
   }
+}
+
+Column HeldRows::ids() const {
+  std::vector<RowNumber> all(rows_.size());
+  std::iota(all.begin(), all.end(), begin());
+  return rows_.gather(0, all);
 }
 
 Batch HeldRows::take_before(RowNumber limit) {
@@ -33,13 +40,25 @@ Batch HeldRows::take_before(RowNumber limit) {
   batch.start.truncate(batch.rows);
   batch.end.truncate(batch.rows);
   batch.columns = rows_.gather({taken_.data(), batch.rows});
-  batch.id = std::move(batch.columns.back());
-  batch.columns.pop_back();
+  batch.id = std::move(batch.columns.front());
+  batch.columns.erase(batch.columns.begin());
 
   rows_.free_before(limit);
   starts_.free_before(limit);
   ends_.free_before(limit);
   return batch;
+}
+
+void HeldRows::save(StateWriter& out) const {
+  rows_.save(out);
+  starts_.save(out, begin(), end());
+  ends_.save(out, begin(), end());
+}
+
+void HeldRows::restore(StateReader& in) {
+  rows_.restore(in);
+  starts_.restore(in, begin(), end());
+  ends_.restore(in, begin(), end());
 }
 
 }  // namespace braid

@@ -20,6 +20,9 @@ class HeldRows {
   Time start_of(RowNumber row) const { return starts_[row]; }
   Time& end_of(RowNumber row) { return ends_[row]; }
 
+  /// The ids of all rows, oldest first.
+  Column ids() const;
+
   /// Removes the rows before `limit`, and returns those of them whose interval is not empty.
   Batch take_before(RowNumber limit);
 
@@ -27,8 +30,11 @@ class HeldRows {
     return {rows_.size(), rows_.bytes() + starts_.bytes() + ends_.bytes()};
   }
 
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
+
  private:
-  RowStore rows_;  ///< The columns, then the id.
+  RowStore rows_;  ///< The id, then the columns.
   PagedArray<Time> starts_;
   PagedArray<Time> ends_;
   std::vector<RowNumber> taken_;

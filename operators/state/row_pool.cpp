@@ -50,4 +50,14 @@ void RowPool::compact() {
   for (std::size_t row = 0; row < owners.size(); ++row) rows_[owners[row]] = row;
 }
 
+void RowPool::save(StateWriter& out) const {
+  store_.save(out);
+  out(rows_, free_);
+}
+
+void RowPool::restore(StateReader& in) {
+  store_.restore(in);
+  in(rows_, free_);
+}
+
 }  // namespace braid

@@ -36,6 +36,9 @@ class RowPool {
     return {rows_.size() - free_.size(), store_.bytes() + rows_.capacity() * sizeof(RowNumber)};
   }
 
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
+
  private:
   std::vector<RowNumber> rows_of(std::span<const Slot> slots) const;
   void compact();

@@ -29,7 +29,6 @@ class BatchWindow final : public OpenWindow {
 
   void take(const Batch& batch, std::span<const Group> groups) override {
     filling_.grow(keys_.group_limit());
-    members_.grow(keys_.group_limit());
     waiting_.add(demanded_part(batch, context_.demand()).columns, batch.rows, slots_);
     for (std::size_t row = 0; row < batch.rows; ++row) {
       filling_.push(groups[row], slots_[row]);
@@ -86,13 +85,8 @@ class BatchWindow final : public OpenWindow {
     return numbers;
   }
 
-  void end_members(Group group, Time end) {
-    while (members_.size(group) > 0) end_row(members_.pop(group), end);
-  }
-
   void drain(Time time) override {
-    for (Group group = 0; members_.total() + filling_.total() > 0; ++group) {
-      end_members(group, time);
+    for (Group group = 0; filling_.total() > 0; ++group) {
       if (filling_.size(group) > 0) complete_chunk(group, time);
     }
     settle(kForever);
@@ -107,16 +101,28 @@ class BatchWindow final : public OpenWindow {
         rows == 1 ? "1 row" : fmt::format("{} rows", rows)));
   }
 
-  StateSize own_state() const override {
-    return waiting_.state() + StateSize{members_.total(), filling_.bytes() + members_.bytes()};
+  StateSize own_state() const override { return waiting_.state() + StateSize{0, filling_.bytes()}; }
+
+  void save_own(StateWriter& out) const override {
+    waiting_.save(out);
+    filling_.save(out, [&](Slot slot) { out(slot); });
+    out(full_rows_, full_.size());
+    for (const FullChunk& chunk : full_) out(chunk.group, chunk.start, chunk.rows);
+  }
+
+  void restore_own(StateReader& in) override {
+    waiting_.restore(in);
+    filling_.restore(in, [&](Slot& slot) { in(slot); });
+    in(full_rows_);
+    full_.resize(in.take_count());
+    for (FullChunk& chunk : full_) in(chunk.group, chunk.start, chunk.rows);
   }
 
   std::size_t size_;
   RowPool waiting_;
   GroupQueues<Slot> filling_;
   std::vector<FullChunk> full_;
-  std::vector<Slot> full_rows_;     ///< Of those chunks, one after the other.
-  GroupQueues<RowNumber> members_;  ///< The chunk that is valid now.
+  std::vector<Slot> full_rows_;  ///< Of those chunks, one after the other.
   std::vector<Slot> slots_;
 };
 

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "operators/state/group_queues.hpp"
 #include "operators/window/open_window.hpp"
 #include "operators/window/window_arguments.hpp"
 #include "operators/window/windows.hpp"
@@ -29,7 +28,6 @@ class ElementWindow final : public OpenWindow {
   };
 
   void take(const Batch& batch, std::span<const Group> groups) override {
-    members_.grow(keys_.group_limit());
     const RowNumber first = next_row();
     admit(settings_.moves_starts_back ? with_block_starts(batch, groups) : batch);
     const Time* starts = batch.starts();
@@ -57,19 +55,20 @@ class ElementWindow final : public OpenWindow {
     return moved;
   }
 
-  void drain(Time time) override {
-    for (Group group = 0; members_.total() > 0; ++group) {
-      while (members_.size(group) > 0) end_row(members_.pop(group), time);
-    }
+  StateSize own_state() const override { return {0, blocks_.capacity() * sizeof(Block)}; }
+
+  void save_own(StateWriter& out) const override {
+    out(blocks_.size());
+    for (const Block& block : blocks_) out(block.anchor, block.rows);
   }
 
-  StateSize own_state() const override {
-    return {members_.total(), members_.bytes() + blocks_.capacity() * sizeof(Block)};
+  void restore_own(StateReader& in) override {
+    blocks_.resize(in.take_count());
+    for (Block& block : blocks_) in(block.anchor, block.rows);
   }
 
   std::size_t size_;
   std::size_t step_;
-  GroupQueues<RowNumber> members_;
   std::vector<Block> blocks_;
 };
 

@@ -63,6 +63,7 @@ OpenWindow::OpenWindow(const OpenWindowSettings& settings, Context& context)
 
 void OpenWindow::push(std::size_t /*port*/, const Batch& batch) {
   keys_.find_or_add(columns_at(batch, settings_.partition), batch.rows, groups_);
+  members_.grow(keys_.group_limit());
   take(batch, groups_);
   last_start_ = batch.starts()[batch.rows - 1];
   settle(last_start_);
@@ -71,7 +72,10 @@ void OpenWindow::push(std::size_t /*port*/, const Batch& batch) {
 
 void OpenWindow::advance(std::size_t /*port*/, Time time) {
   settle(time);
-  if (time == kForever && settings_.drains) drain(drain_time());
+  if (time == kForever && settings_.drains) {
+    for (Group group = 0; members_.total() > 0; ++group) end_members(group, drain_time());
+    drain(drain_time());
+  }
   send_rows_before(time);
   if (time == kForever) {
     report();
@@ -87,7 +91,29 @@ void OpenWindow::advance(std::size_t /*port*/, Time time) {
 
 StateSize OpenWindow::state() const {
   return own_state() + held_.state() + moved_.state() +
-         StateSize{0, keys_.bytes() + anchors_.size() * sizeof(Anchor)};
+         StateSize{members_.total(),
+                   members_.bytes() + keys_.bytes() + anchors_.size() * sizeof(Anchor)};
+}
+
+void OpenWindow::save(StateWriter& out) const {
+  keys_.save(out);
+  members_.save(out, [&](RowNumber row) { out(row); });
+  held_.save(out);
+  moved_.save(out);
+  out(last_start_, displaced_, first_anchor_, anchors_.size());
+  for (const Anchor& anchor : anchors_) out(anchor.start, anchor.lifted);
+  save_own(out);
+}
+
+void OpenWindow::restore(StateReader& in) {
+  keys_.restore(in);
+  members_.restore(in, [&](RowNumber& row) { in(row); });
+  held_.restore(in);
+  moved_.restore(in);
+  in(last_start_, displaced_, first_anchor_);
+  anchors_.resize(in.take_count());
+  for (Anchor& anchor : anchors_) in(anchor.start, anchor.lifted);
+  restore_own(in);
 }
 
 void OpenWindow::admit(const Batch& rows) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/registry.hpp"
+#include "operators/state/group_queues.hpp"
 #include "operators/state/held_rows.hpp"
 #include "operators/state/key_table.hpp"
 #include "operators/state/reorder_buffer.hpp"
@@ -43,6 +44,8 @@ class OpenWindow : public Operator {
   void push(std::size_t port, const Batch& batch) final;
   void advance(std::size_t port, Time time) final;
   StateSize state() const final;
+  void save(StateWriter& out) const final;
+  void restore(StateReader& in) final;
 
  protected:
   using Group = KeyTable::Group;
@@ -53,11 +56,15 @@ class OpenWindow : public Operator {
   virtual void take(const Batch& batch, std::span<const Group> groups) = 0;
   /// No more rows will start before `time`.
   virtual void settle(Time /*time*/) {}
-  /// With drainAtDone: the input has ended, and the rows still in the window end at `time`.
-  virtual void drain(Time time) = 0;
+  /// With drainAtDone: the input has ended, and all members have been ended at `time`.
+  virtual void drain(Time /*time*/) {}
   /// The run is over.
   virtual void report() {}
+
+  // What the subclass holds besides.
   virtual StateSize own_state() const = 0;
+  virtual void save_own(StateWriter& out) const = 0;
+  virtual void restore_own(StateReader& in) = 0;
 
   /// Rows enter under consecutive numbers, of which this is the next.
   RowNumber next_row() const { return held_.end(); }
@@ -69,6 +76,10 @@ class OpenWindow : public Operator {
     } else if (sends_ends_) {
       closings_.push_back({row, end});
     }
+  }
+
+  void end_members(Group group, Time end) {
+    while (members_.size(group) > 0) end_row(members_.pop(group), end);
   }
 
   /// Holds the output's time at `start`, the input's present, so that later rows can be moved
@@ -83,10 +94,11 @@ class OpenWindow : public Operator {
   const OpenWindowSettings& settings_;
   Context& context_;
   KeyTable keys_;
+  GroupQueues<RowNumber> members_;  ///< The rows of each partition that have no end yet.
 
  private:
   struct Anchor {
-    Time start;
+    Time start = 0;
     Time lifted = kForever;
   };
 

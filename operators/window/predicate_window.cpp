@@ -2,7 +2,6 @@
 #include <utility>
 
 #include "operators/relational/row_wise.hpp"
-#include "operators/state/group_queues.hpp"
 #include "operators/window/open_window.hpp"
 #include "operators/window/windows.hpp"
 
@@ -37,7 +36,6 @@ class PredicateWindow final : public OpenWindow {
 
  private:
   void take(const Batch& batch, std::span<const Group> groups) override {
-    members_.grow(keys_.group_limit());
     if (settings_.moves_starts_back) anchor_of_.resize(keys_.group_limit());
     Failures failures;
     const std::vector<bool> opens = truth_of(*rule_.start, batch, failures);
@@ -100,16 +98,13 @@ class PredicateWindow final : public OpenWindow {
     for (const Group group : closed) keys_.erase(group);
   }
 
-  void drain(Time time) override {
-    for (Group group = 0; members_.total() > 0; ++group) {
-      while (members_.size(group) > 0) end_row(members_.pop(group), time);
-    }
-  }
+  StateSize own_state() const override { return {0, anchor_of_.capacity() * sizeof(std::size_t)}; }
 
-  StateSize own_state() const override { return {members_.total(), members_.bytes()}; }
+  void save_own(StateWriter& out) const override { out(anchor_of_); }
+
+  void restore_own(StateReader& in) override { in(anchor_of_); }
 
   const PredicateSettings& rule_;
-  GroupQueues<RowNumber> members_;
   std::vector<std::size_t> anchor_of_;
   // What the present batch does to the windows.
   Selection entering_;

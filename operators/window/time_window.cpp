@@ -86,7 +86,7 @@ class PlainWindow final : public RowWiseOperator {
   Time size_;
 };
 
-class SteppedWindow final : public Operator {
+class SteppedWindow final : public StatelessOperator {
  public:
   SteppedWindow(TimeRule rule, Span span, Context& context)
       : rule_(rule),

@@ -1,6 +1,7 @@
 #include "operators/io/output/row_format.hpp"
 
 #include <array>
+#include <bit>
 #include <cctype>
 #include <cmath>
 #include <string_view>
@@ -13,21 +14,28 @@ char* put(std::string_view text, char* out) {
   return out + text.size();
 }
 
-/// The bytes that cannot stand in text as they are.
-class SpecialBytes {
- public:
-  void add(char byte) { table_[static_cast<unsigned char>(byte)] = 1; }
-  bool has(char byte) const { return table_[static_cast<unsigned char>(byte)] != 0; }
-
-  bool any_in(std::string_view text) const {
-    std::uint8_t found = 0;
-    for (const char byte : text) found |= table_[static_cast<unsigned char>(byte)];
-    return found != 0;
+/// Whether the text holds a control character, `a` or `b`. It looks at 16 bytes at once.
+bool has_control_or(const StringRef& text, char a, char b) {
+  using Bytes = std::uint8_t __attribute__((vector_size(16)));
+  const auto any_in = [=](const void* data, std::uint8_t first, std::uint8_t count) {
+    constexpr Bytes kPlaces = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    Bytes bytes;
+    std::memcpy(&bytes, data, sizeof bytes);
+    const auto found = (bytes < ' ') | (bytes == static_cast<std::uint8_t>(a)) |
+                       (bytes == static_cast<std::uint8_t>(b));
+    const auto words =
+        std::bit_cast<std::array<std::uint64_t, 2>>(found & (kPlaces - first < count));
+    return (words[0] | words[1]) != 0;
+  };
+  if (text.is_inline()) return any_in(&text, sizeof text - StringRef::kInlineBytes, text.size());
+  std::string_view rest = text.view();
+  for (; rest.size() > sizeof(Bytes); rest.remove_prefix(sizeof(Bytes))) {
+    if (any_in(rest.data(), 0, sizeof(Bytes))) return true;
   }
-
- private:
-  std::array<std::uint8_t, 256> table_{};
-};
+  char last[sizeof(Bytes)] = {};
+  std::memcpy(last, rest.data(), rest.size());
+  return any_in(last, 0, rest.size());
+}
 
 /// Short text is copied as a whole word or two, which needs no call.
 char* put(const StringRef& text, char* out) {
@@ -41,12 +49,15 @@ char* put(const StringRef& text, char* out) {
 template <typename Syntax>
 void append_records(const Syntax& syntax, const std::vector<OutputColumn>& columns,
                     std::size_t record_bytes, const Batch& values, TextBuffer& text) {
+  // Any write through `out` might change these, for all the compiler knows, unless they are local.
   const std::size_t width = columns.size();
+  const OutputColumn* declared = columns.data();
+  const Column* data = values.columns.data();
   for (std::size_t row = 0; row < values.rows; ++row) {
     char* out = text.room_for(record_bytes);
     for (std::size_t c = 0; c < width; ++c) {
-      const Type type = columns[c].type;
-      const Column& column = values.columns[c];
+      const Type type = declared[c].type;
+      const Column& column = data[c];
       out = syntax.begin_field(c, out);
       if (column.is_null(row) || type.id == TypeId::Null) {
         out = syntax.put_null(out);
@@ -76,9 +87,7 @@ class CsvFormat final : public RowFormat {
       : columns_(columns),
         style_(style),
         plain_may_clash_(occurs_in_plain_values(style.delimiter) ||
-                         occurs_in_plain_values(style.quote)) {
-    for (const char byte : {style.delimiter, style.quote, '\n', '\r'}) special_.add(byte);
-  }
+                         occurs_in_plain_values(style.quote)) {}
 
   std::string header() const override {
     if (!style_.header) return {};
@@ -111,10 +120,9 @@ class CsvFormat final : public RowFormat {
   }
 
   char* put_text(const StringRef& value, char* out) const {
-    const std::string_view text = value.view();
-    if (!text.empty() && text != style_.null && !special_.any_in(text)) return put(value, out);
+    if (!needs_quotes(value)) return put(value, out);
     *out++ = style_.quote;
-    for (const char byte : text) {
+    for (const char byte : value.view()) {
       if (byte == style_.quote) *out++ = byte;
       *out++ = byte;
     }
@@ -123,6 +131,14 @@ class CsvFormat final : public RowFormat {
   }
 
  private:
+  bool needs_quotes(const StringRef& value) const {
+    const std::string_view text = value.view();
+    if (text.empty() || text == style_.null) return true;
+    const char special[] = {style_.delimiter, style_.quote, '\n', '\r'};
+    return has_control_or(value, style_.delimiter, style_.quote) &&
+           text.find_first_of(special, 0, sizeof special) != std::string_view::npos;
+  }
+
   static bool occurs_in_plain_values(char byte) {
     return std::isalnum(static_cast<unsigned char>(byte)) != 0 ||
            std::string_view(" .:+-()").find(byte) != std::string_view::npos;
@@ -131,7 +147,6 @@ class CsvFormat final : public RowFormat {
   std::vector<OutputColumn> columns_;
   CsvStyle style_;
   bool plain_may_clash_;
-  SpecialBytes special_;
 };
 
 class JsonLinesFormat final : public RowFormat {
@@ -141,9 +156,6 @@ class JsonLinesFormat final : public RowFormat {
   JsonLinesFormat(const std::vector<OutputColumn>& columns,
                   const std::optional<std::string>& stream)
       : columns_(columns) {
-    for (char control = 0; control < ' '; ++control) special_.add(control);
-    special_.add('"');
-    special_.add('\\');
     const std::string opening = stream ? R"({"_stream":)" + quoted(*stream) + "," : "{";
     for (const OutputColumn& column : columns) {
       keys_.push_back((keys_.empty() ? opening : ",") + quoted(column.name) + ":");
@@ -168,9 +180,9 @@ class JsonLinesFormat final : public RowFormat {
 
   char* put_text(const StringRef& value, char* out) const {
     *out++ = '"';
-    if (!special_.any_in(value.view())) return put("\"", put(value, out));
+    if (!has_control_or(value, '"', '\\')) return put("\"", put(value, out));
     for (const char byte : value.view()) {
-      if (special_.has(byte)) {
+      if (static_cast<unsigned char>(byte) < ' ' || byte == '"' || byte == '\\') {
         out = put_escape(byte, out);
       } else {
         *out++ = byte;
@@ -207,7 +219,6 @@ class JsonLinesFormat final : public RowFormat {
   std::vector<OutputColumn> columns_;
   std::vector<std::string> keys_;  ///< All that goes before each value.
   std::size_t record_bytes_ = 2;
-  SpecialBytes special_;
 };
 
 }  // namespace

@@ -4,13 +4,12 @@
 
 #include "operators/io/output/file_sink.hpp"
 #include "operators/io/output/odysseus_sink.hpp"
+#include "operators/relational/row_wise.hpp"
 
 namespace braid {
 namespace {
 
 using Kind = ParameterKind;
-
-constexpr const char* kNoEffect = "Accepted for Odysseus; no effect.";
 
 /// `own`, followed by the parameters that all sinks have.
 std::vector<Parameter> with_sink_parameters(std::vector<Parameter> own) {
@@ -71,8 +70,8 @@ void register_sinks(Registry& registry) {
       .parameters = with_sink_parameters({{"transport", Kind::Text, "File or Console."},
                                           {"protocol", Kind::Text, "CSV, SimpleCSV or JSON."},
                                           options,
-                                          {"wrapper", Kind::Text, kNoEffect},
-                                          {"dataHandler", Kind::Text, kNoEffect}}),
+                                          {"wrapper", Kind::Text, kNoEffectHelp},
+                                          {"dataHandler", Kind::Text, kNoEffectHelp}}),
       .role = Role::Sink,
       .bind = bind_odysseus_sink});
   registry.add(OperatorDescriptor{
@@ -81,7 +80,7 @@ void register_sinks(Registry& registry) {
       .example = "CSVFILESINK({sink = 'out', filename = '-', delimiter = ';'}, a)",
       .parameters = with_sink_parameters({{"filename", Kind::Text, "The file to write."},
                                           options,
-                                          {"writeDelaySize", Kind::Integer, kNoEffect}}),
+                                          {"writeDelaySize", Kind::Integer, kNoEffectHelp}}),
       .role = Role::Sink,
       .bind = bind_odysseus_sink});
 }
