@@ -71,9 +71,10 @@ class Lexer {
   std::vector<Token> run() && {
     tokens_.push_back({rest_.substr(0, 0)});
     while (tokens_.back().kind != TokenKind::Invalid) {
-      skip_blanks_and_comments();
+      const bool starts_line = skip_blanks_and_comments();
       if (rest_.empty()) break;
       Token token = read();
+      token.starts_line = starts_line;
       token.means_or = dialect_ == Dialect::QuotedPql && token.is("||");
       rest_.remove_prefix(token.text.size());
       tokens_.push_back(token);
@@ -86,12 +87,13 @@ class Lexer {
   }
 
  private:
-  void skip_blanks_and_comments() {
+  /// Returns whether it passed a line break.
+  bool skip_blanks_and_comments() {
     bool new_line = false;
     for (;;) {
       std::size_t length = match(rest_, blanks | block_comment);
       if (length == 0 && at_line_comment(new_line)) length = match(rest_, rest_of_line);
-      if (length == 0) return;
+      if (length == 0) return new_line;
       new_line |= rest_.substr(0, length).find_first_of("\r\n") != std::string_view::npos;
       rest_.remove_prefix(length);
     }

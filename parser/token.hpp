@@ -22,6 +22,7 @@ enum class TokenKind : std::uint8_t {
 struct Token {
   std::string_view text;  ///< As written, with its quotes.
   TokenKind kind = TokenKind::End;
+  bool starts_line = false;
   /// A word that is a name only in backticks or after a dot.
   bool reserved = false;
   /// `||` in PQL.

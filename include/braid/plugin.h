@@ -138,8 +138,7 @@ typedef struct braid_function {
 
 /* ---- Operators ---- */
 
-/* One use of an operator in a query. It is good for the call of `bind` that gets it, or from
- * `create` to `destroy`. */
+/* One use of an operator in a query. It is good only for the callback that gets it. */
 typedef struct braid_context braid_context;
 
 /* The kinds of parameter, each with the member of braid_value that holds its argument. */
@@ -172,7 +171,7 @@ typedef struct braid_value {
   uint32_t type;
   int64_t integer;
   double number;
-  const char* text; /* It lives as long as the context. */
+  const char* text; /* Good until the callback returns. */
 } braid_value;
 
 /* With no trait, an operator gets its rows in order of start and then of port, with their final

@@ -46,7 +46,7 @@ enum class ExprKind : std::uint8_t {
   Or,
   /// `name` as written, `operands`, `distinct`, `filter`, and `lenient` for `SAFE.f(...)`.
   /// EXTRACT(x FROM y) arrives as EXTRACT('x', y), SUBSTRING(s FROM a FOR n) as SUBSTRING(s, a, n),
-  /// and POSITION(a IN b) as STRPOS(b, a).
+  /// POSITION(a IN b) as STRPOS(b, a), and TRIM(LEADING c FROM s) as LTRIM(s, c).
   Call,
   Case,        ///< Condition, result, ..., and the ELSE result last, which is Null if not given.
   SimpleCase,  ///< `CASE x WHEN`: x, then value, result, ..., and the ELSE result likewise.

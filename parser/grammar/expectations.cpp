@@ -93,7 +93,8 @@ void Expectations::report() const {
   if (tokens_.dialect() != Dialect::QuotedPql || found.is("OVER")) {
     refuse_unsupported(tokens_, found);
   }
-  if (const std::string_view word = clause_word_taken_for_alias(); !word.empty()) {
+  const std::string_view word = clause_word_taken_for_alias(furthest_);
+  if (!word.empty() && tokens_.dialect() != Dialect::QuotedPql && intended_keyword().empty()) {
     const Token& alias = furthest_[-1];
     throw ScriptError(tokens_.span(alias), fmt::format("unexpected '{}'", alias.text),
                       fmt::format("did you mean {}?", word));
@@ -161,17 +162,6 @@ std::string_view Expectations::intended_keyword() const {
     }
   }
   return {};
-}
-
-/// A misspelt clause word passes for an alias, so the grammar only stumbles on what follows it.
-std::string_view Expectations::clause_word_taken_for_alias() const {
-  const std::string_view word = intended_clause_word(furthest_[-1]);
-  if (word.empty() || tokens_.dialect() == Dialect::QuotedPql) return {};
-  const Token& before = furthest_[-2];
-  const bool follows_operand =
-      before.kind == TokenKind::Symbol ? before.is(") ] *") : !before.reserved;
-  const bool starts_more = furthest_->kind != TokenKind::End && !furthest_->is("; , ) ] }");
-  return follows_operand && starts_more && intended_keyword().empty() ? word : std::string_view{};
 }
 
 /// `text` is a description, or some symbols of which any one will do.

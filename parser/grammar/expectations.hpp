@@ -41,7 +41,6 @@ class Expectations {
   std::string listed() const;
   std::string remedy() const;
   std::string_view intended_keyword() const;
-  std::string_view clause_word_taken_for_alias() const;
   bool expects(std::string_view text) const;
   const Token* unclosed_bracket() const;
 

@@ -89,9 +89,18 @@ void set_comparison(Expr& expr, Lexeme sign) {
   expr.name = operator_name(sign);
 }
 
+void swap_operands(Expr& expr) {
+  std::swap(expr.operands[0], expr.operands[1]);
+}
+
+void set_trim_side(Expr& expr, Lexeme side) {
+  if (side.is("LEADING")) expr.name.text = "LTRIM";
+  if (side.is("TRAILING")) expr.name.text = "RTRIM";
+}
+
 void turn_into_strpos(Expr& expr) {
   expr.name.text = "STRPOS";
-  std::swap(expr.operands[0], expr.operands[1]);
+  swap_operands(expr);
 }
 
 void set_nulls_order(ast::SortKey& key, Lexeme word) {
@@ -188,6 +197,14 @@ constexpr auto position = (ahead("POSITION", "(") >> call_start) > arithmetic[op
                           ((keyword("IN") > expression[operand][then(turn_into_strpos)]) |
                            more_operands);
 
+constexpr auto trim_side = ahead([](Iterator at) { return at[1].kind != TokenKind::Symbol; }) >>
+                           keyword("BOTH LEADING TRAILING")[call(set_trim_side)];
+constexpr auto trim =
+    (ahead("TRIM", "(") >> call_start) > maybe(trim_side) >
+    ((ahead([](Iterator at) { return at->reserved; }) >> keyword("FROM") >> expression[operand]) |
+     (expression[operand] >
+      ((keyword("FROM") > expression[operand][then(swap_operands)]) | more_operands)));
+
 constexpr auto plain_call = -(ahead("SAFE", ".") >>
                               ahead([](Iterator at) { return starts_call(at + 2); }) >>
                               any_name[lenient] >> symbol(".")) >>
@@ -199,7 +216,8 @@ constexpr auto plain_call = -(ahead("SAFE", ".") >>
 constexpr auto filter = (ahead("FILTER", "(", "WHERE") >> any_name >> open >> any_name) >
                         expression[call(set_filter)] > close;
 
-constexpr auto function_call = (extract | substring | position | plain_call) > close > -filter;
+constexpr auto function_call =
+    (extract | substring | position | trim | plain_call) > close > -filter;
 
 constexpr auto primary_def = spanned(
     (open >> ahead(starts_query) >> (query[call(set_query)] > close[kind(ExprKind::Subquery)])) |

@@ -33,6 +33,12 @@ bool is_clause_word(const Token& token) {
          std::binary_search(words.begin(), words.end(), upper_case(token.text));
 }
 
+bool ends_operand(const Token& token) {
+  if (token.kind == TokenKind::Symbol) return token.is(") ] *");
+  return token.kind != TokenKind::End && !is_clause_word(token) &&
+         !token.is("TABLE VIEW SINK BY TO");
+}
+
 }  // namespace
 
 bool is_misspelling(std::string_view word, std::string_view keyword) {
@@ -47,14 +53,18 @@ bool is_misspelling(std::string_view word, std::string_view keyword) {
   return swapped || a.substr(1) == b.substr(1) || a.substr(1) == b || a == b.substr(1);
 }
 
-std::string_view intended_clause_word(const Token& token) {
-  if (token.kind != TokenKind::Word || is_clause_word(token)) return {};
+std::string_view clause_word_taken_for_alias(const Token* at) {
+  const Token& alias = at[-1];
+  if (alias.kind != TokenKind::Word || is_clause_word(alias)) return {};
+  const bool starts_more = at->kind != TokenKind::End && !at->is("; , ) ] }") &&
+                           (!is_clause_word(*at) || at->is("JOIN SELECT NOT OUTER"));
+  if (!starts_more || !ends_operand(at[-2])) return {};
   std::string_view words =
       "FROM WHERE GROUP HAVING ORDER LIMIT EMIT INTO UNION EXCEPT INTERSECT JOIN INNER LEFT RIGHT "
       "FULL CROSS ASOF USING BETWEEN LIKE";
   while (!words.empty()) {
     const std::string_view word = take_word(words);
-    if (is_misspelling(token.text, word)) return word;
+    if (is_misspelling(alias.text, word)) return word;
   }
   return {};
 }

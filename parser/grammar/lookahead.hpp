@@ -11,8 +11,9 @@ namespace braid::syntax {
 
 /// Whether one slip of the finger turns `keyword` into `word`.
 bool is_misspelling(std::string_view word, std::string_view keyword);
-/// The clause word that this token is a misspelling of, or nothing.
-std::string_view intended_clause_word(const Token& token);
+/// A misspelt clause word passes for an alias, so the grammar only stumbles on what follows it.
+/// This is the clause word that the token before `at` was probably meant to be, or nothing.
+std::string_view clause_word_taken_for_alias(const Token* at);
 
 bool is_name(const Token* at);
 /// A name that is an alias even without AS.

@@ -33,9 +33,11 @@ bool starts_unquoted_expression(Iterator at) {
 }
 
 bool starts_assignment(Iterator at) {
+  if (!at->is_word_or_quoted_name()) return false;
+  const Token* sign = after_dotted_name(at);
+  if (!sign->is("= := ::=")) return false;
   // In `FROM a WHER k = v`, a statement does not start at `k`.
-  return at->is_word_or_quoted_name() && after_dotted_name(at)->is("= := ::=") &&
-         (intended_clause_word(at[-1]).empty() || after_dotted_name(at)[2].is("("));
+  return at->starts_line || sign[2].is("(") || clause_word_taken_for_alias(at).empty();
 }
 
 // ---- Actions ----

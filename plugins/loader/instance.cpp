@@ -3,22 +3,36 @@
 #include <fmt/core.h>
 
 #include "core/expr/evaluate.hpp"
+#include "core/saved_state.hpp"
 
 namespace braid::plugins {
 namespace {
 
 constexpr std::uint64_t kMaxBatchRows = std::uint64_t{1} << 31;
 
+/// What a plugin's `save` writes to.
+struct Saving final : braid_context {
+  using braid_context::braid_context;
+
+  void write_state(std::string_view bytes) override { state += bytes; }
+
+  std::string state;
+};
+
 }  // namespace
 
 template <typename Callback>
-void Instance::call(Phase phase, const Callback& callback) {
-  phase_ = phase;
+void Instance::run(const Callback& callback) {
+  is_running_ = true;
   const braid_error error = callback();
-  phase_ = Phase::Idle;
+  is_running_ = false;
   lent_.assign(binding.type->parameters.size(), Column());
+  finish(bridge, error);
+}
+
+void Instance::finish(Bridge& used, braid_error error) const {
   try {
-    bridge.finish(error);
+    used.finish(error);
   } catch (const Misuse& misuse) {
     throw RunError(fmt::format("{} failed: {}", binding.type->label, misuse.what()));
   }
@@ -32,14 +46,13 @@ Instance::Instance(const Binding& use, const std::vector<Schema>& outputs, Conte
       waiting_(use.inputs.size()),
       input_times_(use.inputs.size(), kNever),
       earliest_(outputs.size(), kBeforeTime),
+      lent_(use.type->parameters.size()),
       instance_(nullptr, {table_.destroy}) {
-  call(Phase::Idle, [&] {
-    void* created = nullptr;
-    const braid_error error =
-        table_.create != nullptr ? table_.create(table_.data, this, &created) : nullptr;
-    if (error == nullptr) instance_.reset(created);
-    return error;
-  });
+  if (table_.create == nullptr) return;
+  void* created = nullptr;
+  const braid_error error = table_.create(table_.data, this, &created);
+  if (error == nullptr) instance_.reset(created);
+  finish(bridge, error);
 }
 
 void Instance::push(std::size_t port, const Batch& batch) {
@@ -59,7 +72,7 @@ void Instance::advance(std::size_t port, Time time) {
 
   Time progress = time_;
   if (table_.advance != nullptr) {
-    call(Phase::Running, [&] { return table_.advance(instance_.get(), this, time_, &progress); });
+    run([&] { return table_.advance(instance_.get(), this, time_, &progress); });
   }
   progress = time_ == kForever ? kForever : std::min(progress, time_);
   for (Time& earliest : earliest_) earliest = std::max(earliest, progress);
@@ -73,29 +86,32 @@ StateSize Instance::state() const {
   return waiting_.state() + StateSize{rows, bytes};
 }
 
-bool Instance::can_save() const {
-  return table_.save != nullptr || binding.type->has(BRAID_OPERATOR_STATELESS);
+void Instance::save(StateWriter& out) const {
+  Saving saving(binding);
+  if (table_.save != nullptr) {
+    finish(saving.bridge, table_.save(instance_.get(), &saving));
+  } else if (!binding.type->has(BRAID_OPERATOR_STATELESS)) {
+    throw CannotSave{};
+  }
+  out(table_.state_version, saving.state, input_times_, time_, earliest_);
+  waiting_.save(out);
 }
 
-std::string Instance::save() {
-  saved_.assign(reinterpret_cast<const char*>(&table_.state_version), sizeof table_.state_version);
-  call(Phase::Saving, [&]() -> braid_error {
-    if (!can_save()) return "it cannot save its state";
-    return table_.save != nullptr ? table_.save(instance_.get(), this) : nullptr;
-  });
-  return std::exchange(saved_, {});
-}
-
-void Instance::restore(std::string_view saved) {
-  call(Phase::Idle, [&]() -> braid_error {
-    std::uint32_t version = 0;
-    if (!can_save() || saved.size() < sizeof version) return "this state cannot be its own";
-    std::memcpy(&version, saved.data(), sizeof version);
-    saved.remove_prefix(sizeof version);
-    if (version > table_.state_version) return "its state was saved by a later version of it";
-    if (table_.restore == nullptr) return nullptr;
-    return table_.restore(instance_.get(), version, saved.data(), saved.size());
-  });
+void Instance::restore(StateReader& in) {
+  std::uint32_t version = 0;
+  std::string state;
+  in(version, state, input_times_, time_, earliest_);
+  if (input_times_.size() != binding.inputs.size() || earliest_.size() != outputs_.size()) {
+    StateReader::fail();
+  }
+  waiting_.restore(in);
+  if (version > table_.state_version) {
+    finish(bridge, "its state was saved by a later version of it");
+  } else if (table_.restore != nullptr) {
+    finish(bridge, table_.restore(instance_.get(), version, state.data(), state.size()));
+  } else if (!binding.type->has(BRAID_OPERATOR_STATELESS)) {
+    throw CannotSave{};
+  }
 }
 
 void Instance::deliver(std::size_t port, const Batch& batch) {
@@ -107,8 +123,7 @@ void Instance::deliver(std::size_t port, const Batch& batch) {
                          batch.starts(),      shows_ends ? batch.end.values<Time>() : nullptr};
   lent_.insert(lent_.end(), batch.columns.begin(), batch.columns.end());
   lent_.insert(lent_.end(), {batch.start, batch.end});
-  call(Phase::Running,
-       [&] { return table_.push(instance_.get(), this, static_cast<std::uint32_t>(port), &view); });
+  run([&] { return table_.push(instance_.get(), this, static_cast<std::uint32_t>(port), &view); });
 }
 
 /// A batch with the plugin's intervals, and `width` columns that are still absent.
@@ -157,7 +172,7 @@ void Instance::check_times(const Batch& batch, std::size_t output) {
 }
 
 braid_column Instance::evaluate(const Parameter& parameter, const braid_batch& theirs) {
-  if (phase_ != Phase::Running) return braid_context::evaluate(parameter, theirs);
+  if (!is_running_) return braid_context::evaluate(parameter, theirs);
   const bool is_expression =
       parameter.kind == ParameterKind::Predicate || parameter.kind == ParameterKind::Expression;
   if (!is_expression || !binding.arguments.has(parameter.name)) {
@@ -184,7 +199,7 @@ braid_column Instance::evaluate(const Parameter& parameter, const braid_batch& t
 }
 
 void Instance::emit(std::uint32_t output, const braid_batch& theirs, const Positions* selection) {
-  if (phase_ != Phase::Running) return braid_context::emit(output, theirs, selection);
+  if (!is_running_) return braid_context::emit(output, theirs, selection);
   if (output >= outputs_.size())
     throw Misuse(fmt::format("it emitted on output {}, which it lacks", output));
   const Schema& schema = outputs_[output];
@@ -207,19 +222,14 @@ void Instance::emit(std::uint32_t output, const braid_batch& theirs, const Posit
 }
 
 void Instance::reject(Time start, const std::string& message) {
-  if (phase_ != Phase::Running) return braid_context::reject(start, message);
+  if (!is_running_) return braid_context::reject(start, message);
   context_.reject(row_error_at(binding.span, RowFault::BadValue,
                                fmt::format("{}: {}", binding.type->label, message), {}, start));
 }
 
 void Instance::warn(const std::string& message) {
-  if (phase_ != Phase::Running) return braid_context::warn(message);
+  if (!is_running_) return braid_context::warn(message);
   context_.warn(message);
-}
-
-void Instance::write_state(std::string_view bytes) {
-  if (phase_ != Phase::Saving) return braid_context::write_state(bytes);
-  saved_ += bytes;
 }
 
 }  // namespace braid::plugins

@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "plugins/loader/host.hpp"
@@ -19,15 +18,10 @@ class Instance final : public Operator, private braid_context {
   void push(std::size_t port, const Batch& batch) override;
   void advance(std::size_t port, Time time) override;
   StateSize state() const override;
-
-  bool can_save() const;
-  /// The plugin's own state with its version. Rows that wait for their turn are not part of it.
-  std::string save();
-  void restore(std::string_view saved);
+  void save(StateWriter& out) const override;
+  void restore(StateReader& in) override;
 
  private:
-  enum class Phase : std::uint8_t { Idle, Running, Saving };
-
   struct Destroyer {
     void (*destroy)(void*);
 
@@ -37,7 +31,8 @@ class Instance final : public Operator, private braid_context {
   };
 
   template <typename Callback>
-  void call(Phase phase, const Callback& callback);
+  void run(const Callback& callback);
+  void finish(Bridge& used, braid_error error) const;
   void deliver(std::size_t port, const Batch& batch);
   Batch import_times(const braid_batch& theirs, std::size_t width) const;
   Column import_field(const braid_batch& theirs, std::size_t column, const Field& field) const;
@@ -47,12 +42,11 @@ class Instance final : public Operator, private braid_context {
   void emit(std::uint32_t output, const braid_batch& theirs, const Positions* selection) override;
   void reject(Time start, const std::string& message) override;
   void warn(const std::string& message) override;
-  void write_state(std::string_view bytes) override;
 
   const braid_operator& table_;
   const std::vector<Schema>& outputs_;
   Context& context_;
-  Phase phase_ = Phase::Idle;
+  bool is_running_ = false;  ///< In `push` or `advance`.
 
   PortMerger waiting_;
   std::vector<Time> input_times_;
@@ -63,7 +57,6 @@ class Instance final : public Operator, private braid_context {
   /// What the plugin may point at during a callback: first one result for each parameter, and then
   /// the columns of the batch that it was given.
   std::vector<Column> lent_;
-  std::string saved_;
   std::unique_ptr<void, Destroyer> instance_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/saved_state.hpp"
+
 namespace braid::plugins {
 
 void PortMerger::add(std::size_t port, const Batch& batch) {
@@ -27,6 +29,20 @@ void PortMerger::release(Time time, const std::function<void(std::size_t, const 
     state_.bytes -= std::min(state_.bytes, batch.bytes());
     earliest->batches.pop_front();
     earliest->next = 0;
+  }
+}
+
+void PortMerger::save(StateWriter& out) const {
+  for (const Port& port : ports_) {
+    std::vector<Batch> batches(port.batches.begin(), port.batches.end());
+    if (port.next > 0) batches[0] = batches[0].slice(port.next, batches[0].rows - port.next);
+    out(batches);
+  }
+}
+
+void PortMerger::restore(StateReader& in) {
+  for (std::size_t port = 0; port < ports_.size(); ++port) {
+    for (const Batch& batch : in.take<std::vector<Batch>>()) add(port, batch);
   }
 }
 

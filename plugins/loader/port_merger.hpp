@@ -19,6 +19,8 @@ class PortMerger {
   void release(Time time, const std::function<void(std::size_t port, const Batch&)>& take);
 
   StateSize state() const { return state_; }
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
 
  private:
   struct Port {

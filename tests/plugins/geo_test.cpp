@@ -74,10 +74,11 @@ TEST_CASE("NEAREST agrees with looking at every pair") {
       expected += fmt::format("{},{},{}\n", r, -near[rank].second, rank + 1);
     }
   }
-  for (const char* batch : {"7", "4096"}) {
+  for (const char* batch : {"97", "4096"}) {
     const Outcome outcome =
         run_braid(folder.path(),
-                  {"run", "--batch", batch, "--input", "r=r.csv", "--input", "p=p.csv", "-e",
+                  {"run", "--rehearse-recovery", "--batch", batch, "--input", "r=r.csv", "--input",
+                   "p=p.csv", "-e",
                    "SELECT r.id request, p.id partner, rank FROM NEAREST({k = 3, radius = 30000, "
                    "request = 'ST_GEOGPOINT(x, y)', partner = 'ST_GEOGPOINT(x, y)', "
                    "before = 150, after = 7}, r, p)"});

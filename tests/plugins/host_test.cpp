@@ -50,7 +50,8 @@ TEST_CASE("the sample in C runs in both languages, at any batch size") {
 
 TEST_CASE("the sample in C++") {
   CHECK(run_with(library("ewma"),
-                 "SELECT k, ewma FROM EWMA({key = 'k', value = 'v / 1', alpha = 0.5}, a)")
+                 "SELECT k, ewma FROM EWMA({key = 'k', value = 'v / 1', alpha = 0.5}, a)",
+                 {"--batch", "1", "--rehearse-recovery"})
             .out == "k,ewma\nx,10.0\ny,\nx,15.0\nx,27.5\n");
 }
 
@@ -67,7 +68,7 @@ TEST_CASE("functions are chosen by their operands, and return text and NULL") {
 TEST_CASE("ports arrive by start and then by port, with their final ends") {
   for (const char* batch : {"1", "2", "100"}) {
     CHECK(run_with(library("probe"), "SELECT * FROM ARRIVALS(a, 'b.csv' [ROWS 1])",
-                   {"--times", "--batch", batch})
+                   {"--times", "--batch", batch, "--rehearse-recovery"})
               .out == "port,_start,_end\n1,0,2\n0,1,\n0,2,\n0,2,\n1,2,3\n1,3,\n0,5,\n");
   }
 }

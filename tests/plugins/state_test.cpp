@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 
+#include "core/saved_state.hpp"
 #include "core/task_pool.hpp"
-#include "plugins/loader/instance.hpp"
 #include "plugins/loader/loader.hpp"
 #include "tests/support/files.hpp"
 
@@ -17,11 +17,22 @@ class Bench final : Context {
     const Environment environment{registry_, tasks_};
     blueprint_ = registry_.find_operator(name)->bind({arguments, inputs_, environment, {}});
     demand_.columns.assign(blueprint_->outputs()[0].size(), true);
-    restart();
+    running_ = blueprint_->create(*this);
   }
 
-  plugins::Instance& instance() { return static_cast<plugins::Instance&>(*running_); }
-  void restart() { running_ = blueprint_->create(*this); }
+  std::size_t rows_held() const { return running_->state().rows; }
+
+  std::string save() const {
+    StateWriter out;
+    running_->save(out);
+    return out.bytes();
+  }
+  /// Into a new instance.
+  void restore(const std::string& saved) {
+    running_ = blueprint_->create(*this);
+    StateReader in(saved);
+    running_->restore(in);
+  }
 
   void push(std::size_t port, Time start, const std::string& name, double latitude = 0) {
     running_->push(port, {1,
@@ -76,19 +87,23 @@ TEST_CASE("a restored NEAREST answers the requests that were waiting, and no oth
   bench.push(0, 2, "answered", 5);
   bench.push(0, 3, "waiting", 5);
   bench.reach(3);
-  const std::string saved = bench.instance().save();
+  const std::string saved = bench.save();
 
-  bench.restart();
-  bench.instance().restore(saved);
+  bench.restore(saved);
   bench.push(1, 3, "far", 50);
   bench.reach(kForever);
   CHECK(bench.names == std::vector<std::string>{"answered", "a partner with a long name", "waiting",
                                                 "a partner with a long name"});
 
-  bench.restart();
-  CHECK_THROWS_WITH(bench.instance().restore(saved.substr(0, saved.size() - 1)),
+  const auto forged = [](int version, const std::string& state) {
+    StateWriter out;
+    out(version, state, std::vector<Time>{0, 0}, Time{0}, std::vector<Time>{0},
+        std::vector<Batch>{}, std::vector<Batch>{});
+    return out.bytes();
+  };
+  CHECK_THROWS_WITH(bench.restore(forged(1, "short")),
                     "NEAREST (plugin geo) failed: the saved state ends too early");
-  CHECK_THROWS_WITH(bench.instance().restore("\x02" + saved.substr(1)),
+  CHECK_THROWS_WITH(bench.restore(forged(2, "")),
                     "NEAREST (plugin geo) failed: its state was saved by a later version of it");
 }
 
@@ -98,7 +113,7 @@ TEST_CASE("the state of NEAREST follows its time bound") {
   for (Time time = 0; time < 5000; ++time) {
     bench.push(1, time, "partner");
     bench.reach(time);
-    peak = std::max(peak, bench.instance().state().rows);
+    peak = std::max(peak, bench.rows_held());
   }
   CHECK(peak > 10);
   CHECK(peak < 1100);
@@ -108,18 +123,15 @@ TEST_CASE("the sample in C saves its count") {
   Bench bench("tests/libraries/every_nth.so", "EVERY_NTH", Arguments().set("n", std::int64_t{2}),
               1);
   bench.push(0, 1, "first");
-  const std::string saved = bench.instance().save();
-  bench.restart();
-  bench.instance().restore(saved);
+  const std::string saved = bench.save();
+  bench.restore(saved);
   bench.push(0, 2, "second");
   CHECK(bench.names == std::vector<std::string>{"second"});
 }
 
 TEST_CASE("a stateful operator without save says so") {
-  Bench bench("tests/libraries/probe.so", "ARRIVALS", {}, 2);
-  CHECK_FALSE(bench.instance().can_save());
-  CHECK_THROWS_WITH(bench.instance().save(),
-                    "ARRIVALS (plugin probe) failed: it cannot save its state");
+  Bench bench("tests/libraries/probe.so", "FAULTY", {}, 1);
+  CHECK_THROWS_AS(bench.save(), CannotSave);
 }
 
 }  // namespace

@@ -73,6 +73,10 @@ struct Arrivals {
     }
     run.emit(rows.view());
   }
+
+  // Only the host holds rows for it.
+  static void save(StateWriter& /*state*/) {}
+  static void restore(StateReader& /*state*/) {}
 };
 
 braid_string kind_of_number(Row& row, double /*value*/) {

@@ -1,32 +1,14 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
 
+#include "tests/support/files.hpp"
 #include "tests/unit/parser/printing.hpp"
 
-namespace braid::testing {
+namespace braid::test {
 namespace {
-
-/// A folder of scripts to include.
-class Folder {
- public:
-  Folder() { std::filesystem::create_directories(path_ / "lib"); }
-  ~Folder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  void write(const char* name, const char* text) const { std::ofstream(path_ / name) << text; }
-  ScriptSettings settings() const { return {.folder = path_.string()}; }
-
- private:
-  std::filesystem::path path_ =
-      std::filesystem::temp_directory_path() / fmt::format("braid-includes-{}", getpid());
-};
 
 /// The place of the last operand in the quoted parameter of the last statement.
 std::string place_of_last_operand(std::string_view script, const ScriptSettings& settings = {}) {
@@ -106,15 +88,17 @@ TEST_CASE("loops") {
 }
 
 TEST_CASE("includes start at the including file's folder") {
-  const Folder folder;
+  const ScratchFolder folder;
+  std::filesystem::create_directory(folder.path("lib"));
   folder.write("lib/a.qry", "#DEFINE n 1\n#INCLUDE b.qry");
   folder.write("lib/b.qry", "a = b -- no line break");
   folder.write("self.qry", "#INPUT 'self.qry'");
-  CHECK(printed("#INCLUDE ${ROOT}\\lib\\a.qry\nc = d${n}", folder.settings()) == "a = b; c = d1");
-  CHECK(error_of("#INCLUDE self.qry", folder.settings()).find("includes itself") !=
+  CHECK(printed("#INCLUDE ${ROOT}\\lib\\a.qry\nc = d${n}", {.folder = folder.path()}) ==
+        "a = b; c = d1");
+  CHECK(error_of("#INCLUDE self.qry", {.folder = folder.path()}).find("includes itself") !=
         std::string::npos);
-  CHECK(error_of("#INCLUDE none.qry", folder.settings()).starts_with("1:10: cannot read"));
-  CHECK(error_of("#IFDEF x\n#INCLUDE none.qry\n#ENDIF", folder.settings()) == "no error");
+  CHECK(error_of("#INCLUDE none.qry", {.folder = folder.path()}).starts_with("1:10: cannot read"));
+  CHECK(error_of("#IFDEF x\n#INCLUDE none.qry\n#ENDIF", {.folder = folder.path()}) == "no error");
 }
 
 TEST_CASE("other directives are refused by name") {
@@ -132,10 +116,11 @@ TEST_CASE("a place inside a quoted predicate is exact") {
   CHECK(place_of_last_operand("#LOOP i 9 UPTO 10\no = J({p = '${i} = kk'})\n#ENDLOOP") ==
         "q:2:20+2");
 
-  const Folder folder;
+  const ScratchFolder folder;
   folder.write("part.qry", "\no = J({p = 'a = kk'})");
-  CHECK(place_of_last_operand("a = b\n#INCLUDE part.qry", folder.settings()) == "part.qry:2:17+2");
+  CHECK(place_of_last_operand("a = b\n#INCLUDE part.qry", {.folder = folder.path()}) ==
+        "part.qry:2:17+2");
 }
 
 }  // namespace
-}  // namespace braid::testing
+}  // namespace braid::test

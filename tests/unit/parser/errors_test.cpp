@@ -2,7 +2,7 @@
 
 #include "tests/unit/parser/printing.hpp"
 
-namespace braid::testing {
+namespace braid::test {
 namespace {
 
 std::string repeated(std::string_view text, std::size_t times) {
@@ -28,6 +28,7 @@ TEST_CASE("a misspelt keyword is recognised, even where it passes for an alias")
         "1:1: expected a statement, but found 'SELCT' | did you mean SELECT?");
   CHECK(error_of("SELECT a FORM t") == "1:10: unexpected 'FORM' | did you mean FROM?");
   CHECK(error_of("SELECT * FROM a WHER k = v") == "1:17: unexpected 'WHER' | did you mean WHERE?");
+  CHECK(fails_with("SELECT * FROM a JOIN b orders WHERE p", "ON or USING"));
   CHECK(fails_with("SELECT * FROM a [RANG 5]", "did you mean RANGE?"));
 }
 
@@ -105,4 +106,4 @@ TEST_CASE("long chains") {
 }
 
 }  // namespace
-}  // namespace braid::testing
+}  // namespace braid::test

@@ -4,7 +4,7 @@
 
 #include "tests/unit/parser/printing.hpp"
 
-namespace braid::testing {
+namespace braid::test {
 namespace {
 
 std::string cql(const std::string& expression) {
@@ -54,6 +54,8 @@ TEST_CASE("forms with keywords") {
   CHECK(cql("EXTRACT(hour FROM ts)") == "(EXTRACT 'hour' ts)");
   CHECK(cql("substring(s FROM 1 FOR 2)") == "(substring s 1 2)");
   CHECK(cql("position('a' IN s)") == "(STRPOS s 'a')");
+  CHECK(cql("trim(LEADING '0' FROM s) || trim(BOTH FROM s) || trim(both, 'x')") ==
+        "(|| (|| (LTRIM s '0') (trim s)) (trim both 'x'))");
   CHECK(cql("count(DISTINCT a) FILTER (WHERE b)") == "(count distinct a filter b)");
   CHECK(cql("SAFE . log(a)") == "(try-log a)");
   CHECK(cql("DATE '2020-01-01'") == "(timestamp 2020-01-01)");
@@ -106,6 +108,8 @@ TEST_CASE("the languages mix without semicolons") {
         "select_x = left; {select v from c}; SINK{uri='-'}(c); select = b");
   CHECK(printed("CREATE STREAM s FROM 's.csv' WITH m AS (SELECT 1) SELECT 2") ==
         "create stream s uri s.csv; {with m = {select 1} select 2}");
+  CHECK(printed("x = orders y = x SELECT * FROM a orders\nz = y") ==
+        "x = orders; y = x; {select * from a as orders}; z = y");
   CHECK(std::ranges::is_sorted(clause_words()));
 }
 
@@ -173,4 +177,4 @@ TEST_CASE("the statements of Odysseus") {
 }
 
 }  // namespace
-}  // namespace braid::testing
+}  // namespace braid::test

@@ -4,11 +4,11 @@
 
 #include "core/names.hpp"
 
-namespace braid::testing {
+namespace braid::test {
 namespace {
 
 using namespace ast;
-using testing::print;
+using test::print;
 
 std::string print(const Name& name);
 std::string print(const Value& value);
@@ -240,4 +240,4 @@ std::string error_of(std::string_view script, const ScriptSettings& settings) {
   return "no error";
 }
 
-}  // namespace braid::testing
+}  // namespace braid::test

@@ -8,7 +8,7 @@
 
 // Syntax trees as text in which every grouping is explicit, for tests to compare.
 
-namespace braid::testing {
+namespace braid::test {
 
 std::string print(const ast::Expr& expr);
 std::string print(const ast::Query& query);
@@ -24,4 +24,4 @@ std::string summary(const ScriptError& error);
 /// The summary of a script's error, or `no error`.
 std::string error_of(std::string_view script, const ScriptSettings& settings = {});
 
-}  // namespace braid::testing
+}  // namespace braid::test
