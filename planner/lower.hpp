@@ -21,6 +21,8 @@ struct Bindings {
   /// Of standard output: `csv`, `jsonl` or `table`. Empty leaves it to the sink.
   std::string format;
   bool times = false;
+  /// The files that the run writes beside its results, which must not be inputs either.
+  std::vector<std::string> reports{};
 };
 
 /// Parses a script in either language or both, and lowers it to a plan in which every result ends

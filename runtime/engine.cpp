@@ -74,8 +74,14 @@ struct Prepared {
                       if (warnings.insert(warning).second) on_message(warning);
                     }},
         plan(lower_script({script.name, script.text},
-                          {options.inputs, options.tables, options.settings, options.outputs,
-                           options.variables, options.format, options.times},
+                          {options.inputs,
+                           options.tables,
+                           options.settings,
+                           options.outputs,
+                           options.variables,
+                           options.format,
+                           options.times,
+                           {options.errors_file, options.stats_file}},
                           environment)) {
     finish_plan(plan, options.optimize);
   }

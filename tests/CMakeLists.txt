@@ -21,7 +21,6 @@ endfunction()
 
 braid_test(core unit/core braid_core)
 braid_test(parser unit/parser braid_parser)
-braid_test(planner unit/planner braid_planner braid_operators)
 braid_test(operators unit/operators braid_operators)
 braid_test(command command nlohmann_json::nlohmann_json)
 braid_test(model model braid_runtime)

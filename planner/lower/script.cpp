@@ -31,10 +31,10 @@ class Script {
                         "add a query such as SELECT * FROM s, or name a stream with --output "
                         "NAME=URI");
     }
-    const std::vector<Word> outputs =
-        add_sinks(builder_, std::move(results_), bindings_, command_line_);
+    std::vector<Word> outputs = add_sinks(builder_, std::move(results_), bindings_, command_line_);
     count_unread_errors();
     command_line_.check_all_taken();
+    for (const std::string& report : bindings_.reports) outputs.push_back({report});
     check_locations(streams_.input_locations(), outputs, environment_);
   }
 
