@@ -11,6 +11,7 @@
 
 #include "core/registry.hpp"
 #include "operators/aggregate/functions/function.hpp"
+#include "operators/aggregate/state/saved_fields.hpp"
 
 // What the definition of an aggregate function is made of.
 
@@ -19,6 +20,7 @@ namespace braid {
 /// Makes an Accumulator of a State, which handles one row at a time and is inlined into the loops:
 ///
 ///     grow(groups, slots)       read(operands)          bytes()
+///     save(out)                 restore(in)
 ///     add(group, slot, row)     remove(group, slot)     emit(group, results, row)     reset(group)
 ///
 /// A State that is only for Retention::AppendOnly has no `remove`.
@@ -54,6 +56,9 @@ class AccumulatorOf final : public Accumulator {
   }
 
   std::size_t bytes() const override { return state_.bytes(); }
+
+  void save(StateWriter& out) const override { state_.save(out); }
+  void restore(StateReader& in) override { state_.restore(in); }
 
  private:
   State state_;

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/saved_state.hpp"
+
 namespace braid {
 
 using Int128 = __int128;
@@ -40,6 +42,9 @@ class ExactSum {
   /// The sum's leading 64 bits or more, then a bit that stands for the rest. Rounding this to a
   /// double is therefore the same as rounding the exact sum.
   Scaled leading_bits();
+
+  void save(StateWriter& out) const { out(digits_, first_digit_, terms_since_normalised_); }
+  void restore(StateReader& in) { in(digits_, first_digit_, terms_since_normalised_); }
 
  private:
   void normalise();

@@ -9,6 +9,7 @@
 #include "operators/aggregate/functions/definition.hpp"
 #include "operators/aggregate/functions/slot_heaps.hpp"
 #include "operators/aggregate/state/key_order.hpp"
+#include "operators/aggregate/state/saved_fields.hpp"
 #include "operators/aggregate/state/value_cells.hpp"
 
 namespace braid {
@@ -57,6 +58,9 @@ class RankKeys {
   }
   std::size_t bytes() const { return bytes_of(stored_); }
 
+  void save(StateWriter& out) const { out(arrivals_, stored_); }
+  void restore(StateReader& in) { in(arrivals_, stored_); }
+
  private:
   By by_;
   Rank inversion_;
@@ -82,6 +86,9 @@ class TextKeys {
     stored_.copy_to(cell, to, row);
   }
   std::size_t bytes() const { return stored_.bytes(); }
+
+  void save(StateWriter& out) const { stored_.save(out); }
+  void restore(StateReader& in) { stored_.restore(in); }
 
  private:
   Pick pick_;
@@ -117,6 +124,15 @@ class Candidates {
   }
   std::size_t bytes() const { return keys_.bytes() + (results_ ? results_->bytes() : 0); }
 
+  void save(StateWriter& out) const {
+    keys_.save(out);
+    if (results_) results_->save(out);
+  }
+  void restore(StateReader& in) {
+    keys_.restore(in);
+    if (results_) results_->restore(in);
+  }
+
  private:
   Keys keys_;
   std::optional<ValueCells> results_;
@@ -149,6 +165,15 @@ class BestSoFar {
   void reset(Group group) { has_row_[group] = 0; }
   std::size_t bytes() const { return best_.bytes() + bytes_of(has_row_); }
 
+  void save(StateWriter& out) const {
+    best_.save(out);
+    out(has_row_);
+  }
+  void restore(StateReader& in) {
+    best_.restore(in);
+    in(has_row_);
+  }
+
  private:
   Candidates<Keys> best_;
   std::vector<std::uint8_t> has_row_;
@@ -170,6 +195,9 @@ class BestRankSoFar {
   }
   void reset(Group group) { best_[group] = {}; }
   std::size_t bytes() const { return bytes_of(best_); }
+
+  void save(StateWriter& out) const { save_fields(out, best_, &Best::rank, &Best::exists); }
+  void restore(StateReader& in) { restore_fields(in, best_, &Best::rank, &Best::exists); }
 
  private:
   struct Best {
@@ -208,6 +236,21 @@ class BestInWindow {
   }
   void reset(Group group) { tops_[group] = kNoSlot; }
   std::size_t bytes() const { return rows_.bytes() + heaps_.bytes() + bytes_of(tops_, arrival_); }
+
+  void save(StateWriter& out) const {
+    rows_.save(out);
+    out(arrival_, arrivals_);
+    out(tops_.size());
+    for (const Slot top : tops_) out(heaps_.members(top));
+  }
+  void restore(StateReader& in) {
+    rows_.restore(in);
+    in(arrival_, arrivals_);
+    grow(in.take_count(), arrival_.size());
+    for (Slot& top : tops_) {
+      for (const Slot slot : in.take<std::vector<Slot>>()) heaps_.insert(top, slot, Before{*this});
+    }
+  }
 
  private:
   struct Before {

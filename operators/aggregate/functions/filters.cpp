@@ -5,6 +5,7 @@
 
 #include "core/expr/build.hpp"
 #include "operators/aggregate/functions/function.hpp"
+#include "operators/aggregate/state/saved_fields.hpp"
 
 namespace braid {
 namespace {
@@ -57,6 +58,15 @@ class SkipRows final : public Accumulator {
 
   void reset(std::span<const Group> groups) override { next_->reset(groups); }
   std::size_t bytes() const override { return next_->bytes() + bytes_of(skipped_); }
+
+  void save(StateWriter& out) const override {
+    out(skipped_, skipped_count_);
+    next_->save(out);
+  }
+  void restore(StateReader& in) override {
+    in(skipped_, skipped_count_);
+    next_->restore(in);
+  }
 
  private:
   std::span<const Column> operands_of(std::span<const Column> inputs) const {
@@ -152,6 +162,19 @@ class SkipDuplicates final : public Accumulator {
 
   std::size_t bytes() const override {
     return next_->bytes() + pairs_.bytes() + members_.bytes() + bytes_of(rows_, pair_of_slot_);
+  }
+
+  void save(StateWriter& out) const override {
+    pairs_.save(out);
+    members_.save(out);
+    out(groups_, rows_, pair_of_slot_);
+    next_->save(out);
+  }
+  void restore(StateReader& in) override {
+    pairs_.restore(in);
+    members_.restore(in);
+    in(groups_, rows_, pair_of_slot_);
+    next_->restore(in);
   }
 
  private:

@@ -49,6 +49,10 @@ class Accumulator {
   virtual void reset(std::span<const Group> groups) = 0;
 
   virtual std::size_t bytes() const = 0;
+
+  /// A new accumulator that restores this has the same room and gives the same results.
+  virtual void save(StateWriter& out) const = 0;
+  virtual void restore(StateReader& in) = 0;
 };
 
 /// An aggregate bound to its operands. Its accumulator sees only the rows that count: NULLs, FILTER

@@ -9,6 +9,7 @@
 #include "operators/aggregate/functions/exact_sum.hpp"
 #include "operators/aggregate/functions/slot_heaps.hpp"
 #include "operators/aggregate/state/key_order.hpp"
+#include "operators/aggregate/state/saved_fields.hpp"
 
 namespace braid {
 namespace {
@@ -58,6 +59,15 @@ class GrowingMedians {
     groups_[group] = {};
   }
   std::size_t bytes() const { return bytes_of(groups_) + values_ * sizeof(Rank); }
+
+  void save(StateWriter& out) const {
+    save_fields(out, groups_, &Halves::lower, &Halves::upper, &Halves::split);
+    out(values_);
+  }
+  void restore(StateReader& in) {
+    restore_fields(in, groups_, &Halves::lower, &Halves::upper, &Halves::split);
+    in(values_);
+  }
 
  private:
   struct Halves {
@@ -123,6 +133,21 @@ class SlidingMedians {
 
   void reset(Group group) { groups_[group] = {}; }
   std::size_t bytes() const { return heaps_.bytes() + bytes_of(groups_, ranks_, side_of_); }
+
+  void save(StateWriter& out) const {
+    out(ranks_, groups_.size());
+    for (const auto& [lower, upper] : groups_)
+      out(heaps_.members(lower.top), heaps_.members(upper.top));
+  }
+  void restore(StateReader& in) {
+    in(ranks_);
+    grow(in.take_count(), ranks_.size());
+    for (Halves& halves : groups_) {
+      for (const Side side : {kLower, kUpper}) {
+        for (const Slot slot : in.take<std::vector<Slot>>()) insert(halves, side, slot);
+      }
+    }
+  }
 
  private:
   enum Side : std::uint8_t { kLower, kUpper };

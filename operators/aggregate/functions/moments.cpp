@@ -8,6 +8,7 @@
 
 #include "operators/aggregate/functions/definition.hpp"
 #include "operators/aggregate/functions/exact_sum.hpp"
+#include "operators/aggregate/state/saved_fields.hpp"
 
 namespace braid {
 namespace {
@@ -68,6 +69,18 @@ class Moments {
   std::size_t bytes() const {
     constexpr std::size_t kUsualDigitBytes = 64;
     return bytes_of(counts_, sums_, held_) + sums_.size() * kUsualDigitBytes;
+  }
+
+  void save(StateWriter& out) const {
+    save_fields(out, counts_, &Count::rows, &Count::non_finite);
+    out(types_[0], types_[1], held_);
+    for (const ExactSum& each : sums_) each.save(out);
+  }
+  void restore(StateReader& in) {
+    restore_fields(in, counts_, &Count::rows, &Count::non_finite);
+    in(types_[0], types_[1], held_);
+    sums_.resize(counts_.size() * sums_per_group_);
+    for (ExactSum& each : sums_) each.restore(in);
   }
 
  private:

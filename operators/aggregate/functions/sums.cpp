@@ -6,9 +6,19 @@
 #include "core/expr/build.hpp"
 #include "operators/aggregate/functions/definition.hpp"
 #include "operators/aggregate/functions/exact_sum.hpp"
+#include "operators/aggregate/state/saved_fields.hpp"
 
 namespace braid {
 namespace {
+
+void save_wide(StateWriter& out, Int128 value) {
+  out(static_cast<std::int64_t>(value >> 64), static_cast<std::uint64_t>(value));
+}
+
+Int128 restore_wide(StateReader& in) {
+  const Int128 high = in.take<std::int64_t>();
+  return high * (Int128{1} << 64) + in.take<std::uint64_t>();
+}
 
 class Counts {
  public:
@@ -21,6 +31,9 @@ class Counts {
   }
   void reset(Group group) { counts_[group] = 0; }
   std::size_t bytes() const { return bytes_of(counts_); }
+
+  void save(StateWriter& out) const { out(counts_); }
+  void restore(StateReader& in) { in(counts_); }
 
  private:
   std::vector<std::int64_t> counts_;
@@ -41,6 +54,9 @@ class IntegerTotal {
     results.values.values<Term>()[row] = static_cast<Term>(value);
     if (value != static_cast<Term>(value)) results.overflowed.push_back(row);
   }
+
+  void save(StateWriter& out) const { save_wide(out, total_); }
+  void restore(StateReader& in) { total_ = restore_wide(in); }
 
  private:
   double quotient(std::int64_t divisor) const {
@@ -79,6 +95,21 @@ class DoubleTotal {
 
   void emit(std::int64_t divisor, Results& results, std::size_t row) {
     results.values.values<double>()[row] = quotient(static_cast<double>(divisor));
+  }
+
+  void save(StateWriter& out) const {
+    save_wide(out, near_);
+    out(exponent_, outliers_ != nullptr);
+    if (!outliers_) return;
+    outliers_->finite.save(out);
+    out(outliers_->plus_infinities, outliers_->minus_infinities);
+  }
+  void restore(StateReader& in) {
+    near_ = restore_wide(in);
+    in(exponent_);
+    if (!in.take<bool>()) return;
+    outliers().finite.restore(in);
+    in(outliers_->plus_infinities, outliers_->minus_infinities);
   }
 
  private:
@@ -156,6 +187,16 @@ class Sums {
     counts_[group] = 0;
   }
   std::size_t bytes() const { return bytes_of(totals_, counts_, held_); }
+
+  void save(StateWriter& out) const {
+    out(counts_, held_);
+    for (const Total& total : totals_) total.save(out);
+  }
+  void restore(StateReader& in) {
+    in(counts_, held_);
+    totals_.resize(counts_.size());
+    for (Total& total : totals_) total.restore(in);
+  }
 
  private:
   using Term = typename Total::Term;

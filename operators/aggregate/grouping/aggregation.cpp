@@ -10,6 +10,7 @@
 #include "operators/aggregate/explanations.hpp"
 #include "operators/aggregate/grouping/grouping.hpp"
 #include "operators/aggregate/state/pending_rows.hpp"
+#include "operators/aggregate/state/saved_fields.hpp"
 #include "operators/aggregate/state/timeline_operator.hpp"
 #include "operators/aggregate/state/value_cells.hpp"
 
@@ -51,6 +52,13 @@ class ChangeDetector {
     for (ValueCells& cells : last_) cells.set_null(group);
   }
 
+  void save(StateWriter& out) const {
+    for (const ValueCells& cells : last_) cells.save(out);
+  }
+  void restore(StateReader& in) {
+    for (ValueCells& cells : last_) cells.restore(in);
+  }
+
  private:
   std::vector<ValueCells> last_;
 };
@@ -79,6 +87,19 @@ class Aggregation final : public TimelineOperator {
 
   StateSize state() const override {
     return timeline_.state() + table_.state() + StateSize{0, bytes_of(counts_, group_of_slot_)};
+  }
+
+  void save(StateWriter& out) const override {
+    timeline_.save(out);
+    table_.save(out);
+    detector_.save(out);
+    out(counts_, group_of_slot_, last_start_);
+  }
+  void restore(StateReader& in) override {
+    timeline_.restore(in);
+    table_.restore(in);
+    detector_.restore(in);
+    in(counts_, group_of_slot_, last_start_);
   }
 
  private:

@@ -171,6 +171,18 @@ std::vector<Group> GroupTable::all_groups() const {
   return groups;
 }
 
+void GroupTable::save(StateWriter& out) const {
+  keys_.save(out);
+  out(most_groups_);
+  for (const auto& accumulator : accumulators_) accumulator->save(out);
+}
+
+void GroupTable::restore(StateReader& in) {
+  keys_.restore(in);
+  in(most_groups_);
+  for (const auto& accumulator : accumulators_) accumulator->restore(in);
+}
+
 StateSize GroupTable::state() const {
   StateSize size{keys_.size(), keys_.bytes()};
   for (const auto& accumulator : accumulators_) size.bytes += accumulator->bytes();

@@ -71,6 +71,9 @@ class GroupTable {
   std::size_t group_limit() const { return keys_.group_limit(); }
   StateSize state() const;
 
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
+
  private:
   KeyTable keys_;
   std::size_t key_count_;

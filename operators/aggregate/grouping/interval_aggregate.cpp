@@ -7,6 +7,7 @@
 
 #include "operators/aggregate/state/key_order.hpp"
 #include "operators/aggregate/state/pending_rows.hpp"
+#include "operators/aggregate/state/saved_fields.hpp"
 #include "operators/aggregate/state/timeline_operator.hpp"
 #include "operators/aggregate/state/value_cells.hpp"
 
@@ -61,6 +62,15 @@ class FinalAggregate final : public Operator {
 
   StateSize state() const override { return table_.state() + StateSize{0, bytes_of(last_starts_)}; }
 
+  void save(StateWriter& out) const override {
+    table_.save(out);
+    out(last_starts_);
+  }
+  void restore(StateReader& in) override {
+    table_.restore(in);
+    in(last_starts_);
+  }
+
  private:
   const KeyedRows& rows_;
   Context& context_;
@@ -96,6 +106,18 @@ class LastResults {
   StateSize state() const {
     return {keys_.size(), keys_.bytes() + cells_.bytes() + bytes_of(starts_, ends_, ids_) +
                               group_of_id_.bucket_count() * 2 * sizeof(std::int64_t)};
+  }
+
+  void save(StateWriter& out) const {
+    keys_.save(out);
+    cells_.save(out);
+    out(starts_, ends_, ids_);
+  }
+  void restore(StateReader& in) {
+    keys_.restore(in);
+    cells_.restore(in);
+    in(starts_, ends_, ids_);
+    for (Group group = 0; group < ids_.size(); ++group) group_of_id_.emplace(ids_[group], group);
   }
 
  private:
@@ -143,6 +165,23 @@ class IntervalAggregate final : public TimelineOperator {
   StateSize state() const override {
     return timeline_.state() + table_.state() + (last_ ? last_->state() : StateSize{}) +
            StateSize{0, bytes_of(groups_, group_of_slot_)};
+  }
+
+  void save(StateWriter& out) const override {
+    timeline_.save(out);
+    table_.save(out);
+    pending_.save(out);
+    save_fields(out, groups_, &GroupState::rows, &GroupState::result);
+    out(group_of_slot_);
+    if (last_) last_->save(out);
+  }
+  void restore(StateReader& in) override {
+    timeline_.restore(in);
+    table_.restore(in);
+    pending_.restore(in);
+    restore_fields(in, groups_, &GroupState::rows, &GroupState::result);
+    in(group_of_slot_);
+    if (last_) last_->restore(in);
   }
 
  private:

@@ -9,6 +9,8 @@
 #include <numeric>
 #include <queue>
 
+#include "core/saved_state.hpp"
+
 namespace braid {
 namespace {
 
@@ -92,6 +94,33 @@ class WindowAggregate final : public Operator {
     return spare_ ? size + spare_->state() : size;
   }
 
+  void save(StateWriter& out) const override {
+    out(newest_shared_, unplaced_, own_.size());
+    for (const auto& [end, own] : own_) {
+      out(end);
+      own.table->save(out);
+    }
+    shared_.save(out);
+    out(due_.size());
+    for (auto rest = due_; !rest.empty(); rest.pop()) out(rest.top().end, rest.top().group);
+  }
+
+  void restore(StateReader& in) override {
+    in(newest_shared_, unplaced_);
+    for (std::size_t count = in.take_count(); count > 0; --count) {
+      OwnWindow& own = own_[in.take<Time>()];
+      own.table = empty_table();
+      own.table->restore(in);
+    }
+    shared_.restore(in);
+    is_due_.resize(shared_.group_limit());
+    for (std::size_t count = in.take_count(); count > 0; --count) {
+      const Due due{in.take<Time>(), in.take<Group>()};
+      due_.push(due);
+      is_due_[due.group] = 1;
+    }
+  }
+
  private:
   struct OwnWindow {
     std::unique_ptr<GroupTable> table;
@@ -133,10 +162,13 @@ class WindowAggregate final : public Operator {
       return shared_runs_;
     }
     OwnWindow& own = own_[end];
-    own.table = spare_ ? std::move(spare_)
-                       : std::make_unique<GroupTable>(own_key_types_, grouping_.measures,
-                                                      Retention::AppendOnly);
+    own.table = empty_table();
     return own.runs;
+  }
+
+  std::unique_ptr<GroupTable> empty_table() {
+    if (spare_) return std::move(spare_);
+    return std::make_unique<GroupTable>(own_key_types_, grouping_.measures, Retention::AppendOnly);
   }
 
   void add_to_own(OwnWindow& own, std::span<const Column> columns) {

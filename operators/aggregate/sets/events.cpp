@@ -6,6 +6,7 @@
 #include "operators/aggregate/explanations.hpp"
 #include "operators/aggregate/state/key_order.hpp"
 #include "operators/aggregate/state/pending_rows.hpp"
+#include "operators/aggregate/state/saved_fields.hpp"
 #include "operators/aggregate/state/timeline_operator.hpp"
 #include "operators/aggregate/state/value_cells.hpp"
 
@@ -32,6 +33,21 @@ class Snapshots final : public TimelineOperator {
   StateSize state() const override {
     return timeline_.state() + StateSize{0, keys_.bytes() + cells_.bytes() + members_.bytes() +
                                                 bytes_of(group_of_slot_)};
+  }
+
+  void save(StateWriter& out) const override {
+    timeline_.save(out);
+    keys_.save(out);
+    cells_.save(out);
+    members_.save(out);
+    out(group_of_slot_);
+  }
+  void restore(StateReader& in) override {
+    timeline_.restore(in);
+    keys_.restore(in);
+    cells_.restore(in);
+    members_.restore(in);
+    in(group_of_slot_);
   }
 
  private:
@@ -107,6 +123,19 @@ class BagDifferences final : public TimelineOperator {
     return timeline_.state() + StateSize{0, keys_.bytes() + bytes_of(groups_, group_of_slot_)};
   }
 
+  void save(StateWriter& out) const override {
+    timeline_.save(out);
+    keys_.save(out);
+    save_fields(out, groups_, &GroupState::rows);
+    out(group_of_slot_);
+  }
+  void restore(StateReader& in) override {
+    timeline_.restore(in);
+    keys_.restore(in);
+    restore_fields(in, groups_, &GroupState::rows);
+    in(group_of_slot_);
+  }
+
  private:
   struct GroupState {
     std::int64_t rows = 0;
@@ -170,7 +199,7 @@ class BagDifferences final : public TimelineOperator {
 };
 
 /// ISTREAM and DSTREAM where rows never end: every row is gained, and none is lost.
-class EndlessRows final : public Operator {
+class EndlessRows final : public StatelessOperator {
  public:
   EndlessRows(Events events, Context& context) : events_(events), context_(context) {}
 

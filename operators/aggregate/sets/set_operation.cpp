@@ -5,6 +5,7 @@
 
 #include "operators/aggregate/state/key_order.hpp"
 #include "operators/aggregate/state/pending_rows.hpp"
+#include "operators/aggregate/state/saved_fields.hpp"
 #include "operators/aggregate/state/timeline_operator.hpp"
 #include "operators/state/reorder_buffer.hpp"
 
@@ -33,6 +34,9 @@ class FirstOccurrences final : public Operator {
   void advance(std::size_t /*port*/, Time time) override { context_.advance(time); }
   StateSize state() const override { return {seen_.size(), seen_.bytes()}; }
 
+  void save(StateWriter& out) const override { seen_.save(out); }
+  void restore(StateReader& in) override { seen_.restore(in); }
+
  private:
   const KeyedRows& rows_;
   Context& context_;
@@ -53,6 +57,23 @@ class ShownRows : public TimelineOperator {
   StateSize state() const override {
     return timeline_.state() +
            StateSize{keys_.size(), keys_.bytes() + left_.bytes() + bytes_of(groups_, held_)};
+  }
+
+  void save(StateWriter& out) const override {
+    timeline_.save(out);
+    keys_.save(out);
+    left_.save(out);
+    pending_.save(out);
+    save_fields(out, groups_, &GroupState::right_rows, &GroupState::was_covered);
+    save_fields(out, held_, &HeldRow::group, &HeldRow::is_right, &HeldRow::result);
+  }
+  void restore(StateReader& in) override {
+    timeline_.restore(in);
+    keys_.restore(in);
+    left_.restore(in);
+    pending_.restore(in);
+    restore_fields(in, groups_, &GroupState::right_rows, &GroupState::was_covered);
+    restore_fields(in, held_, &HeldRow::group, &HeldRow::is_right, &HeldRow::result);
   }
 
  protected:
@@ -230,6 +251,17 @@ class TwoSidedRows final : public ShownRows {
   }
 
   StateSize state() const override { return ShownRows::state() + merge_.state(); }
+
+  void save(StateWriter& out) const override {
+    ShownRows::save(out);
+    merge_.save(out);
+    out(times_[0], times_[1]);
+  }
+  void restore(StateReader& in) override {
+    ShownRows::restore(in);
+    merge_.restore(in);
+    in(times_[0], times_[1]);
+  }
 
  private:
   static std::int64_t merged_id(std::int64_t id, std::size_t port) {

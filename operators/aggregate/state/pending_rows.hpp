@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/saved_state.hpp"
 #include "operators/aggregate/state/keyed_rows.hpp"
 
 namespace braid {
@@ -54,6 +55,10 @@ class PendingRows {
     if (!closings_.empty()) context.close(closings_);
     drop_closings();
   }
+
+  /// Only while nothing is pending.
+  void save(StateWriter& out) const { out(next_id_); }
+  void restore(StateReader& in) { in(next_id_); }
 
  private:
   bool sends_closings_;

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/saved_state.hpp"
 #include "operators/state/key_table.hpp"
 
 namespace braid {
@@ -29,6 +30,9 @@ class SlotPool {
   std::size_t in_use() const { return limit_ - free_.size(); }
   /// Every slot is below this.
   std::size_t limit() const { return limit_; }
+
+  void save(StateWriter& out) const { out(free_, limit_); }
+  void restore(StateReader& in) { in(free_, limit_); }
 
  private:
   std::vector<Slot> free_;
@@ -61,6 +65,23 @@ class SlotLists {
   }
 
   std::size_t bytes() const { return (lists_.capacity() + links_.capacity()) * sizeof(Link); }
+
+  void save(StateWriter& out) const {
+    out(lists_.size(), links_.size());
+    for (Group group = 0; group < lists_.size(); ++group) {
+      for (Slot slot = first(group); slot != kNoSlot; slot = next(slot)) out(slot);
+      out(kNoSlot);
+    }
+  }
+
+  void restore(StateReader& in) {
+    lists_.resize(in.take_count());
+    links_.resize(in.take<Slot>());
+    for (Group group = 0; group < lists_.size(); ++group) {
+      for (Slot slot = in.take<Slot>(); slot != kNoSlot; slot = in.take<Slot>())
+        append(group, slot);
+    }
+  }
 
  private:
   struct Link {

@@ -5,6 +5,8 @@
 #include <deque>
 #include <queue>
 
+#include "operators/aggregate/state/saved_fields.hpp"
+
 namespace braid {
 namespace {
 
@@ -41,6 +43,13 @@ class EndQueue {
   }
 
   std::size_t bytes() const { return (in_order_.size() + others_.size()) * sizeof(Item); }
+
+  /// In order.
+  std::vector<Item> items() const {
+    std::vector<Item> all;
+    for (EndQueue rest = *this; rest.next_end() != kForever;) all.push_back(rest.pop());
+    return all;
+  }
 
  private:
   struct EndsLater {
@@ -102,6 +111,32 @@ class Timeline::Sweep {
     const std::size_t index = slot_of_id_.bucket_count() * 2 * sizeof(std::int64_t);
     return waiting_size_ + StateSize{slots_.in_use() - retired_.size(),
                                      bytes_of(rows_) + ends_.bytes() + closings_.bytes() + index};
+  }
+
+  // Between two releases every instant has settled, and no slot is waiting to be freed.
+  void save(StateWriter& out) const {
+    out(waiting_.size());
+    for (const Waiting& waiting : waiting_) {
+      out(waiting.batch.slice(waiting.next_row, waiting.batch.rows - waiting.next_row));
+    }
+    slots_.save(out);
+    save_fields(out, rows_, &Row::sequence, &Row::id, &Row::is_held);
+    save_fields(out, ends_.items(), &End::end, &End::sequence, &End::slot);
+    out(closings_.items(), arrivals_);
+  }
+
+  void restore(StateReader& in) {
+    for (std::size_t count = in.take_count(); count > 0; --count) add(in.take<Batch>());
+    slots_.restore(in);
+    restore_fields(in, rows_, &Row::sequence, &Row::id, &Row::is_held);
+    for (Slot slot = 0; slot < rows_.size(); ++slot) {
+      if (rows_[slot].is_held && rows_[slot].id >= 0) slot_of_id_.emplace(rows_[slot].id, slot);
+    }
+    std::vector<End> ends;
+    restore_fields(in, ends, &End::end, &End::sequence, &End::slot);
+    for (const End& end : ends) ends_.push(end);
+    for (const Closing& closing : in.take<std::vector<Closing>>()) add(closing);
+    in(arrivals_);
   }
 
  private:
@@ -226,6 +261,14 @@ std::int64_t Timeline::sequence(Slot slot) const {
 
 std::size_t Timeline::slot_limit() const {
   return sweep_->slot_limit();
+}
+
+void Timeline::save(StateWriter& out) const {
+  sweep_->save(out);
+}
+
+void Timeline::restore(StateReader& in) {
+  sweep_->restore(in);
 }
 
 StateSize Timeline::state() const {

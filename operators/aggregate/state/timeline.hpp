@@ -59,6 +59,9 @@ class Timeline {
   std::size_t slot_limit() const;
   StateSize state() const;
 
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
+
  private:
   class Sweep;
   std::unique_ptr<Sweep> sweep_;

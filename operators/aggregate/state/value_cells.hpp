@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/column.hpp"
+#include "core/saved_state.hpp"
 
 namespace braid {
 
@@ -30,7 +31,14 @@ class ValueCells {
 
   std::size_t bytes() const;
 
+  void save(StateWriter& out) const { out(all()); }
+  void restore(StateReader& in) { assign(in.take<Column>()); }
+
  private:
+  friend class RowCells;
+
+  Column all() const;
+  void assign(const Column& values);
   void set_text(std::size_t cell, const StringRef& text);
 
   TypeId type_;
@@ -51,6 +59,9 @@ class RowCells {
   std::vector<Column> gather(Positions cells) const;
 
   std::size_t bytes() const;
+
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
 
  private:
   std::vector<std::optional<ValueCells>> columns_;

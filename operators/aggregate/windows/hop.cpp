@@ -70,7 +70,7 @@ class EdgeColumns {
 };
 
 /// Each row has exactly one window, so the batch goes on as it is.
-class Tumble final : public Operator {
+class Tumble final : public StatelessOperator {
  public:
   Tumble(const WindowGrid& grid, const WindowTime& time, Context& context)
       : time_(time), context_(context), cursor_(grid, time.type()) {}
@@ -109,7 +109,7 @@ class Tumble final : public Operator {
 };
 
 /// Repeats each row for each of its windows. Copy c of the open row i has the id i * overlap + c.
-class Hop final : public Operator {
+class Hop final : public StatelessOperator {
  public:
   Hop(const WindowGrid& grid, const WindowTime& time, Context& context)
       : time_(time),

@@ -8,6 +8,7 @@
 #include "operators/aggregate/explanations.hpp"
 #include "operators/aggregate/state/key_order.hpp"
 #include "operators/aggregate/state/pending_rows.hpp"
+#include "operators/aggregate/state/saved_fields.hpp"
 #include "operators/aggregate/state/value_cells.hpp"
 #include "operators/aggregate/windows/window_edge.hpp"
 #include "operators/state/reorder_buffer.hpp"
@@ -48,6 +49,28 @@ class Sessions final : public Operator {
            StateSize{slots_.in_use(), keys_.bytes() + cells_.bytes() + members_.bytes() +
                                           bytes_of(sessions_) +
                                           deadlines_.size() * sizeof(Deadline)};
+  }
+
+  void save(StateWriter& out) const override {
+    unsorted_.save(out);
+    keys_.save(out);
+    slots_.save(out);
+    cells_.save(out);
+    members_.save(out);
+    save_fields(out, sessions_, &Window::start, &Window::end);
+    save_fields(out, deadlines_, &Deadline::end, &Deadline::group);
+    out(unplaced_);
+  }
+  void restore(StateReader& in) override {
+    unsorted_.restore(in);
+    keys_.restore(in);
+    slots_.restore(in);
+    cells_.restore(in);
+    members_.restore(in);
+    restore_fields(in, sessions_, &Window::start, &Window::end);
+    restore_fields(in, deadlines_, &Deadline::end, &Deadline::group);
+    in(unplaced_);
+    idle_.grow(sessions_.size());
   }
 
  private:
