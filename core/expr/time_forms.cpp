@@ -89,11 +89,12 @@ Found either(const Found& a, const Found& b) {
 }
 
 /// Reads the comparison with `reader`, and so for one sign of the ABS that it may have.
-Found read_signed(const Expr& call, Comparison comparison, LinearReader& reader) {
+Found read_signed(const Expr& left, const Expr& right, Comparison comparison,
+                  LinearReader& reader) {
   // `a < b` says that b - a is positive, and its negation that a - b is at least 0.
   const bool left_is_greater = comparison.is_equality || comparison.swapped != comparison.negated;
-  const Expr& greater = *call.operands[left_is_greater ? 0 : 1];
-  const Expr& lesser = *call.operands[left_is_greater ? 1 : 0];
+  const Expr& greater = left_is_greater ? left : right;
+  const Expr& lesser = left_is_greater ? right : left;
   const std::optional<LinearForm> high = reader.read(greater);
   const std::optional<LinearForm> low = reader.read(lesser);
   const std::optional<LinearForm> difference = high && low ? high->plus(-1, *low) : std::nullopt;
@@ -107,22 +108,32 @@ Found read_signed(const Expr& call, Comparison comparison, LinearReader& reader)
   return found && magnitude ? both(found, solve(*magnitude, 0)) : found;
 }
 
-Found read_comparison(const Expr& call, bool negated) {
-  std::optional<Comparison> comparison = parse_comparison(call.name);
+Found read_comparison(const Expr& left, const Expr& right, Comparison comparison) {
+  LinearReader positive(1);
+  const Found found = read_signed(left, right, comparison, positive);
+  if (!positive.magnitude()) return found;
+  LinearReader negative(-1);
+  return either(found, read_signed(left, right, comparison, negative));
+}
+
+/// A comparison, or an IN, which is an equality with any of its further operands.
+Found read_call(const Expr& call, bool negated) {
+  std::optional<Comparison> comparison = parse_comparison(call.name == "IN" ? "=" : call.name);
   if (!comparison || comparison->compares_nulls) return std::nullopt;
   comparison->negated = comparison->negated != negated;
   if (comparison->is_equality && comparison->negated) return std::nullopt;
-  LinearReader positive(1);
-  const Found found = read_signed(call, *comparison, positive);
-  if (!positive.magnitude()) return found;
-  LinearReader negative(-1);
-  return either(found, read_signed(call, *comparison, negative));
+  const Expr& left = *call.operands[0];
+  Found found = read_comparison(left, *call.operands[1], *comparison);
+  for (std::size_t i = 2; i < call.operands.size() && found; ++i) {
+    found = either(found, read_comparison(left, *call.operands[i], *comparison));
+  }
+  return found;
 }
 
 /// What holds where `predicate` is TRUE or, if `negated`, FALSE.
 Found read_predicate(const Expr& predicate, bool negated) {
   if (is_call(predicate, "NOT", 1)) return read_predicate(*predicate.operands[0], !negated);
-  if (predicate.kind == ExprKind::Call) return read_comparison(predicate, negated);
+  if (predicate.kind == ExprKind::Call) return read_call(predicate, negated);
   if (predicate.kind == ExprKind::Lenient && !negated) {
     return both(read_predicate(*predicate.operands[0], false), std::nullopt);
   }

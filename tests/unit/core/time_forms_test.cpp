@@ -83,6 +83,7 @@ TEST_CASE("AND intersects bounds and OR takes their hull") {
   CHECK(bound(make_and({other, low, high}, {})) == "1 ms to 9 ms");
   CHECK(bound(make_or({make_and({low, high}, {}), with(difference, "=", number(-3))}, {})) ==
         "-3 ms to 9 ms");
+  CHECK(bound(make_in(difference, {number(4), number(-1)}, {})) == "-1 ms to 4 ms");
   CHECK(bound(make_or({low, other}, {})) == "none");
   CHECK(bound(make_unary("NOT", make_and({low, high}, {}), {})) == "none");
 }
