@@ -38,7 +38,6 @@ class Execution {
     const std::function<void()> before_waiting = [this] { flush(); };
     try {
       while (!stop.is_raised() && scheduler.step(before_waiting)) {
-        retire_unread_stages();
         if (rehearse_recovery) replace_operators();
       }
     } catch (const MemoryLimitPassed&) {
@@ -59,7 +58,6 @@ class Execution {
   void flush() {
     for (const auto& stage : stages_) stage->flush();
     errors_.flush();
-    retire_unread_stages();
   }
 
   void replace_operators() {
@@ -67,12 +65,6 @@ class Execution {
       if (stage->is_active() && !stage->inputs().empty() && !stage->links().empty())
         stage->rehearse_recovery();
     }
-  }
-
-  void retire_unread_stages() {
-    if (!std::exchange(state_.some_stage_ended, false)) return;
-    std::for_each(stages_.rbegin(), stages_.rend(),
-                  [](const auto& stage) { stage->review_readers(); });
   }
 
   std::string memory_message() const {

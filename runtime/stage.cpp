@@ -35,10 +35,12 @@ void Stage::start() {
   operator_ = node_.blueprint->create(*this);
 }
 
-void Stage::review_readers() {
-  if (links_.empty()) return;
-  active_ &=
-      std::any_of(links_.begin(), links_.end(), [](const Link& l) { return l.reader->active_; });
+void Stage::retire() {
+  if (!std::exchange(active_, false)) return;
+  const auto is_active = [](const Link& link) { return link.reader->active_; };
+  for (Stage* input : inputs_) {
+    if (std::none_of(input->links_.begin(), input->links_.end(), is_active)) input->retire();
+  }
 }
 
 template <typename Call>
@@ -133,13 +135,11 @@ void Stage::advance(Time time) {
   time_ = time;
   for (std::size_t port = 0; port < node_.demands.size(); ++port) advance_readers(port, time);
   if (error_port_) advance_errors();
-  if (time == kForever) {
-    active_ = false;
-    run_.some_stage_ended = true;
-  }
+  if (time == kForever) retire();
 }
 
 void Stage::reject(RowError error, Unclaimed unclaimed) {
+  if (!active_) return;
   ++statistics_.rows_rejected;
   if (!error_port_) return run_.errors.record(error, unclaimed);
   run_.errors.count(error);

@@ -26,8 +26,6 @@ struct RunState {
   std::size_t max_memory = 0;
 
   std::size_t state_bytes = 0;
-  /// Set when a stage ends, since that may leave others with no reader.
-  bool some_stage_ended = false;
   /// The stage whose code is running, which the time since `switched` is charged to.
   Stage* running = nullptr;
   std::chrono::steady_clock::time_point switched{};
@@ -68,8 +66,6 @@ class Stage final : public Context {
 
   /// Whether the stage still has work that something needs.
   bool is_active() const { return active_; }
-  /// Retires the stage if all its readers have retired.
-  void review_readers();
 
   /// For a source only.
   std::optional<Wait> read();
@@ -91,6 +87,8 @@ class Stage final : public Context {
   void call_operator(Call call);
   template <typename Call>
   void call_readers(std::size_t port, Call call);
+  /// Stops the stage, and with it the inputs that nothing else reads.
+  void retire();
   void advance_readers(std::size_t port, Time time);
   void advance_errors();
   void release_errors(Time before);
