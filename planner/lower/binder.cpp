@@ -199,7 +199,7 @@ ExprPtr bind_call(const Binder& binder, const ast::Expr& call) {
                                              function.name, call.distinct ? "DISTINCT" : "FILTER"));
   }
   if (!call.lenient) return bind_scalar_call(binder, function, call);
-  const ExprPtr value = bind_scalar_call(repeating(binder, 2, call.span), function, call);
+  ExprPtr value = bind_scalar_call(repeating(binder, 2, call.span), function, call);
   if (!value->can_fail) return value;
   const ExprPtr null_or_failed = lenient(make_unary("IS NULL", value, call.span));
   return make_case({null_or_failed, literal({}, value->type, call.span), value}, call.span);
