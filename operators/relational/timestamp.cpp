@@ -280,7 +280,7 @@ TimeReader read_time_reader(const OperatorCall& call, const ExprPtr& start) {
         read_text(call, "dateFormat", "a format for dates", "dd.MM.yyyy HH:mm", date_pattern);
   }
   if (arguments.has("timezone")) {
-    reader.dates.zone = read_text(call, "timezone", "a time zone", "Europe/Berlin", Zone::find);
+    reader.dates.zone = read_text(call, "timezone", "a time zone", "Europe/Berlin", TimeZone::find);
   }
   return reader;
 }

@@ -42,6 +42,8 @@ std::optional<BlockReader::Block> BlockReader::next() {
     PaddedText text(size);
     const Bytes::Piece piece = bytes_->read(position_, {text.data(), size});
     text.narrow(0, piece.size);
+    // Rows keep their block alive, and a live input often fills only a little of one.
+    if (piece.size < size / 4) text = PaddedText::copy_of(text.view());
     Stretch stretch = digest(position_, std::move(text), piece.is_last);
     if (stretch.bytes > 0) return accept(std::move(stretch));
 

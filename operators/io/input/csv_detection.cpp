@@ -36,6 +36,19 @@ struct SampleRow {
   std::size_t values = 0;
   bool follows_blank = false;
   bool is_spaced = true;  ///< Every delimiter is followed by a blank.
+
+  bool is_comment() const { return fields[0].starts_with("# "); }
+  /// Whether its values are several years in a row, as above the columns of a pivot table.
+  bool counts_years() const {
+    std::vector<std::int64_t> years;
+    for (const std::string_view field : fields) {
+      std::int64_t year = 0;
+      if (!parse_bigint(field, year)) continue;
+      if (year < 1900 || year > 2100 || (!years.empty() && year != years.back() + 1)) return false;
+      years.push_back(year);
+    }
+    return years.size() >= 2 && years.size() == values;
+  }
 };
 
 /// The first records, read with one delimiter.
@@ -100,6 +113,8 @@ class Trial {
         width_ > 1 && std::all_of(rows_.begin() + header_.value_or(0), rows_.end(),
                                   [](const SampleRow& row) { return row.is_spaced; });
     layout.dialect.trim = options_->trim.value_or(is_spaced && !options_->by_position);
+    layout.may_have_header = !header_ && !options_->header && !options_->declared.empty() &&
+                             !rows_.empty() && rows_[0].values == 0;
     layout.dialect.ragged = options_->by_position;
     layout.dialect.width = std::max<std::size_t>(layout.names.size(), 1);
     return layout;
@@ -173,15 +188,15 @@ class Trial {
       const SampleRow& row = rows_[at];
       const std::size_t matches = std::ranges::count_if(
           row.fields, [&](std::string_view field) { return declared.contains(lower_case(field)); });
-      // Only a row with all the names outweighs what looks like data in it or above it.
-      const bool is_credible =
-          matches >= declared.size() || (row.values == 0 && (at == 0 || stands_below_titles(at)));
+      // Only a first row with all the names outweighs what looks like data in it.
+      const bool has_all = matches >= declared.size();
+      const bool is_credible = at == 0 ? has_all || row.values == 0
+                                       : row.values == 0 && (has_all || stands_below_titles(at));
       if (is_credible && matches > declared_matches_) {
         declared_matches_ = matches;
         best = at;
       }
-      if (row.values > 0 && row.fields.size() == width_ && row.filled == width_ && width_ > 2)
-        break;
+      if (row.values > 0 && row.filled == width_ && width_ > 2) break;
     }
     return best;
   }
@@ -209,6 +224,7 @@ class Trial {
                                               [](const SampleRow& row) { return row.values > 0; });
     if (!has_values_below && !header.follows_blank) return false;
     return std::all_of(rows_.begin(), rows_.begin() + at, [&](const SampleRow& title) {
+      if (title.is_comment() && !header.is_comment()) return true;
       return title.filled < header.filled &&
              (header.follows_blank || title.fields.size() != width_ ||
               2 * title.filled <= header.filled);
@@ -218,7 +234,7 @@ class Trial {
   /// Whether the first row is all names, or has a name above a column of values.
   bool heads_columns() const {
     const SampleRow& first = rows_[0];
-    if (first.values == 0) return true;
+    if (first.values == 0 || (first.counts_years() && !rows_.back().counts_years())) return true;
     for (std::size_t field = 0; field < first.fields.size(); ++field) {
       if (is_null_word(first.fields[field]) || is_value(first.fields[field])) continue;
       std::size_t values = 0;

@@ -17,6 +17,8 @@ struct CsvLayout {
   std::vector<std::string> names;
   std::size_t header_begin = 0;  ///< What comes before is a title.
   std::size_t data_begin = 0;
+  /// The first row is taken as data, though nothing in it says that it is.
+  bool may_have_header = false;
 };
 
 /// `sample` is whole lines from the start of the input.

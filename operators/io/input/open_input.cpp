@@ -243,6 +243,12 @@ class Opener {
           "confirm that, or skip = 0",
           input_.name, titles + 1, titles));
     }
+    if (layout.may_have_header) {
+      input_.warnings.push_back(
+          fmt::format("{}: the first row has none of the declared names, and is read as data; set "
+                      "header = false to confirm that, and skip = 1 to pass over it",
+                      input_.name));
+    }
     input_.dialect = layout.dialect;
     input_.names = std::move(layout.names);
     pass_over(head.view().substr(0, std::min(layout.data_begin, head.piece.size)));

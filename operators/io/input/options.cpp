@@ -90,6 +90,10 @@ ReadOptions read_options(const OperatorCall& call) {
     read.skip = *skip;
   }
   read.declared = declarations(call);
+  if (read.format == Format::Lines && read.declared.size() > 1) {
+    throw ScriptError(read.declared[1].name.span, "format 'lines' gives only one column",
+                      "take the line apart with SPLIT_PART or REGEXP_EXTRACT");
+  }
   return read;
 }
 
@@ -104,7 +108,7 @@ Spelling spelling_of(const OperatorCall& call) {
     spelling.decimal = *mark == "." ? DecimalMark::Point : DecimalMark::Comma;
   }
   if (const auto* name = arguments.find<std::string>("timezone")) {
-    const std::optional<Zone> zone = Zone::find(*name);
+    const std::optional<TimeZone> zone = TimeZone::find(*name);
     if (!zone) {
       throw ScriptError(call.span_of("timezone"), fmt::format("unknown time zone {}", *name),
                         "give a name such as 'Europe/Berlin', or an offset such as '+05:30'");

@@ -220,7 +220,7 @@ std::unique_ptr<Splitter> RowBuilder::splitter(const OpenInput& input) const {
   std::vector<std::string> paths;
   paths.reserve(columns_.size());
   for (const InputColumn& column : columns_) paths.push_back(column.name);
-  return json_splitter(input.terminator, std::move(paths));
+  return json_splitter(input.terminator, paths);
 }
 
 BlockRows RowBuilder::build(Records& records) const {

@@ -158,6 +158,24 @@ TEST_CASE("JSON reads the same at every block size") {
                             "1|},\"]|\nbad_row at 3: 7\n2|NULL|\n");
 }
 
+/// `first`, then far more copies of `middle` than a sample holds, then `last`.
+std::string long_input(std::string first, std::string_view middle, std::string_view last) {
+  while (first.size() < 200'000) first += middle;
+  return first.append(last);
+}
+
+TEST_CASE("what the end of a file shows holds for its start") {
+  const auto read = [](const std::string& content, const Arguments& arguments) {
+    return Reading(ScratchPath(content), arguments).take();
+  };
+  CHECK(read(long_input("", "{\"k\":1}\n", "{\"late\":2}\n"), {}).ends_with("1|NULL|\nNULL|2|\n"));
+  CHECK(read(long_input("city\n", "Bonn\n", "K\xF6ln\n"), {}).ends_with("Bonn|\nKöln|\n"));
+  Arguments dates;
+  dates.set("schema", std::vector<ColumnDeclaration>{{{"day"}, TypeId::Timestamp}});
+  CHECK(
+      read(long_input("day\n", "01/02/2024\n", "13/02/2024\n"), dates).starts_with("2024-02-01T"));
+}
+
 TEST_CASE("a record may be 16 MiB long and no longer") {
   const std::string longest = "1," + std::string(kMaxRecordBytes - 2, 'x');
   Arguments arguments = declared();

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <deque>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "core/names.hpp"
@@ -21,7 +22,43 @@ static_assert(PaddedText::kPadding >= simdjson::SIMDJSON_PADDING);
 constexpr std::size_t kMaxDepth = 200;
 constexpr std::size_t kNoField = SIZE_MAX;
 
-using Paths = std::optional<std::vector<std::string>>;
+/// The paths that are to be read, and the field of each.
+class WantedPaths {
+ public:
+  explicit WantedPaths(const std::vector<std::string>& paths) : count_(paths.size()) {
+    for (std::size_t field = 0; field < paths.size(); ++field) {
+      const std::string folded = lower_case(paths[field]);
+      exact_.emplace(paths[field], field);
+      folded_.emplace(folded, field);
+      for (auto dot = folded.find('.'); dot != std::string::npos; dot = folded.find('.', dot + 1)) {
+        objects_.insert(folded.substr(0, dot));
+      }
+    }
+  }
+
+  std::size_t size() const { return count_; }
+  std::size_t exact_field(const std::string& path) const { return field_in(exact_, path); }
+  std::size_t field_in_any_case(const std::string& path) const {
+    return field_in(folded_, lower_case(path));
+  }
+  bool has_any_below(const std::string& path) const { return objects_.contains(lower_case(path)); }
+
+ private:
+  using Fields = std::map<std::string, std::size_t>;
+
+  static std::size_t field_in(const Fields& fields, const std::string& path) {
+    const auto found = fields.find(path);
+    return found != fields.end() ? found->second : kNoField;
+  }
+
+  std::size_t count_;
+  Fields exact_;
+  Fields folded_;
+  std::set<std::string> objects_;
+};
+
+/// Nothing for all paths.
+using Paths = std::optional<WantedPaths>;
 
 /// A key at its place among the nested objects.
 struct Key {
@@ -35,15 +72,31 @@ struct Key {
   Key* successor = nullptr;  ///< The key that came next the last time.
 };
 
+bool is_number(std::string_view token) {
+  std::size_t at = 0;
+  const auto take = [&](char a, char b) {
+    const bool is_there = at < token.size() && (token[at] == a || token[at] == b);
+    at += is_there ? 1 : 0;
+    return is_there;
+  };
+  const auto take_digits = [&] {
+    const std::size_t first = at;
+    while (at < token.size() && token[at] >= '0' && token[at] <= '9') ++at;
+    return at > first;
+  };
+  take('-', '-');
+  if (!take_digits() || (take('.', '.') && !take_digits())) return false;
+  if (take('e', 'E')) {
+    take('+', '-');
+    if (!take_digits()) return false;
+  }
+  return at == token.size();
+}
+
 /// A number, true or false, or one of the words that Python and JavaScript write for odd doubles.
 bool is_scalar(std::string_view token) {
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
-  const auto in_number = [&](char c) {
-    return is_digit(c) || c == '.' || c == '-' || c == '+' || c == 'e' || c == 'E';
-  };
-  if (!token.empty() && is_digit(token.back())) return std::ranges::all_of(token, in_number);
-  return token == "true" || token == "false" || token == "NaN" || token == "Infinity" ||
-         token == "-Infinity";
+  return is_number(token) || token == "true" || token == "false" || token == "NaN" ||
+         token == "Infinity" || token == "-Infinity";
 }
 
 /// Reads the records of one block.
@@ -189,17 +242,12 @@ class JsonReader {
     key.name = name;
     key.path = &parent == &root_ ? key.name : parent.path + "." + key.name;
     key.parent = &parent;
-    key.is_entered = !paths_;
     parent.children.emplace(name, &key);
-    for (std::size_t field = 0; paths_ && field < paths_->size(); ++field) {
-      const std::string_view wanted = (*paths_)[field];
-      if (!same_name(wanted.substr(0, key.path.size()), key.path)) continue;
-      if (wanted.size() > key.path.size()) {
-        key.is_entered |= wanted[key.path.size()] == '.';
-      } else if (key.field == kNoField || wanted == key.path) {
-        key.field = field;
-        key.is_exact = wanted == key.path;
-      }
+    key.is_entered = !paths_ || paths_->has_any_below(key.path);
+    if (paths_) {
+      key.field = paths_->exact_field(key.path);
+      key.is_exact = key.field != kNoField;
+      if (!key.is_exact) key.field = paths_->field_in_any_case(key.path);
     }
     return key;
   }
@@ -252,8 +300,9 @@ class JsonSplitter final : public Splitter {
 
 }  // namespace
 
-std::unique_ptr<Splitter> json_splitter(char terminator, Paths paths) {
-  return std::make_unique<JsonSplitter>(terminator, std::move(paths));
+std::unique_ptr<Splitter> json_splitter(char terminator,
+                                        const std::optional<std::vector<std::string>>& paths) {
+  return std::make_unique<JsonSplitter>(terminator, Paths(paths));
 }
 
 bool is_utf8(std::string_view text) {

@@ -16,7 +16,7 @@ namespace braid {
 /// A string's cell is its text between quotes, with escapes undone. So is the JSON text of an array
 /// or object. The cell of a null or missing value is empty.
 std::unique_ptr<Splitter> json_splitter(char terminator,
-                                        std::optional<std::vector<std::string>> paths);
+                                        const std::optional<std::vector<std::string>>& paths);
 
 bool is_utf8(std::string_view text);
 

@@ -1,17 +1,14 @@
 #include "operators/io/input/values/dates.hpp"
 
-#include <date/tz.h>
+#include <date/date.h>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <chrono>
 #include <ctime>
 #include <span>
-#include <stdexcept>
 #include <utility>
 
-#include "core/names.hpp"
 #include "core/text/parse.hpp"
 
 namespace braid {
@@ -42,14 +39,14 @@ class DateReader {
   }
 
   /// One of the dates, and then a time of day if there is one.
-  bool read_usual(std::span<const char* const> dates, const Zone& zone, Time& value) {
+  bool read_usual(std::span<const char* const> dates, const TimeZone& zone, Time& value) {
     return std::ranges::any_of(dates, [&](const char* date) {
       restart();
       return take(date) && (*rest_ == '\0' || take_time_of_day()) && finish(zone, value);
     });
   }
 
-  bool read_pattern(std::string_view pattern, const Zone& zone, Time& value) {
+  bool read_pattern(std::string_view pattern, const TimeZone& zone, Time& value) {
     restart();
     has_offset_ = pattern.find("%z") != std::string_view::npos;
     // strptime knows no fractions, so it gets the pattern in two halves.
@@ -106,7 +103,7 @@ class DateReader {
     return true;
   }
 
-  bool finish(const Zone& zone, Time& value) const {
+  bool finish(const TimeZone& zone, Time& value) const {
     const date::year_month_day day =
         date::year(parts_.tm_year + 1900) / (parts_.tm_mon + 1) / parts_.tm_mday;
     if (*rest_ != '\0' || !day.ok() || parts_.tm_sec > 59) return false;
@@ -116,7 +113,8 @@ class DateReader {
     Time local = 0;
     return !__builtin_mul_overflow(seconds, kSecond, &local) &&
            !__builtin_add_overflow(local, fraction_, &local) &&
-           to_utc(local, has_offset_ ? parts_.tm_gmtoff * kSecond : zone.offset_at(local), value);
+           to_utc(local, has_offset_ ? parts_.tm_gmtoff * kSecond : zone.offset_at_local(local),
+                  value);
   }
 
   std::array<char, kMaxChars> text_{};
@@ -126,11 +124,11 @@ class DateReader {
   bool has_offset_ = false;
 };
 
-bool read_iso(std::string_view text, const Zone& zone, Time& value) {
+bool read_iso(std::string_view text, const TimeZone& zone, Time& value) {
   if (!parse_timestamp(text, value)) return false;
   constexpr std::size_t kDateChars = 10;
   return zone.is_utc() || text.find_first_of("Zz+-UG", kDateChars) != std::string_view::npos ||
-         to_utc(value, zone.offset_at(value), value);
+         to_utc(value, zone.offset_at_local(value), value);
 }
 
 /// What a text means in each order of day and month.
@@ -199,27 +197,6 @@ std::optional<std::string> from_java(std::string_view format) {
 }
 
 }  // namespace
-
-std::optional<Zone> Zone::find(const std::string& name) {
-  Zone zone;
-  Time midnight = 0;
-  if (parse_timestamp("1970-01-01T00:00:00 " + upper_case(name), midnight)) {
-    zone.offset_ = -midnight;
-    return zone;
-  }
-  try {
-    zone.rules_ = date::locate_zone(name);
-  } catch (const std::runtime_error&) {
-    return std::nullopt;
-  }
-  return zone;
-}
-
-Time Zone::offset_at(Time local) const {
-  if (rules_ == nullptr) return offset_;
-  const date::local_seconds when{std::chrono::seconds(floor_div(local, kSecond))};
-  return rules_->get_info(when).first.offset.count() * kSecond;
-}
 
 DateShape date_shape(std::string_view text, const DateStyle& style) {
   return readings_of(text, style).shape;

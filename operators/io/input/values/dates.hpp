@@ -5,32 +5,11 @@
 #include <string>
 #include <string_view>
 
-#include "core/time.hpp"
-
-namespace date {
-class time_zone;
-}
+#include "core/time_zone.hpp"
 
 // Timestamps as people write them. The text has no blanks around it.
 
 namespace braid {
-
-/// What a time without an offset is relative to.
-class Zone {
- public:
-  /// UTC.
-  Zone() = default;
-  /// A name such as `Europe/Berlin`, or an offset such as `+05:30`.
-  static std::optional<Zone> find(const std::string& name);
-
-  bool is_utc() const { return rules_ == nullptr && offset_ == 0; }
-  /// At a change of the clocks, the offset from before the change.
-  Time offset_at(Time local) const;
-
- private:
-  const date::time_zone* rules_ = nullptr;
-  Time offset_ = 0;
-};
 
 /// How to read `01/02/2024`.
 enum class DateOrder : std::uint8_t { Unknown, DayFirst, MonthFirst };
@@ -39,7 +18,7 @@ struct DateStyle {
   /// As for strptime, with `%f` for a fraction; empty for the usual spellings. ISO always works.
   std::string pattern;
   DateOrder order = DateOrder::Unknown;
-  Zone zone;
+  TimeZone zone;  ///< Of times without an offset.
 };
 
 /// What a text says about the order of its column.

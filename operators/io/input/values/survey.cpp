@@ -108,6 +108,7 @@ void Survey::add(const Survey& other) {
 }
 
 ColumnSurvey& Survey::entry(const std::string& name) {
+  habits_.reset();
   const auto [place, is_new] = positions_.try_emplace(name, columns_.size());
   if (is_new) columns_.push_back({name});
   return columns_[place->second];
@@ -122,6 +123,19 @@ const ColumnSurvey* Survey::find(const std::string& name) const {
   return found != columns_.end() ? &*found : nullptr;
 }
 
+const Survey::Habits& Survey::habits() const {
+  if (habits_) return *habits_;
+  Habits& habits = habits_.emplace(Habits{});
+  for (const ColumnSurvey& column : columns_) {
+    if (column.is_mostly_text()) continue;
+    habits.points |= column.count(NumberShape::Point) > 0;
+    habits.commas |= column.count(NumberShape::Comma) > 0;
+    habits.day_first |= column.count(DateShape::DayFirst) > 0;
+    habits.month_first |= column.count(DateShape::MonthFirst) > 0;
+  }
+  return habits;
+}
+
 DecimalMark Survey::decimal_mark(const ColumnSurvey& column) const {
   const DecimalMark own = majority(column.count(NumberShape::Point), DecimalMark::Point,
                                    column.count(NumberShape::Comma), DecimalMark::Comma);
@@ -129,15 +143,9 @@ DecimalMark Survey::decimal_mark(const ColumnSurvey& column) const {
   const bool has_commas = column.count(NumberShape::EitherComma) > 0;
   if (own != DecimalMark::Unknown || !(has_points || has_commas)) return own;
 
-  bool others_use_points = false;
-  bool others_use_commas = false;
-  for (const ColumnSurvey& other : columns_) {
-    if (other.texts > 0) continue;
-    others_use_points |= other.count(NumberShape::Point) > 0;
-    others_use_commas |= other.count(NumberShape::Comma) > 0;
-  }
-  if (others_use_points == others_use_commas) return DecimalMark::Unknown;
-  if (others_use_points) return DecimalMark::Point;
+  const Habits& file = habits();
+  if (file.points == file.commas) return DecimalMark::Unknown;
+  if (file.points) return DecimalMark::Point;
   return has_points ? DecimalMark::Doubtful : DecimalMark::Comma;
 }
 
@@ -145,14 +153,9 @@ DateOrder Survey::date_order(const ColumnSurvey& column) const {
   const DateOrder own = majority(column.count(DateShape::DayFirst), DateOrder::DayFirst,
                                  column.count(DateShape::MonthFirst), DateOrder::MonthFirst);
   if (own != DateOrder::Unknown || column.count(DateShape::Either) == 0) return own;
-  bool day_first = false;
-  bool month_first = false;
-  for (const ColumnSurvey& other : columns_) {
-    day_first |= other.count(DateShape::DayFirst) > 0;
-    month_first |= other.count(DateShape::MonthFirst) > 0;
-  }
-  if (day_first == month_first) return DateOrder::Unknown;
-  return day_first ? DateOrder::DayFirst : DateOrder::MonthFirst;
+  const Habits& file = habits();
+  if (file.day_first == file.month_first) return DateOrder::Unknown;
+  return file.day_first ? DateOrder::DayFirst : DateOrder::MonthFirst;
 }
 
 Spelling Survey::spelling_of(const ColumnSurvey& column, Spelling given) const {

@@ -68,7 +68,16 @@ class Survey {
   bool leaves_open(const ColumnSurvey& column, TypeId type, const Spelling& given) const;
 
  private:
+  /// The spellings that some column shows beyond doubt.
+  struct Habits {
+    bool points = false;
+    bool commas = false;
+    bool day_first = false;
+    bool month_first = false;
+  };
+
   ColumnSurvey& entry(const std::string& name);
+  const Habits& habits() const;
   DecimalMark decimal_mark(const ColumnSurvey& column) const;
   DateOrder date_order(const ColumnSurvey& column) const;
 
@@ -77,6 +86,7 @@ class Survey {
   std::size_t rows_ = 0;
   bool is_utf8_ = true;
   bool is_json_ = false;
+  mutable std::optional<Habits> habits_;
 };
 
 }  // namespace braid
