@@ -26,7 +26,7 @@ ExprPtr make_or(std::vector<ExprPtr> operands, const Span& span);
 
 /// Condition, result, condition, result, ..., and the ELSE result if the count is odd.
 ExprPtr make_case(std::vector<ExprPtr> operands, const Span& span);
-ExprPtr make_in(ExprPtr value, std::vector<ExprPtr> choices, const Span& span);
+ExprPtr make_in(const ExprPtr& value, std::vector<ExprPtr> choices, const Span& span);
 
 /// `escape` may be null.
 ExprPtr make_like(ExprPtr text, ExprPtr pattern, ExprPtr escape, bool ignore_case,

@@ -92,7 +92,7 @@ ExprPtr make_or(std::vector<ExprPtr> operands, const Span& span) {
   return make_connective(ExprKind::Or, std::move(operands), span);
 }
 
-ExprPtr make_in(ExprPtr value, std::vector<ExprPtr> choices, const Span& span) {
+ExprPtr make_in(const ExprPtr& value, std::vector<ExprPtr> choices, const Span& span) {
   for (ExprPtr& choice : choices) choice = make_binary("=", value, choice, span);
   std::stable_partition(choices.begin(), choices.end(),
                         [](const ExprPtr& test) { return is_constant_equality(*test); });

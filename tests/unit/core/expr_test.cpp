@@ -44,7 +44,8 @@ Column integers(const std::vector<std::optional<Int>>& rows) {
 }
 
 Batch batch_of(std::vector<Column> columns) {
-  return {.rows = columns.front().size(), .columns = std::move(columns)};
+  const std::size_t rows = columns.front().size();
+  return {.rows = rows, .columns = std::move(columns)};
 }
 
 /// The values of `expr`, with `!` for a row that fails.
