@@ -5,6 +5,7 @@
 
 #include "core/expr/build.hpp"
 #include "core/saved_state.hpp"
+#include "operators/aggregate/windows/window_edge.hpp"
 #include "operators/relational/operators.hpp"
 #include "operators/relational/row_wise.hpp"
 #include "operators/state/reorder_buffer.hpp"
@@ -125,7 +126,7 @@ void widen(Field& merged, const Field& other, const Span& span) {
   }
   merged.type = *type;
   if (!type->is_instant()) merged.offset = {};
-  if (merged.window != other.window) merged.window = nullptr;
+  if (!are_like_edges(merged, other)) merged.window = nullptr;
 }
 
 Schema union_schema(const OperatorCall& call) {

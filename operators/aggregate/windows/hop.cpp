@@ -261,7 +261,8 @@ BlueprintPtr bind_grid(const OperatorCall& call, std::string_view function) {
 
   const Time longest = grid.lengths().high;
   const auto shape = std::make_shared<const WindowShape>(WindowShape{
-      grid, time.offset() + TimeRange{1 - longest, 0}, time.offset() + TimeRange{1, longest}});
+      grid, time.offset() + TimeRange{1 - longest, 0}, time.offset() + TimeRange{1, longest},
+      fmt::format("{} every {} from {}", size, slide, alignment)});
   Schema output = call.inputs[0];
   append_window_fields(output, time.type(), shape);
   return std::make_shared<GridBlueprint>(std::move(output), call.inputs[0], std::move(time), grid,

@@ -234,9 +234,9 @@ BlueprintPtr bind_session(const OperatorCall& call) {
   const Time gap = time.length_of(call, "gap");
   Schema output{call.inputs[0].fields, timing_at_window_ends(call.inputs[0].timing, time.type())};
   for (Field& field : output.fields) field.offset = {};
-  append_window_fields(
-      output, time.type(),
-      std::make_shared<const WindowShape>(WindowShape{std::nullopt, {kNever, -gap}, {0, 0}}));
+  append_window_fields(output, time.type(),
+                       std::make_shared<const WindowShape>(WindowShape{
+                           std::nullopt, {kNever, -gap}, {0, 0}, "gap " + std::to_string(gap)}));
   return std::make_shared<SessionBlueprint>(std::move(output), call, time, gap);
 }
 

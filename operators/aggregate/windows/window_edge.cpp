@@ -39,6 +39,11 @@ std::string common_qualifier(const Schema& schema) {
 
 }  // namespace
 
+bool are_like_edges(const Field& a, const Field& b) {
+  return a.window && b.window && a.window->side == b.window->side &&
+         a.window->shape->definition == b.window->shape->definition;
+}
+
 void append_window_fields(Schema& schema, Type type,
                           const std::shared_ptr<const WindowShape>& shape) {
   const std::string qualifier = common_qualifier(schema);

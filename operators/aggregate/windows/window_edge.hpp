@@ -20,6 +20,8 @@ struct WindowShape {
   /// The Field::offset that each edge has as it leaves the window function.
   TimeRange start_offset;
   TimeRange end_offset;
+  /// The same for two calls that cut time in the same way.
+  std::string definition;
 };
 
 struct WindowEdge {
@@ -28,6 +30,9 @@ struct WindowEdge {
   Side side = Side::Start;
   std::shared_ptr<const WindowShape> shape;
 };
+
+/// Whether both columns hold the same edge of the same kind of window, so that their UNION does.
+bool are_like_edges(const Field& a, const Field& b);
 
 /// Appends window_start and window_end.
 void append_window_fields(Schema& schema, Type type,
