@@ -11,7 +11,7 @@ target_compile_options(braid_test_support PUBLIC -O0)
 
 # Makes the program test_<name> from the sources in a folder. The rest are link libraries.
 function(braid_test name folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(sources)
     add_executable(test_${name} ${sources})
     target_link_libraries(test_${name} PRIVATE braid_test_support ${ARGN})

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tests/model/generator/case.hpp"
+
+namespace braid::model {
+
+/// Runs a case with and without times and the optimiser, at several batch sizes and thread counts.
+/// Describes the first run that disagrees with the model or with another run; empty if none does.
+std::string find_fault(const Case& test_case);
+
+}  // namespace braid::model

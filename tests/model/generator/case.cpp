@@ -1,0 +1,190 @@
+#include "tests/model/generator/case.hpp"
+
+#include <fmt/core.h>
+
+namespace braid::model {
+
+namespace {
+
+/// One seed in so many has inputs that fill several batches and pages. It is prime, so that in the
+/// long run every recipe gets them.
+constexpr std::uint64_t kLargeEvery = 149;
+
+Style random_style(Random& random, const Recipe& recipe, bool is_large) {
+  Style style;
+  do {
+    style.clock = random.one_of({Clock::Milliseconds, Clock::Milliseconds, Clock::Seconds,
+                                 Clock::Timestamps, Clock::RowNumbers});
+  } while (style.clock == Clock::RowNumbers && measures_time(recipe.window));
+  if (is_large) {
+    style.scale = Scale::Large;
+    style.keys = random.one_of({KeySpread::Fresh, KeySpread::Wide});
+  } else {
+    style.scale = random.percent(5)    ? Scale::Medium
+                  : random.percent(25) ? Scale::Tiny
+                                       : Scale::Small;
+    style.keys = random.one_of({KeySpread::Few, KeySpread::Hot, KeySpread::Fresh});
+  }
+  style.has_text_keys = random.percent(35);
+  style.origin = random.one_of<Time>({0, -20, -1000, 1'700'000'000});
+  style.pql_percent = random.one_of({0, 50, 100});
+  return style;
+}
+
+/// Decides the shape of a query around its recipe.
+class Composer {
+ public:
+  Composer(Draft& draft, const Recipe& recipe)
+      : draft_(draft), random_(draft.random), recipe_(recipe) {}
+
+  Node query() {
+    Node node = main_join();
+    for (int joins = 1; joins < 3 && random_.percent(25); ++joins) extend_chain(node);
+    if (random_.percent(20)) add_filter(draft_, node);
+    if (random_.percent(15)) add_window(draft_, node, any_window());
+    if (recipe_.has_aggregate) add_aggregate(node);
+    if (random_.percent(35)) add_any_step(node);
+    if (random_.percent(10)) add_limit(draft_, node);
+    if (random_.percent(50)) add_projection(draft_, node);
+    return node;
+  }
+
+ private:
+  WindowKind any_window() {
+    if (random_.percent(25)) return WindowKind::None;
+    const auto kind = static_cast<WindowKind>(random_.below(kWindowNames.size()));
+    const bool is_possible = draft_.style.clock != Clock::RowNumbers || !measures_time(kind);
+    return is_possible ? kind : WindowKind::None;
+  }
+
+  /// VJOIN is left out, as few joins give it the rising values that it needs.
+  JoinKind any_join() {
+    if (random_.percent(30)) return JoinKind::Inner;
+    return static_cast<JoinKind>(random_.below(static_cast<std::size_t>(JoinKind::Band)));
+  }
+
+  Node windowed(Node node, WindowKind window) {
+    if (random_.percent(8)) add_filter(draft_, node);
+    if (random_.percent(4)) add_window(draft_, node, any_window());
+    add_window(draft_, node, window);
+    if (random_.percent(8)) add_filter(draft_, node);
+    return node;
+  }
+
+  Node any_stream() {
+    Node stream = random_stream(draft_);
+    return windowed(std::move(stream), any_window());
+  }
+
+  Node any_partner() {
+    if (random_.percent(12)) return random_table(draft_);
+    Node node = any_stream();
+    if (random_.percent(12)) add_any_step(node);
+    return node;
+  }
+
+  /// Makes two nodes of one, whose columns have different names.
+  Node fork(Node& node) {
+    draft_.reduce(node, Form::Name);
+    Node twin = node;
+    draft_.rename(node);
+    draft_.rename(twin);
+    return twin;
+  }
+
+  Node main_join() {
+    Node node = random_stream(draft_);
+    Node partner;
+    if (random_.percent(12)) {
+      partner = fork(node);
+      partner = windowed(std::move(partner), any_window());
+    } else {
+      partner = any_partner();
+    }
+    node = windowed(std::move(node), recipe_.window);
+    if (random_.percent(50)) std::swap(node, partner);
+
+    if (recipe_.join == JoinKind::Inner && random_.percent(40)) {
+      add_comma_joins(node, std::move(partner));
+    } else {
+      add_join(draft_, node, std::move(partner), recipe_.join);
+    }
+    return node;
+  }
+
+  void add_comma_joins(Node& node, Node link) {
+    if (draft_.is_large()) throw Unsuitable("the cross product would be huge");
+    add_cross_product(draft_, node, any_stream(), std::move(link));
+  }
+
+  void extend_chain(Node& node) {
+    Node partner = random_.percent(10) ? fork(node) : any_partner();
+    if (random_.percent(10)) return add_comma_joins(node, std::move(partner));
+    if (random_.percent(20)) add_window(draft_, node, any_window());
+    if (random_.percent(30)) std::swap(node, partner);
+    add_join(draft_, node, std::move(partner), any_join());
+  }
+
+  void add_aggregate(Node& node) {
+    random_.percent(60) ? add_interval_aggregate(draft_, node) : add_window_aggregate(draft_, node);
+  }
+
+  void add_any_step(Node& node) {
+    switch (random_.below(6)) {
+      case 0:
+        return add_filter(draft_, node);
+      case 1:
+        return add_window(draft_, node, any_window());
+      case 2:
+        return add_distinct(draft_, node);
+      case 3:
+        return add_events(draft_, node);
+      case 4:
+        return add_set_operation(draft_, node, any_stream());
+      default:
+        if (recipe_.has_aggregate) add_aggregate(node);
+    }
+  }
+
+  Draft& draft_;
+  Random& random_;
+  const Recipe& recipe_;
+};
+
+Case attempt(Random& random, const Recipe& recipe, bool is_large) {
+  Draft draft(random, random_style(random, recipe, is_large));
+  Node result = Composer(draft, recipe).query();
+  if (result.rows.empty() && random.percent(85)) throw Unsuitable("an empty result shows little");
+  if (result.form == Form::Call) {
+    draft.script += "result = " + result.text + "\n";
+  } else {
+    draft.close(result);
+    draft.script += result.text + ";\n";
+  }
+  return {draft.script, draft.files, result.columns, std::move(result.rows), is_large};
+}
+
+}  // namespace
+
+Recipe::Recipe(std::uint64_t seed)
+    : join(static_cast<JoinKind>(seed % kJoinNames.size())),
+      window(static_cast<WindowKind>(seed / kJoinNames.size() % kWindowNames.size())),
+      has_aggregate(seed % kCount >= kCount / 2) {}
+
+std::string Recipe::describe() const {
+  return fmt::format("join: {}; window: {}; {} aggregate", kJoinNames[static_cast<int>(join)],
+                     kWindowNames[static_cast<int>(window)], has_aggregate ? "with an" : "no");
+}
+
+Case generate_case(std::uint64_t seed) {
+  Random random(seed);
+  while (true) {
+    try {
+      return attempt(random, Recipe(seed), seed % kLargeEvery == kLargeEvery - 1);
+    } catch (const Unsuitable&) {
+      continue;
+    }
+  }
+}
+
+}  // namespace braid::model

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "tests/model/generator/node.hpp"
+#include "tests/model/generator/random.hpp"
+
+namespace braid::model {
+
+enum class Clock { Milliseconds, Seconds, Timestamps, RowNumbers };
+enum class Scale { Tiny, Small, Medium, Large };
+enum class KeySpread { Few, Hot, Fresh, Wide };
+
+/// What all the inputs of one case have in common, so that their rows meet.
+struct Style {
+  Clock clock = Clock::Milliseconds;
+  Scale scale = Scale::Small;
+  KeySpread keys = KeySpread::Few;
+  bool has_text_keys = false;
+  Time origin = 0;
+  int pql_percent = 50;
+};
+
+/// A script and its input files, while they are being written.
+class Draft {
+ public:
+  Draft(Random& source_of_chance, const Style& chosen_style)
+      : random(source_of_chance), style(chosen_style) {}
+
+  Random& random;
+  const Style style;
+  std::string script;
+  std::map<std::string, std::string> files;
+
+  bool wants_pql() { return random.percent(style.pql_percent); }
+  bool is_large() const { return style.scale == Scale::Large; }
+  Type time_type() const {
+    return style.clock == Clock::Timestamps ? Type::Timestamp : Type::BigInt;
+  }
+
+  /// The stem and a number that no other name has.
+  std::string fresh_name(const std::string& stem) { return stem + std::to_string(++names_); }
+
+  /// Any one of the columns in `[begin, end)` that have the role; throws Unsuitable if none has.
+  std::size_t column_for(Role role, const Columns& columns, std::size_t begin = 0,
+                         std::size_t end = SIZE_MAX);
+
+  /// A number of ticks, with or without a unit.
+  std::string pql_duration(Time ticks);
+  std::string cql_duration(Time ticks);
+  std::string interval(Time ticks) const;
+
+  /// Rewrites a node, if need be, to a form no later than `form`, with a statement or a subquery.
+  void reduce(Node& node, Form form);
+
+  /// Rewrites a node to a call of a PQL operator on it, and on `second` if that is given.
+  void call(const std::string& name, const Words& parameters, Node& node, Node* second = nullptr);
+
+  /// Rewrites a node to a whole query.
+  void close(Node& node);
+
+  /// Gives a node an alias, and its columns new names, so that it can meet itself.
+  void rename(Node& node);
+
+ private:
+  void declare(Node& node);
+  std::string unit() const { return style.clock == Clock::Seconds ? "SECONDS" : "MILLISECONDS"; }
+
+  int names_ = 0;
+};
+
+}  // namespace braid::model

@@ -1,0 +1,57 @@
+#include "tests/model/generator/node.hpp"
+
+#include <numeric>
+
+namespace braid::model {
+
+Words Node::names(const Positions& positions) const {
+  Words words;
+  for (const std::size_t position : positions) words.push_back(columns[position].name);
+  return words;
+}
+
+Words Node::references(const Positions& positions) const {
+  Words words;
+  for (const std::size_t position : positions) words.push_back(columns[position].reference);
+  return words;
+}
+
+Positions Node::all_columns() const {
+  Positions positions(columns.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  return positions;
+}
+
+std::string Node::from_where() const {
+  return "FROM " + text + (where.empty() ? "" : " WHERE " + joined(where, " AND "));
+}
+
+std::string Node::select_list(const Positions& positions) const {
+  Words items;
+  for (const std::size_t position : positions) {
+    const Column& column = columns[position];
+    items.push_back(column.reference +
+                    (column.reference == column.name ? "" : " AS " + column.name));
+  }
+  return joined(items);
+}
+
+void Node::rewrite(Form new_form, std::string new_text) {
+  form = new_form;
+  text = std::move(new_text);
+  where.clear();
+  for (Column& column : columns) column.reference = column.name;
+}
+
+void Node::keep_columns(const Positions& positions) {
+  Columns kept;
+  for (const std::size_t position : positions) kept.push_back(columns[position]);
+  columns = std::move(kept);
+  rows = project(std::move(rows), positions);
+}
+
+void Node::require_order() const {
+  if (!ties_are_ordered) throw Unsuitable("the order among equal starts is open");
+}
+
+}  // namespace braid::model

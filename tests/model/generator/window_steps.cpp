@@ -1,0 +1,131 @@
+#include <fmt/core.h>
+
+#include "tests/model/generator/steps.hpp"
+#include "tests/model/naive/windows.hpp"
+
+namespace braid::model {
+
+namespace {
+
+void write_brackets(Draft& draft, Node& node, const std::string& window) {
+  draft.reduce(node, Form::Aliased);
+  node.text += " [" + window + "]";
+  node.form = Form::Windowed;
+}
+
+std::string cql_time_window(Draft& draft, WindowKind kind, Time size, Time step) {
+  const std::string length = draft.cql_duration(size);
+  switch (kind) {
+    case WindowKind::RangeAdvance:
+      return fmt::format("SIZE {} ADVANCE {} TIME", size, step);
+    case WindowKind::RangeSlide:
+      return fmt::format("SIZE {} TIME SLIDE {}", size, step);
+    case WindowKind::RangeBatch:
+      if (step == size) return "BATCH " + length;
+      return fmt::format("RANGE {} SLIDE {}", length, draft.cql_duration(step));
+    default:
+      if (size == 1) return "NOW";
+      return draft.random.percent(70) ? "RANGE " + length : fmt::format("SIZE {} TIME", size);
+  }
+}
+
+void add_time_window(Draft& draft, Node& node, WindowKind kind) {
+  Random& random = draft.random;
+  const Time size = draft.is_large() ? random.one_of({4, 20, 6000}) : random.between(1, 16);
+  const Time step = random.percent(30) ? size : random.between(1, 9);
+
+  if (draft.wants_pql()) {
+    const bool is_batch = kind == WindowKind::RangeBatch;
+    Words parameters{(is_batch ? "time = " : "size = ") + draft.pql_duration(size)};
+    if (kind != WindowKind::Range) {
+      const char* name = kind == WindowKind::RangeAdvance ? "advance = " : "slide = ";
+      parameters.push_back(name + draft.pql_duration(step));
+    }
+    draft.call(is_batch ? "BATCHWINDOW" : "TIMEWINDOW", parameters, node);
+  } else {
+    write_brackets(draft, node, cql_time_window(draft, kind, size, step));
+  }
+
+  if (kind == WindowKind::RangeSlide) {
+    node.rows = sliding_time_window(std::move(node.rows), size, step);
+  } else if (kind == WindowKind::RangeBatch) {
+    node.rows = time_batches(std::move(node.rows), size, step);
+  } else {
+    node.rows = time_window(std::move(node.rows), size, kind == WindowKind::Range ? 1 : step);
+  }
+  node.is_short_lived = true;
+}
+
+CountWindow random_count_window(Draft& draft, const Node& node, WindowKind kind) {
+  Random& random = draft.random;
+  CountWindow window;
+  window.size = draft.is_large() ? random.one_of({2, 15, 5000}) : random.between(1, 6);
+  if (kind == WindowKind::CountPartition || (kind != WindowKind::Count && random.percent(30))) {
+    window.size = random.between(1, 3);
+    if (random.percent(80)) window.partition.push_back(draft.column_for(Role::Key, node.columns));
+    if (window.partition.empty() || random.percent(20)) {
+      window.partition.push_back(draft.column_for(Role::Group, node.columns));
+    }
+  }
+  if (kind == WindowKind::CountAdvance) window.advance = random.between(2, ++window.size);
+  return window;
+}
+
+void write_pql_count_window(Draft& draft, Node& node, const CountWindow& window, bool is_batch) {
+  Words parameters{fmt::format("size = {}", window.size)};
+  if (window.advance > 1) parameters.push_back(fmt::format("advance = {}", window.advance));
+  if (!window.partition.empty()) {
+    parameters.push_back("partition = " + quoted_list(node.names(window.partition)));
+  }
+  if (window.drains) parameters.emplace_back("drainAtDone = true");
+  draft.call(is_batch ? "BATCHWINDOW" : "ELEMENTWINDOW", parameters, node);
+}
+
+void write_cql_count_window(Draft& draft, Node& node, const CountWindow& window, bool is_batch) {
+  draft.reduce(node, Form::Aliased);
+  Words parts{fmt::format("ROWS {}", window.size)};
+  if (is_batch) parts[0] = fmt::format("BATCH {} ROWS", window.size);
+  if (window.advance > 1)
+    parts[0] = fmt::format("SIZE {} ADVANCE {} TUPLE", window.size, window.advance);
+  if (!window.partition.empty()) {
+    parts.push_back("PARTITION BY " + joined(node.references(window.partition)));
+  }
+  draft.random.shuffle(parts);
+  write_brackets(draft, node, joined(parts, " "));
+}
+
+void add_count_window(Draft& draft, Node& node, WindowKind kind) {
+  node.require_order();
+  const bool is_batch = kind == WindowKind::CountBatch;
+  CountWindow window = random_count_window(draft, node, kind);
+  if (draft.wants_pql()) {
+    window.drains = draft.random.percent(40);
+    write_pql_count_window(draft, node, window, is_batch);
+  } else {
+    write_cql_count_window(draft, node, window, is_batch);
+  }
+
+  node.rows = (is_batch ? count_batches : element_window)(std::move(node.rows), window);
+  node.is_short_lived = false;
+  if (is_batch) {
+    // Chunks of two keys may fill at one instant.
+    node.ties_are_ordered = window.partition.empty();
+    for (Column& column : node.columns) column.near_start = false;
+  }
+}
+
+}  // namespace
+
+void add_window(Draft& draft, Node& node, WindowKind kind) {
+  if (measures_time(kind)) {
+    add_time_window(draft, node, kind);
+  } else if (kind != WindowKind::None) {
+    add_count_window(draft, node, kind);
+  } else if (!draft.wants_pql() && draft.random.percent(10)) {
+    write_brackets(draft, node, "UNBOUNDED");
+    node.rows = unbounded_window(std::move(node.rows));
+    node.is_short_lived = false;
+  }
+}
+
+}  // namespace braid::model

@@ -1,0 +1,75 @@
+#include "tests/model/naive/sets.hpp"
+
+#include <algorithm>
+
+#include "tests/model/naive/aggregates.hpp"
+
+namespace braid::model {
+
+namespace {
+
+/// An event for each row by which the bag of valid rows grows (`sign` 1) or shrinks (-1).
+Rows changes(const Rows& rows, int sign) {
+  std::map<std::pair<Time, Values>, int> balances;
+  for (const Row& row : rows) {
+    balances[{row.start, row.values}] += sign;
+    balances[{row.end, row.values}] -= sign;
+  }
+  Rows events;
+  for (const auto& [change, balance] : balances) {
+    events.insert(events.end(), std::max(balance, 0), {change.second, change.first, kForever});
+  }
+  return settle(std::move(events));
+}
+
+}  // namespace
+
+Rows distinct(Rows rows) {
+  std::map<Values, Time> covered_until;
+  for (Row& row : rows) {
+    Time& until = covered_until.try_emplace(row.values, kBeforeAllTime).first->second;
+    row.start = std::max(row.start, until);
+    until = std::max(until, row.end);
+  }
+  return settle(std::move(rows));
+}
+
+Rows except(const Rows& left, const Rows& right) {
+  std::map<Values, Members> equals;
+  for (const Row& row : right) equals[row.values].push_back(&row);
+
+  Rows remains;
+  std::size_t steps = 0;
+  for (Row rest : left) {
+    const Members& holes = equals[rest.values];
+    limit_steps(steps += holes.size());
+    for (const Row* hole : holes) {
+      if (hole->end <= rest.start || hole->start >= rest.end) continue;
+      if (rest.start < hole->start) remains.push_back({rest.values, rest.start, hole->start});
+      rest.start = hole->end;
+    }
+    remains.push_back(rest);
+  }
+  return settle(std::move(remains));
+}
+
+Rows rstream(const Rows& rows, const Positions& key) {
+  Rows events;
+  for (const auto& [values, group] : groups_of(rows, key)) {
+    for_each_piece(rows, group, [&](Time start, Time /*end*/, const Members& valid) {
+      for (const Row* row : valid) events.push_back({row->values, start, kForever});
+      limit_rows(events.size());
+    });
+  }
+  return settle(std::move(events));
+}
+
+Rows istream(const Rows& rows) {
+  return changes(rows, 1);
+}
+
+Rows dstream(const Rows& rows) {
+  return changes(rows, -1);
+}
+
+}  // namespace braid::model
