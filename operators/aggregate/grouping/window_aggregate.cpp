@@ -1,10 +1,11 @@
-// A window that gets its rows in long runs has a table of its own, so its edge is never hashed and
-// its groups are freed at a stroke. Small or interleaved windows, such as sessions, share one table
-// in which the window is part of the key. Which a window gets makes no difference to the output.
+// A window that gets many rows of a batch has a table of its own, so its edge is never hashed and
+// its groups are freed at a stroke. Small windows, such as sessions, share one table in which the
+// window is part of the key. Which a window gets makes no difference to the output.
 
 #include "operators/aggregate/grouping/window_aggregate.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <numeric>
 #include <queue>
@@ -14,23 +15,30 @@
 namespace braid {
 namespace {
 
-/// The average length of a batch's runs from which its new windows get their own tables.
-constexpr std::size_t kLongRun = 128;
-/// Bounds the work of StateSize, and of finding a run's table.
-constexpr std::size_t kMaxOwnTables = 8;
+/// A batch's new windows get their own tables if it has this many rows for each of its windows.
+constexpr std::size_t kManyRows = 64;
+/// Bounds the work of each push and of each call of `state`.
+constexpr std::size_t kMaxOwnTables = 64;
 
 /// Neighbouring rows of one window.
 struct Run {
   std::uint32_t first;
   std::uint32_t count;
-  Time end;
+  std::int64_t edge;  ///< The bits of the column that tells the window.
 };
+
+std::size_t row_count(std::span<const Run> runs) {
+  return std::accumulate(runs.begin(), runs.end(), std::size_t{0},
+                         [](std::size_t rows, const Run& run) { return rows + run.count; });
+}
 
 /// The columns for the rows of these runs.
 std::vector<Column> rows_of(std::span<const Column> columns, std::span<const Run> runs) {
-  Selection rows;
-  for (const Run& run : runs.size() > 1 ? runs : std::span<const Run>()) {
-    for (std::uint32_t row = 0; row < run.count; ++row) rows.push_back(run.first + row);
+  Selection rows(runs.size() > 1 ? row_count(runs) : 0);
+  std::uint32_t* next = rows.data();
+  for (const Run& run : rows.empty() ? std::span<const Run>() : runs) {
+    std::iota(next, next + run.count, run.first);
+    next += run.count;
   }
   std::vector<Column> chosen;
   chosen.reserve(columns.size() + 1);
@@ -39,11 +47,6 @@ std::vector<Column> rows_of(std::span<const Column> columns, std::span<const Run
                                      : column.slice(runs[0].first, runs[0].count));
   }
   return chosen;
-}
-
-std::size_t row_count(std::span<const Run> runs) {
-  return std::accumulate(runs.begin(), runs.end(), std::size_t{0},
-                         [](std::size_t rows, const Run& run) { return rows + run.count; });
 }
 
 std::vector<TypeId> with_timestamp_first(std::vector<TypeId> types) {
@@ -65,9 +68,7 @@ class WindowAggregate final : public Operator {
     const Batch batch = grouping_.rows.read(input, context_);
     if (batch.rows == 0) return;
     find_runs(batch.columns.front());
-    const bool long_runs = runs_.size() <= 1 + batch.rows / kLongRun;
-    shared_runs_.clear();
-    for (const Run& run : runs_) runs_for(run.end, long_runs).push_back(run);
+    route_runs(window_count() <= 1 + batch.rows / kManyRows);
 
     const std::span<const Column> columns = std::span(batch.columns).subspan(1);
     for (auto& [end, own] : own_) {
@@ -127,6 +128,11 @@ class WindowAggregate final : public Operator {
     std::vector<Run> runs;  ///< Of the current batch.
   };
 
+  struct Route {
+    std::int64_t edge = 0;
+    std::vector<Run>* runs = nullptr;
+  };
+
   /// A group of the shared table.
   struct Due {
     Time end;
@@ -150,14 +156,37 @@ class WindowAggregate final : public Operator {
       } else {
         while (last < rows && bits[last] == bits[first]) ++last;
       }
-      runs_.push_back({first, last - first, window_.end_of(bits[first])});
+      runs_.push_back({first, last - first, bits[first]});
     }
   }
 
-  std::vector<Run>& runs_for(Time end, bool long_runs) {
+  /// At least the number of windows that the runs are in.
+  std::size_t window_count() const {
+    const std::optional<WindowGrid>& grid = window_.shape->grid;
+    if (!grid || runs_.size() < 2) return runs_.size();
+    const auto [least, greatest] = std::ranges::minmax(runs_, {}, &Run::edge);
+    const Time span = shifted(window_.end_of(greatest.edge), negated(window_.end_of(least.edge)));
+    return std::min(runs_.size(), static_cast<std::size_t>(span / grid->slide()) + 1);
+  }
+
+  void route_runs(bool windows_are_large) {
+    shared_runs_.clear();
+    // HOP goes round and round the same few windows, which this finds without a search.
+    std::array<Route, 4 * kMaxOwnTables> routes{};
+    for (const Run& run : runs_) {
+      constexpr std::uint64_t kSpread = 0x9E3779B97F4A7C15;
+      Route& route = routes[(static_cast<std::uint64_t>(run.edge) * kSpread >> 56) % routes.size()];
+      if (route.runs == nullptr || route.edge != run.edge) {
+        route = {run.edge, &runs_for(window_.end_of(run.edge), windows_are_large)};
+      }
+      route.runs->push_back(run);
+    }
+  }
+
+  std::vector<Run>& runs_for(Time end, bool is_large) {
     if (const auto found = own_.find(end); found != own_.end()) return found->second.runs;
     // A window must not be in both places, which only its being newer rules out cheaply.
-    if (!long_runs || end <= newest_shared_ || own_.size() == kMaxOwnTables) {
+    if (!is_large || end <= newest_shared_ || own_.size() == kMaxOwnTables) {
       newest_shared_ = std::max(newest_shared_, end);
       return shared_runs_;
     }
@@ -182,7 +211,8 @@ class WindowAggregate final : public Operator {
     const std::size_t count = row_count(shared_runs_);
     Column ends(TypeId::Timestamp, count);
     Time* next = ends.values<Time>();
-    for (const Run& run : shared_runs_) next = std::fill_n(next, run.count, run.end);
+    for (const Run& run : shared_runs_)
+      next = std::fill_n(next, run.count, window_.end_of(run.edge));
     std::vector<Column> rows = rows_of(columns, shared_runs_);
     rows.insert(rows.begin(), ends);
 
