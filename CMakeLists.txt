@@ -19,7 +19,8 @@ braid_layer(operators PUBLIC braid_core
                     PkgConfig::xxhash PkgConfig::zstd ZLIB::ZLIB date::date-tz)
 add_subdirectory(plugins)
 braid_layer(runtime
-            PRIVATE braid_operators braid_planner braid_plugins nlohmann_json::nlohmann_json)
+            PRIVATE braid_operators braid_planner braid_plugins nlohmann_json::nlohmann_json
+                    PkgConfig::xxhash)
 target_include_directories(braid_runtime PUBLIC include)
 target_compile_definitions(braid_runtime PRIVATE BRAID_VERSION="${PROJECT_VERSION}")
 

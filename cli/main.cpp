@@ -10,24 +10,24 @@
 namespace braid::cli {
 namespace {
 
-std::atomic<Engine*> running_engine = nullptr;
+std::atomic<Job*> running_job = nullptr;
 volatile std::sig_atomic_t stopping_signal = 0;
 
 /// While it lives, SIGINT and SIGTERM let the run write what is certain. A second one kills at
 /// once.
 class StopOnSignal {
  public:
-  explicit StopOnSignal(Engine& engine) {
-    running_engine = &engine;
+  explicit StopOnSignal(Job& job) {
+    running_job = &job;
     struct sigaction action {};
     action.sa_flags = SA_RESETHAND;
     action.sa_handler = [](int signal) {
       stopping_signal = signal;
-      if (Engine* running = running_engine) running->cancel();
+      if (Job* running = running_job) running->cancel();
     };
     for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
   }
-  ~StopOnSignal() { running_engine = nullptr; }
+  ~StopOnSignal() { running_job = nullptr; }
 };
 
 /// Batches come and go by the thousand. By default glibc hands their memory back to the kernel each
@@ -50,13 +50,14 @@ void print(const std::string& text) {
 }
 
 void perform(const Request& request) {
-  Engine engine(request.plugins);
+  const Engine engine(request.plugins);
   switch (request.verb) {
     case Verb::Run: {
       const Script script = script_of(request);
       std::signal(SIGPIPE, SIG_IGN);
-      const StopOnSignal guard(engine);
-      return engine.run(script, request.options);
+      Job job = engine.start(script, request.options);
+      const StopOnSignal guard(job);
+      return job.finish();
     }
     case Verb::Check:
       return engine.check(script_of(request), request.options);

@@ -23,6 +23,9 @@ struct Bindings {
   bool times = false;
   /// The files that the run writes beside its results, which must not be inputs either.
   std::vector<std::string> reports{};
+  /// If set, each result that would go to standard output goes to one of these sinks, which takes
+  /// `sink` and `times`.
+  const OperatorDescriptor* receiver = nullptr;
 };
 
 /// Parses a script in either language or both, and lowers it to a plan in which every result ends

@@ -1,96 +1,69 @@
-#include <fmt/core.h>
-#include <sched.h>
+#include "braid/engine.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <cerrno>
-#include <chrono>
 #include <cstring>
 #include <filesystem>
-#include <set>
 
-#include "braid/braid.hpp"
-#include "core/task_pool.hpp"
-#include "core/text/parse.hpp"
 #include "operators/builtins.hpp"
-#include "planner/explain.hpp"
-#include "planner/finish.hpp"
+#include "operators/io/input/options.hpp"
 #include "planner/lower.hpp"
 #include "plugins/loader/loader.hpp"
-#include "runtime/executor.hpp"
+#include "runtime/callback_sink.hpp"
+#include "runtime/job_state.hpp"
 #include "runtime/reference.hpp"
 
 namespace braid {
 namespace {
 
-/// Large enough to spread the cost of a call, small enough that a batch stays in the core's cache.
-constexpr std::size_t kDefaultBatchRows = 4096;
 /// Reading stops here, well past the parser's limit, so that a wrong file is refused quickly.
 constexpr std::size_t kMostScriptBytesRead = std::size_t{17} << 20;
 
-/// Runs `action`, and turns what the layers below throw into the public Error.
-template <typename Action>
-auto guarded(Action action) {
-  try {
-    return action();
-  } catch (const ScriptError& error) {
-    throw Error(Error::Kind::Script, error.what());
-  } catch (const RunError& error) {
-    throw Error(Error::Kind::Run, error.what());
-  } catch (const std::bad_alloc&) {
-    throw Error(Error::Kind::Run,
-                render_diagnostic("error", {}, "out of memory",
-                                  "`braid explain` shows what bounds each operator's state, and "
-                                  "--max-memory names the one that grows"));
+Bindings bindings_of(PreparedPlan& prepared) {
+  const Options& options = prepared.options;
+  Bindings bindings{options.inputs,    options.tables,
+                    options.settings,  options.outputs,
+                    options.variables, options.format,
+                    options.times,     {options.errors_file, options.stats_file}};
+  for (const std::string& name : options.pushed) {
+    bindings.inputs.emplace_back(name, std::string(kPushedScheme) + name);
+  }
+  if (options.on_result) {
+    bindings.receiver = &prepared.own_operators.emplace_back(result_sink(options.on_result));
+  }
+  return bindings;
+}
+
+/// The scheme is no URI for users: such an input would end at once, with no rows.
+void check_pushed_inputs(const Plan& plan, const Options& options) {
+  for (const NodeId id : plan.in_order()) {
+    if (plan[id].descriptor->role != Role::Source) continue;
+    const auto uri = plan[id].arguments.get<std::string>("uri");
+    if (!uri.starts_with(kPushedScheme) ||
+        std::ranges::count(options.pushed, uri.substr(kPushedScheme.size())) > 0) {
+      continue;
+    }
+    throw ScriptError(plan[id].span, fmt::format("braid cannot read from {}", kPushedScheme),
+                      "a program names the inputs that it feeds in Options::pushed");
   }
 }
 
-std::size_t usable_cores() {
-  cpu_set_t cores;
-  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+Program program_of(const Script& script, const Options& options) {
+  Options::Pairs given = options.variables;
+  given.insert(given.end(), options.settings.begin(), options.settings.end());
+  std::ranges::stable_sort(given, {}, &Options::Pairs::value_type::first);
+  StateWriter identity;
+  identity(script.text);
+  for (const auto& [name, value] : given) identity(name, value);
+  return {identity.bytes(), script.folder, [&script](PreparedPlan& prepared) {
+            Plan plan = lower_script({script.name, script.text}, bindings_of(prepared),
+                                     prepared.environment);
+            check_pushed_inputs(plan, prepared.options);
+            return plan;
+          }};
 }
-
-Time current_time(const Options& options) {
-  Time now = std::chrono::duration_cast<std::chrono::microseconds>(
-                 std::chrono::system_clock::now().time_since_epoch())
-                 .count() *
-             kMicrosecond;
-  if (!options.now.empty() && !parse_timestamp(options.now, now)) {
-    throw ScriptError({}, fmt::format("--now: '{}' is not a timestamp", options.now),
-                      "write it like 2025-03-01T09:00:00Z");
-  }
-  return now;
-}
-
-/// A script's finished plan, with everything that the plan refers to.
-struct Prepared {
-  Prepared(const Registry& registry, const Engine::MessageHandler& on_message, const Script& script,
-           const Options& options, bool sample_only)
-      : tasks(options.threads != 0 ? options.threads : usable_cores()),
-        environment{registry,
-                    tasks,
-                    current_time(options),
-                    script.folder,
-                    sample_only,
-                    [this, &on_message](const std::string& warning) {
-                      if (warnings.insert(warning).second) on_message(warning);
-                    }},
-        plan(lower_script({script.name, script.text},
-                          {options.inputs,
-                           options.tables,
-                           options.settings,
-                           options.outputs,
-                           options.variables,
-                           options.format,
-                           options.times,
-                           {options.errors_file, options.stats_file}},
-                          environment)) {
-    finish_plan(plan, options.optimize);
-  }
-
-  std::set<std::string> warnings;
-  TaskPool tasks;
-  Environment environment;
-  Plan plan;
-};
 
 }  // namespace
 
@@ -119,52 +92,36 @@ Script Script::from_file(const std::string& path) {
   return script;
 }
 
-struct Engine::State {
-  Registry registry;
-  MessageHandler on_message;
-  StopSignal stop;
-};
-
-Engine::Engine(const std::vector<std::string>& plugins, MessageHandler on_message)
-    : state_(std::make_unique<State>()) {
-  state_->on_message = on_message ? std::move(on_message) : [](const std::string& message) {
+Engine::Engine(const std::vector<std::string>& plugins, MessageHandler on_message) {
+  const auto state = std::make_shared<detail::EngineState>();
+  state_ = state;
+  state->on_message = on_message ? std::move(on_message) : [](const std::string& message) {
     std::fputs((message + "\n").c_str(), stderr);
   };
   guarded([&] {
-    register_builtins(state_->registry);
-    load_plugins(state_->registry, plugins, [this](const std::string& note) {
-      state_->on_message(render_diagnostic("note", {}, note));
+    register_builtins(state->registry);
+    load_plugins(state->registry, plugins, [&](const std::string& note) {
+      state->on_message(render_diagnostic("note", {}, note));
     });
   });
 }
 
+Engine::Engine(const Engine&) = default;
+Engine& Engine::operator=(const Engine&) = default;
 Engine::~Engine() = default;
 
-void Engine::run(const Script& script, const Options& options) {
-  guarded([&] {
-    const Prepared prepared(state_->registry, state_->on_message, script, options, false);
-    execute(
-        prepared.plan,
-        {options.batch_rows != 0 ? options.batch_rows : kDefaultBatchRows, options.max_memory,
-         options.errors_file, options.stats_file, state_->on_message, options.rehearse_recovery},
-        state_->stop);
-  });
+Job Engine::launch(const Script& script, const detail::OptionList& options,
+                   std::optional<std::string_view> saved) const {
+  const Options given = read_options(options);
+  return start_job(*this, program_of(script, given), given, saved);
 }
 
-void Engine::cancel() noexcept {
-  state_->stop.raise();
-}
-
-void Engine::check(const Script& script, const Options& options) const {
-  explain(script, options);
-}
-
-std::string Engine::explain(const Script& script, const Options& options, Notation notation) const {
+std::string Engine::show_plan(const Script& script, const detail::OptionList& options,
+                              Notation notation) const {
+  const Options given = read_options(options);
   return guarded([&] {
-    const Prepared prepared(state_->registry, state_->on_message, script, options, true);
-    if (notation == Notation::Json) return explain_as_json(prepared.plan);
-    return notation == Notation::Dot ? explain_as_dot(prepared.plan)
-                                     : explain_as_text(prepared.plan);
+    return PreparedPlan(*this, program_of(script, given), given, std::nullopt, true)
+        .explain(notation);
   });
 }
 

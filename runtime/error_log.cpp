@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/names.hpp"
+#include "core/saved_state.hpp"
 
 namespace braid {
 
@@ -12,7 +13,7 @@ std::string located_message(const RowError& error) {
   return fmt::format("{}:{}: {}", error.origin, error.line, error.message);
 }
 
-ErrorLog::ErrorLog(const std::string& path) {
+ErrorLog::ErrorLog(const std::string& path, Handler handler) : handler_(std::move(handler)) {
   if (!path.empty()) file_.emplace(path);
 }
 
@@ -25,14 +26,33 @@ void ErrorLog::record(const RowError& error, Unclaimed unclaimed) {
                                       {"data", error.data}};
     file_->write(line.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
     ++written_;
-  } else if (unclaimed == Unclaimed::Stop) {
+  }
+  if (handler_) handler_(error);
+  const bool is_taken = file_ || handler_;
+  if (!is_taken && unclaimed == Unclaimed::Stop) {
     throw RunError(
         fmt::format("{}:{}: error: {} [{}]\n  hint: --errors FILE sets such rows aside and goes on",
                     error.origin, error.line, error.message, fault_code(error.fault)));
-  } else if (first_skipped_.empty()) {
-    first_skipped_ = located_message(error);
   }
+  if (!is_taken && first_skipped_.empty()) first_skipped_ = located_message(error);
   count(error);
+}
+
+void ErrorLog::save(StateWriter& out) const {
+  if (file_) {
+    throw ScriptError(
+        {},
+        fmt::format("the job cannot be saved, as it cannot go back to its place in {}",
+                    file_->path()),
+        "take the rejected rows with on_rejected");
+  }
+  out(first_skipped_, counts_.size());
+  for (const auto& [fault, count] : counts_) out(fault, count);
+}
+
+void ErrorLog::restore(StateReader& in) {
+  in(first_skipped_);
+  for (std::size_t left = in.take_count(); left > 0; --left) in(counts_[in.take<RowFault>()]);
 }
 
 void ErrorLog::flush() {

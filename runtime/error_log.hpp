@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -13,13 +14,19 @@ namespace braid {
 /// Takes the rejected rows that no error stream takes, and counts all of them.
 class ErrorLog {
  public:
-  /// `path` is empty if the user named no error file.
-  explicit ErrorLog(const std::string& path);
+  using Handler = std::function<void(const RowError&)>;
 
-  /// Writes the row to the file. Without one, skips it or throws a RunError, as `unclaimed` says.
+  /// `path` is empty if the user named no error file, and `handler` may be empty too.
+  ErrorLog(const std::string& path, Handler handler);
+
+  /// Gives the row to the file and the handler. Without either, skips it or throws a RunError, as
+  /// `unclaimed` says.
   void record(const RowError& error, Unclaimed unclaimed);
   /// Counts a row that went to an error stream.
   void count(const RowError& error) { ++counts_[error.fault]; }
+
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
 
   void flush();
   /// What to tell the user at the end of the run; empty if no row was rejected.
@@ -27,6 +34,7 @@ class ErrorLog {
 
  private:
   std::optional<ReportFile> file_;
+  Handler handler_;
   std::map<RowFault, std::size_t> counts_;
   std::size_t written_ = 0;
   std::string first_skipped_;

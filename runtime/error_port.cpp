@@ -39,6 +39,18 @@ void ErrorPort::add(RowError error) {
   std::push_heap(waiting_.begin(), waiting_.end(), comes_later);
 }
 
+void ErrorPort::save(StateWriter& out) const {
+  out(earliest_start_, waiting_.size());
+  for (const RowError& e : waiting_) out(e.fault, e.message, e.origin, e.line, e.data, e.time);
+}
+
+void ErrorPort::restore(StateReader& in) {
+  in(earliest_start_);
+  waiting_.resize(in.take_count());
+  for (RowError& e : waiting_) in(e.fault, e.message, e.origin, e.line, e.data, e.time);
+  std::make_heap(waiting_.begin(), waiting_.end(), comes_later);
+}
+
 std::optional<Batch> ErrorPort::take_before(Time time) {
   std::vector<RowError> due;
   while (!waiting_.empty() && waiting_.front().time < time) {

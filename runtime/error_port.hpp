@@ -5,6 +5,7 @@
 
 #include "core/batch.hpp"
 #include "core/diagnostic.hpp"
+#include "core/saved_state.hpp"
 
 namespace braid {
 
@@ -16,6 +17,9 @@ class ErrorPort {
 
   /// The rows that start before `time`, in the columns of error_schema.
   std::optional<Batch> take_before(Time time);
+
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
 
  private:
   std::vector<RowError> waiting_;  ///< A heap with the first row on top.

@@ -29,10 +29,11 @@ std::vector<Stage::Link> sole_feeds_of(const Stage& source) {
 }  // namespace
 
 std::pair<int, Time> Scheduler::Input::rank() const {
-  if (stage->node().blueprint->outputs()[0].timing.clock == Clock::Table) return {0, 0};
+  if (stage->is_table()) return {0, 0};
   const bool unwanted =
       std::any_of(sole_feeds.begin(), sole_feeds.end(), [](const Stage::Link& feed) {
-        return feed.reader->op().wanted_port().value_or(feed.reader_port) != feed.reader_port;
+        return feed.reader->is_active() &&
+               feed.reader->op().wanted_port().value_or(feed.reader_port) != feed.reader_port;
       });
   return {unwanted ? 2 : 1, stage->time()};
 }
@@ -67,11 +68,34 @@ bool Scheduler::step(const std::function<void()>& before_waiting) {
     poll(limit);
     ready = most_urgent(false);
   }
-  if (ready != nullptr) {
-    ready->wait = ready->stage->read();
-    if (ready->wait) ready->silent_since = std::chrono::steady_clock::now();
-  }
+  if (ready != nullptr) ready->read();
   return true;
+}
+
+void Scheduler::wake() {
+  for (Input& input : inputs_) {
+    input.is_due = input.stage->is_live();
+    if (input.wait && (input.wait->descriptor >= 0 || input.wait->at_most != kForever))
+      input.wait.reset();
+  }
+}
+
+bool Scheduler::step_towards(std::optional<Time> horizon) {
+  Input* best = nullptr;
+  for (Input& input : inputs_) {
+    if (input.wait || !input.stage->is_active()) continue;
+    const bool is_behind = horizon && (input.is_due || input.stage->time() <= *horizon);
+    if (!is_behind && !input.stage->is_table()) continue;
+    if (best == nullptr || input.rank() < best->rank()) best = &input;
+  }
+  if (best != nullptr) best->read();
+  return best != nullptr;
+}
+
+void Scheduler::Input::read() {
+  is_due = false;
+  wait = stage->read();
+  if (wait) silent_since = std::chrono::steady_clock::now();
 }
 
 void Scheduler::poll(Time limit) {

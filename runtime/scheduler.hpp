@@ -20,6 +20,12 @@ class Scheduler {
   /// false once no source is active.
   bool step(const std::function<void()>& before_waiting);
 
+  /// Reads, without waiting, from a table or from a stream that has not passed `horizon`. Returns
+  /// false if there is none. Without a horizon, only tables are read.
+  bool step_towards(std::optional<Time> horizon);
+  /// Makes step_towards() ask each live input again, wherever its time stands.
+  void wake();
+
  private:
   using Instant = std::chrono::steady_clock::time_point;
 
@@ -30,7 +36,9 @@ class Scheduler {
     /// Set while a live source has nothing to give.
     std::optional<Wait> wait{};
     Instant silent_since{};
+    bool is_due = false;
 
+    void read();
     /// Lower is more urgent.
     std::pair<int, Time> rank() const;
   };

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/saved_state.hpp"
+#include "planner/explain.hpp"
 
 namespace braid {
 namespace {
@@ -33,6 +34,10 @@ void Stage::read_from(Stage& producer, std::size_t port) {
 
 void Stage::start() {
   operator_ = node_.blueprint->create(*this);
+}
+
+bool Stage::is_table() const {
+  return node_.blueprint->outputs()[0].timing.clock == Clock::Table;
 }
 
 void Stage::retire() {
@@ -79,14 +84,52 @@ void Stage::flush() {
   if (operator_) operator_->flush();
 }
 
-void Stage::rehearse_recovery() {
-  StateWriter out;
+void Stage::drive(const std::function<void()>& action) {
+  call_operator([&](Operator& /*itself*/) { action(); });
+}
+
+void Stage::save_operator(StateWriter& out) const {
   try {
     operator_->save(out);
   } catch (const CannotSave&) {
+    const std::string title = node_title(node_);
+    if (inputs_.empty()) {
+      throw ScriptError(node_.span,
+                        title + " has not ended, and cannot save its place in its input",
+                        "push its rows, or make it a table");
+    }
+    if (links_.empty()) {
+      throw ScriptError(node_.span, title + " cannot save its place in its output",
+                        "take the result with on_result");
+    }
     throw ScriptError(node_.span, node_.descriptor->name + " cannot save its state",
                       "leave it out of a run that is saved");
   }
+}
+
+void Stage::save(StateWriter& out) const {
+  out(active_, time_, error_time_, statistics_.rows_in, statistics_.rows_out,
+      statistics_.rows_rejected, std::chrono::nanoseconds(statistics_.time).count(),
+      statistics_.peak.rows, statistics_.peak.bytes);
+  if (error_port_) error_port_->save(out);
+  if (active_) save_operator(out);
+}
+
+void Stage::restore(StateReader& in) {
+  Time time_spent = 0;
+  in(active_, time_, error_time_, statistics_.rows_in, statistics_.rows_out,
+     statistics_.rows_rejected, time_spent, statistics_.peak.rows, statistics_.peak.bytes);
+  statistics_.time = std::chrono::nanoseconds(time_spent);
+  if (error_port_) error_port_->restore(in);
+  if (active_ || !links_.empty()) start();
+  if (!active_) return;
+  operator_->restore(in);
+  measure_state();
+}
+
+void Stage::rehearse_recovery() {
+  StateWriter out;
+  save_operator(out);
   start();
   StateReader in(out.bytes());
   operator_->restore(in);

@@ -57,10 +57,12 @@ class Stage final : public Context {
 
   const Node& node() const { return node_; }
   const Operator& op() const { return *operator_; }
+  Operator& op() { return *operator_; }
   const std::vector<Stage*>& inputs() const { return inputs_; }
   const std::vector<Link>& links() const { return links_; }
   const StageStatistics& statistics() const { return statistics_; }
   StateSize held() const { return held_; }
+  bool is_table() const;
   bool is_live() const { return live_; }
   Time time() const { return time_; }
 
@@ -69,7 +71,13 @@ class Stage final : public Context {
 
   /// For a source only.
   std::optional<Wait> read();
+  /// Runs code that works on the operator directly, as one of its calls.
+  void drive(const std::function<void()>& action);
   void flush();
+
+  void save(StateWriter& out) const;
+  /// In place of start(). A sink that had ended is not opened again.
+  void restore(StateReader& in);
   /// Replaces the operator by a new one that has restored its state.
   void rehearse_recovery();
 
@@ -93,6 +101,7 @@ class Stage final : public Context {
   void advance_errors();
   void release_errors(Time before);
   void measure_state();
+  void save_operator(StateWriter& out) const;
 
   const Node& node_;
   RunState& run_;

@@ -25,6 +25,20 @@ braid_test(operators unit/operators braid_operators)
 braid_test(command command nlohmann_json::nlohmann_json)
 braid_test(model model braid_runtime)
 
+braid_test(api api braid_runtime)
+add_custom_command(OUTPUT guide_test.cpp
+  COMMAND ${CMAKE_COMMAND} -DPAGE=${PROJECT_SOURCE_DIR}/docs/embedding.md -DOUTPUT=guide_test.cpp
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/api/guide.cmake
+  DEPENDS ../docs/embedding.md api/guide.cmake api/guide_test.cpp.in)
+target_sources(test_api PRIVATE guide_test.cpp)
+
+add_executable(embedding_sample ../samples/embedding/main.cpp)
+target_link_libraries(embedding_sample PRIVATE braid_runtime braid_settings)
+target_compile_options(embedding_sample PRIVATE -O0)
+add_test(NAME embedding_sample COMMAND embedding_sample)
+set_tests_properties(embedding_sample PROPERTIES PASS_REGULAR_EXPRESSION
+  "^order 1 paid 20\nBen did not pay\nAda paid 20\n$")
+
 braid_test(plugins plugins braid_plugins)
 foreach(source plugins/libraries/probe.cpp plugins/libraries/broken.cpp plugins/libraries/plain.cpp
                ../samples/plugins/ewma.cpp ../samples/plugins/every_nth.c)

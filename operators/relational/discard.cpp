@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "core/saved_state.hpp"
 #include "operators/relational/operators.hpp"
 
 namespace braid {
@@ -22,6 +23,9 @@ class Discard final : public Operator {
     }
     context_.advance(kForever);
   }
+
+  void save(StateWriter& out) const override { out(open_inputs_, rows_); }
+  void restore(StateReader& in) override { in(open_inputs_, rows_); }
 
  private:
   std::string name_;

@@ -119,6 +119,18 @@ void add_sink(Builder& builder, Result& result) {
   if (result.streams.size() == 1) builder.plan()[added.node].name = result.name;
 }
 
+void add_receivers(Builder& builder, const Result& result, const OperatorDescriptor& receiver) {
+  const std::vector<Word> names = stream_names(builder.plan(), result);
+  for (std::size_t i = 0; i < result.streams.size(); ++i) {
+    const std::string& name = i < names.size() ? names[i].text : result.name;
+    Arguments arguments;
+    arguments.set("sink", name).set("times", result.sink.arguments.get<bool>("times"));
+    const Stream added =
+        builder.add(receiver, std::move(arguments), {result.streams[i]}, result.sink.span);
+    builder.plan()[added.node].name = name;
+  }
+}
+
 }  // namespace
 
 bool Result::is_named(std::string_view written) const {
@@ -148,6 +160,8 @@ std::vector<Word> add_sinks(Builder& builder, std::vector<Result> results, const
     if (!goes_to_standard_output(result)) {
       if (auto location = location_of(result.sink.arguments)) locations.push_back(*location);
       add_sink(builder, result);
+    } else if (bindings.receiver != nullptr) {
+      add_receivers(builder, result, *bindings.receiver);
     } else if (printed == nullptr) {
       printed = &result;
     } else {

@@ -176,6 +176,13 @@ Survey find_columns(SourcePlan& plan, const OperatorCall& call) {
     plan.columns.push_back({declared.name.text, declared.type, plan.options.spelling, true});
   }
   const bool is_declared = !plan.columns.empty();
+  if (plan.options.is_pushed) {
+    if (is_declared) return {};
+    throw ScriptError(
+        call.span,
+        fmt::format("{} is pushed, so its columns cannot be inferred", plan.options.path),
+        fmt::format("declare them: CREATE INPUT STREAM {} (ts TIMESTAMP, ...)", plan.options.path));
+  }
   const bool will_run = !call.environment.sample_only;
   if (plan.is_live && (will_run || !is_declared)) plan.pipe = open_bytes(plan.paths[0]);
   if (is_declared) return plan.is_live ? Survey() : check_declared_files(plan, call);

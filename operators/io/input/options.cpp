@@ -22,6 +22,7 @@ std::string path_of(const OperatorCall& call) {
     throw ScriptError(span, fmt::format("{} has no input", name),
                       fmt::format("give it a file in the script, or --input {}=FILE", name));
   }
+  if (uri.starts_with(kPushedScheme)) return uri.substr(kPushedScheme.size());
   if (uri.starts_with("file://")) uri.erase(0, uri.find("//") + 2);
   if (const std::size_t end = uri.find("://"); end != std::string::npos) {
     throw ScriptError(span, fmt::format("braid cannot read from {}://", uri.substr(0, end)),
@@ -190,6 +191,7 @@ SourceOptions source_options(const OperatorCall& call) {
   SourceOptions options;
   options.name = arguments.get<std::string>("source");
   options.path = path_of(call);
+  options.is_pushed = arguments.get<std::string>("uri").starts_with(kPushedScheme);
   options.is_table = arguments.get<bool>("table");
   options.read = read_options(call);
   options.spelling = spelling_of(call);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,11 @@
 #include "operators/io/input/values/convert.hpp"
 
 namespace braid {
+
+class PushedSource;
+
+/// The URI of an input that the embedding program feeds is this, and then the input's name.
+inline constexpr std::string_view kPushedScheme = "push://";
 
 enum class Format : std::uint8_t { Csv, Json, Lines };
 
@@ -39,6 +45,10 @@ struct SourceOptions {
   std::string name;
   /// A path or glob as it is opened, or `-`.
   std::string path;
+  /// The rows come from the embedding program, and `path` is its name for the input.
+  bool is_pushed = false;
+  /// If set, a pushed input is read like a file: each call adds some rows, or ends the input.
+  std::function<void(PushedSource&)> supply;
   bool is_table = false;
   ReadOptions read;
   Spelling spelling;

@@ -3,48 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
-#include "core/expr/convert.hpp"
 #include "core/names.hpp"
-#include "core/text/format.hpp"
 #include "operators/io/input/inference.hpp"
 #include "operators/io/input/records/json.hpp"
+#include "operators/io/input/row_times.hpp"
 
 namespace braid {
 namespace {
-
-/// The instant that a number of ticks stands for; kNever or kForever if it is out of range.
-Time instant_of(std::int64_t ticks, Time tick) {
-  Time instant = 0;
-  if (__builtin_mul_overflow(ticks, tick, &instant)) return ticks < 0 ? kNever : kForever;
-  return instant;
-}
-
-Time instant_of(double ticks, Time tick) {
-  return nearest_instant(ticks, tick);
-}
-
-Column instants_of(const Column& column, Time tick) {
-  if (column.type() == TypeId::Timestamp) return column;
-  Column instants(TypeId::Timestamp, column.size());
-  const auto scale = [&, out = instants.values<Time>()](const auto* ticks) {
-    std::transform(ticks, ticks + column.size(), out,
-                   [tick](auto count) { return instant_of(count, tick); });
-  };
-  if (column.type() == TypeId::Double) {
-    scale(column.values<double>());
-  } else {
-    scale(column.values<std::int64_t>());
-  }
-  return instants;
-}
-
-bool is_minus_one(const Column& column, std::size_t row) {
-  if (column.type() == TypeId::Double) return column.values<double>()[row] == -1;
-  return column.type() == TypeId::BigInt && column.values<std::int64_t>()[row] == -1;
-}
 
 bool demands(const Demand& demand, std::size_t column) {
   return column < demand.columns.size() && demand.columns[column];
@@ -79,8 +46,9 @@ class RowBuilder::Work {
     batch.columns.resize(builder_.columns_.size());
     if (batch.rows > 0) {
       for (const Read& read : builder_.reads_) read_column(read);
-      if (plan_.time) read_starts(*plan_.time);
-      if (plan_.end) read_ends(*plan_.end);
+      if (plan_.time) rows_.is_sorted = read_starts(plan_, batch, dropped_);
+      if (plan_.end) rows_.empty_intervals = read_ends(plan_, batch, dropped_);
+      if (!builder_.demand_.ends) batch.end = {};
     }
     for (std::size_t column = 0; column < batch.columns.size(); ++column) {
       if (!demands(builder_.demand_, column)) batch.columns[column] = {};
@@ -119,56 +87,6 @@ class RowBuilder::Work {
     return message + declaration_with(builder_.columns_, column, plan_.options.name);
   }
 
-  void read_starts(std::size_t position) {
-    const Column& column = rows_.batch.columns[position];
-    const std::size_t count = column.size();
-    rows_.batch.start = column.type() == TypeId::Null ? Column::nulls(TypeId::Timestamp, count)
-                                                      : instants_of(column, plan_.options.unit);
-    const Time* starts = rows_.batch.starts();
-    rows_.is_sorted = std::is_sorted(starts, starts + count);
-    const auto in_range = [](Time start) { return start > kBeforeTime && start < kForever; };
-    if (!column.may_have_nulls() && rows_.is_sorted && in_range(starts[0]) &&
-        in_range(starts[count - 1])) {
-      return;
-    }
-    const std::string& name = builder_.columns_[position].name;
-    for (std::size_t row = 0; row < count; ++row) {
-      if (column.is_null(row)) {
-        dropped_.emplace(row,
-                         fmt::format("column {}: the row's time is missing; fill it in, or set "
-                                     "time = 'none' or on_error = 'skip'",
-                                     name));
-      } else if (!in_range(starts[row])) {
-        dropped_.emplace(
-            row,
-            fmt::format("column {}: {} times {} from 1970 is outside the years 1678 to 2261; "
-                        "set unit to 's', 'ms', 'us' or 'ns'",
-                        name, display_value(column, row), describe_duration(plan_.options.unit)));
-      }
-    }
-    // No start that stays is NULL.
-    if (rows_.batch.start.may_have_nulls()) {
-      Column plain(TypeId::Timestamp, count);
-      std::copy_n(starts, count, plain.values<Time>());
-      rows_.batch.start = std::move(plain);
-    }
-  }
-
-  void read_ends(std::size_t position) {
-    const Column& column = rows_.batch.columns[position];
-    if (column.type() == TypeId::Null) return;
-    const Column instants = instants_of(column, plan_.options.unit);
-    Column ends(TypeId::Timestamp, column.size());
-    for (std::size_t row = 0; row < column.size(); ++row) {
-      const bool is_open = column.is_null(row) || is_minus_one(column, row);
-      const Time end = ends.values<Time>()[row] = is_open ? kForever : instants.values<Time>()[row];
-      if (end <= rows_.batch.starts()[row] && dropped_.emplace(row, "").second) {
-        ++rows_.empty_intervals;
-      }
-    }
-    if (builder_.demand_.ends) rows_.batch.end = std::move(ends);
-  }
-
   void take_out_bad_rows() {
     Selection kept;
     auto broken = records_.broken.begin();
@@ -195,8 +113,7 @@ class RowBuilder::Work {
   const SourcePlan& plan_;
   Records& records_;
   BlockRows rows_;
-  /// The first fault of each row that does not stay; no text for an empty interval.
-  std::map<std::size_t, std::string> dropped_;
+  DroppedRows dropped_;
 };
 
 RowBuilder::RowBuilder(const SourcePlan& plan, std::vector<InputColumn> columns,

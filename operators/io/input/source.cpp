@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/names.hpp"
+#include "operators/io/input/pushed_source.hpp"
 #include "operators/io/input/source_run.hpp"
 #include "operators/io/input/sources.hpp"
 
@@ -19,9 +20,8 @@ class SourceBlueprint final : public Blueprint {
 
   std::vector<Detail> describe(std::span<const Demand> outputs) const override {
     const SourceOptions& options = plan_.options;
-    std::vector<Detail> details = {{plan_.is_live ? "live input" : "file", options.path},
-                                   {"reads", columns_read(outputs[0])},
-                                   {"time", clock()}};
+    std::vector<Detail> details = {
+        {origin(), options.path}, {"reads", columns_read(outputs[0])}, {"time", clock()}};
     if (plan_.end) details.push_back({"end", plan_.columns[*plan_.end].name});
     const Time lateness = plan_.length_of(options.lateness);
     if (options.sort && plan_.time) {
@@ -38,10 +38,16 @@ class SourceBlueprint final : public Blueprint {
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {
+    if (plan_.options.is_pushed) return std::make_unique<PushedSource>(plan_, context);
     return run_source(plan_, context);
   }
 
  private:
+  std::string origin() const {
+    if (plan_.options.is_pushed) return plan_.options.supply ? "range" : "pushed input";
+    return plan_.is_live ? "live input" : "file";
+  }
+
   std::string columns_read(const Demand& demand) const {
     std::vector<std::string> names;
     for (std::size_t i = 0; i < demand.columns.size(); ++i) {

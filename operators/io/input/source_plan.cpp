@@ -181,8 +181,12 @@ void warn_of_spoilt_columns(const SourcePlan& plan, const Survey& survey,
 
 SourcePlan plan_source(SourceOptions options, const OperatorCall& call) {
   SourcePlan plan{std::move(options)};
-  plan.paths = expand_glob(plan.options.path);
-  plan.is_live = plan.paths.size() == 1 && is_live_path(plan.paths[0]);
+  if (plan.options.is_pushed) {
+    plan.is_live = !plan.options.is_table && !plan.options.supply;
+  } else {
+    plan.paths = expand_glob(plan.options.path);
+    plan.is_live = plan.paths.size() == 1 && is_live_path(plan.paths[0]);
+  }
   if (plan.is_live) check_live_options(plan.options, call);
   const Survey survey = find_columns(plan, call);
   TimePlanner(plan, survey).run();

@@ -8,6 +8,7 @@
 
 #include "operators/io/input/inference.hpp"
 #include "operators/io/input/row_builder.hpp"
+#include "operators/io/input/row_times.hpp"
 #include "operators/io/input/timeline.hpp"
 
 namespace braid {
@@ -135,14 +136,9 @@ class SourceRun final : public Source {
     delivery_.counted = extent.begin;
     error.origin = name_;
     error.line = delivery_.line;
-    if (plan_.options.on_error == OnError::Stop) {
-      throw input_error(name_, fmt::format("{} [{}]", error.message, fault_code(error.fault)),
-                        error.line);
-    }
     error.data = escape_invalid_utf8(extent.in(delivery_.text.view()));
     error.time = timeline_.now();
-    const bool skips = plan_.options.on_error == OnError::Skip;
-    context_.reject(std::move(error), skips ? Unclaimed::Skip : Unclaimed::Stop);
+    reject_source_row(std::move(error), plan_.options.on_error, context_);
   }
 
   void check_unit(const Batch& first) const {
@@ -163,8 +159,7 @@ class SourceRun final : public Source {
                                 count == 1 ? "" : "s", first_nulled_));
     }
     if (const std::size_t count = std::exchange(empty_intervals_, 0); count > 0) {
-      context_.warn(fmt::format("{}: dropped {} row{} whose end was not after the start",
-                                plan_.options.path, count, count == 1 ? "" : "s"));
+      context_.warn(describe_empty_intervals(plan_, count));
     }
   }
 
@@ -186,6 +181,14 @@ class SourceRun final : public Source {
 };
 
 }  // namespace
+
+void reject_source_row(RowError error, OnError policy, Context& context) {
+  if (policy == OnError::Stop) {
+    throw input_error(error.origin, fmt::format("{} [{}]", error.message, fault_code(error.fault)),
+                      error.line);
+  }
+  context.reject(std::move(error), policy == OnError::Skip ? Unclaimed::Skip : Unclaimed::Stop);
+}
 
 std::unique_ptr<Source> run_source(const SourcePlan& plan, Context& context,
                                    std::size_t block_bytes) {

@@ -7,6 +7,7 @@
 #include <functional>
 #include <utility>
 
+#include "core/saved_state.hpp"
 #include "core/text/format.hpp"
 
 namespace braid {
@@ -120,6 +121,11 @@ RowError InputTimeline::refusal(Time start) const {
                         "max_jump",
                         subject, written(latest_), describe_duration(max_jump_))};
   }
+  if (start < promised_) {
+    return {RowFault::LateRow, fmt::format("{} is late, as the input was advanced to {}; advance "
+                                           "it only to a time that no row will precede",
+                                           subject, written(promised_))};
+  }
   if (start >= shifted(latest_, negated(lateness_))) {
     return {RowFault::LateRow,
             fmt::format("{} is late: time moved on to {} while the input was idle; raise idle or "
@@ -144,6 +150,22 @@ std::string InputTimeline::written(Time time) const {
 Time InputTimeline::now() const {
   if (plan_.schema.timing.clock == Clock::RowNumber) return std::max<Time>(floor_, 0);
   return std::max({latest_, floor_, kBeforeTime});
+}
+
+void InputTimeline::promise(Time time) {
+  promised_ = std::max(promised_, time);
+  floor_ = std::max(floor_, time);
+  pass(floor_);
+}
+
+void InputTimeline::save(StateWriter& out) const {
+  out(latest_, floor_, promised_, milestones_, is_draining_);
+  held_.save(out);
+}
+
+void InputTimeline::restore(StateReader& in) {
+  in(latest_, floor_, promised_, milestones_, is_draining_);
+  held_.restore(in);
 }
 
 Time InputTimeline::wait() {

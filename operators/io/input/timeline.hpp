@@ -27,6 +27,8 @@ class InputTimeline {
   /// The start of a row error that happens now.
   Time now() const;
 
+  /// No later row starts before `time`.
+  void promise(Time time);
   /// Lets time pass while a live input is silent. Returns how soon that is due again.
   Time wait();
   /// At the end of the input: emits some of the rows that are held, and last of all ends the
@@ -34,6 +36,8 @@ class InputTimeline {
   void drain();
 
   StateSize state() const { return held_.state(); }
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
 
  private:
   void stamp(Batch& batch);
@@ -52,7 +56,8 @@ class InputTimeline {
 
   Time latest_ = kNever;  ///< The greatest start so far.
   Time floor_ = kNever;   ///< No row may start before this any more.
-  Time last_arrival_;     ///< On the steady clock.
+  Time promised_ = kNever;
+  Time last_arrival_;  ///< On the steady clock.
   ReorderBuffer held_;
   /// Of a file that is sorted whole: some of its starts, up to which it is let out step by step.
   std::vector<Time> milestones_;

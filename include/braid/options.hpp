@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "braid/data.hpp"
+
+namespace braid {
+
+/// A row that an input or an operator did not accept.
+struct RejectedRow {
+  std::string code;       ///< `bad_row`, `bad_value`, `late_row` or `arithmetic`.
+  std::string message;    ///< The column, the value and the remedy.
+  std::string origin;     ///< The file, the pushed input, or the script.
+  std::int64_t line = 0;  ///< The line in a file, or the number of a pushed row, from 1.
+  std::string data;       ///< The row, or the values that failed.
+};
+
+/// The command's flags (see docs/command.md), and what only a program can give.
+struct Options {
+  using Pairs = std::vector<std::pair<std::string, std::string>>;
+
+  Pairs inputs{};     ///< Name and URI.
+  Pairs tables{};     ///< Name and URI.
+  Pairs settings{};   ///< `NAME.OPTION` and value.
+  Pairs outputs{};    ///< The result's name, which may be empty if there is only one, and URI.
+  Pairs variables{};  ///< Name and value.
+
+  std::string format{};       ///< Of standard output: `csv`, `jsonl` or `table`.
+  std::string errors_file{};  ///< Takes row errors, which otherwise stop the run.
+  std::string stats_file{};
+  std::string now{};  ///< The value of CURRENT_TIMESTAMP(), as an ISO timestamp.
+  bool times = false;
+  bool optimize = true;
+  /// Saves and restores every operator after every batch, to test that none forgets anything.
+  bool rehearse_recovery = false;
+  std::size_t threads = 0;     ///< 0 for one per core.
+  std::size_t batch_rows = 0;  ///< 0 for the default.
+  std::size_t max_memory = 0;  ///< Bytes of operator state; 0 for no limit.
+
+  /// The streams and tables that the program feeds. The script declares their columns.
+  std::vector<std::string> pushed{};
+  /// Takes the results that would go to standard output.
+  std::function<void(const ResultBatch&)> on_result{};
+  /// Takes the row errors that no error stream takes, which otherwise stop the run.
+  std::function<void(const RejectedRow&)> on_rejected{};
+};
+
+namespace detail {
+
+/// Options reach the library by name, never as a struct, so that a release can add some without a
+/// rebuild of the programs that use it. An option keeps its type for good.
+using OptionList = std::vector<std::pair<std::string_view, const void*>>;
+
+template <typename SomeOptions, typename Visit>
+void for_each_option(SomeOptions& options, Visit visit) {
+  visit("inputs", options.inputs);
+  visit("tables", options.tables);
+  visit("settings", options.settings);
+  visit("outputs", options.outputs);
+  visit("variables", options.variables);
+  visit("format", options.format);
+  visit("errors_file", options.errors_file);
+  visit("stats_file", options.stats_file);
+  visit("now", options.now);
+  visit("times", options.times);
+  visit("optimize", options.optimize);
+  visit("rehearse_recovery", options.rehearse_recovery);
+  visit("threads", options.threads);
+  visit("batch_rows", options.batch_rows);
+  visit("max_memory", options.max_memory);
+  visit("pushed", options.pushed);
+  visit("on_result", options.on_result);
+  visit("on_rejected", options.on_rejected);
+}
+
+inline OptionList list_options(const Options& options) {
+  OptionList list;
+  for_each_option(
+      options, [&](std::string_view name, const auto& value) { list.emplace_back(name, &value); });
+  return list;
+}
+
+}  // namespace detail
+}  // namespace braid

@@ -1,0 +1,75 @@
+#include "operators/io/input/pushed_source.hpp"
+
+#include <utility>
+
+#include "core/saved_state.hpp"
+#include "operators/io/input/row_times.hpp"
+#include "operators/io/input/source_run.hpp"
+
+namespace braid {
+
+PushedSource::PushedSource(const SourcePlan& plan, Context& context)
+    : plan_(plan), context_(context), timeline_(plan, context), supply_(plan.options.supply) {}
+
+bool PushedSource::reads(std::size_t column) const {
+  return context_.demand().columns[column] || column == plan_.time || column == plan_.end;
+}
+
+void PushedSource::add(Batch batch, const RowText& text_of) {
+  DroppedRows dropped;
+  const bool is_sorted = !plan_.time || read_starts(plan_, batch, dropped);
+  if (plan_.end) empty_intervals_ += read_ends(plan_, batch, dropped);
+  const Demand& demand = context_.demand();
+  if (!demand.ends) batch.end = {};
+  for (std::size_t column = 0; column < batch.columns.size(); ++column) {
+    if (!demand.columns[column]) batch.columns[column] = {};
+  }
+
+  auto fault = dropped.begin();
+  for (std::size_t row = 0; row < batch.rows;) {
+    const std::size_t end = fault != dropped.end() ? fault->first : batch.rows;
+    const std::size_t admitted =
+        row < end ? timeline_.admit(batch.slice(row, end - row), is_sorted) : 0;
+    row += admitted;
+    if (admitted > 0) continue;
+    if (row < end) {
+      reject(timeline_.refusal(batch.starts()[row]), row, text_of);
+    } else if (std::string& message = (fault++)->second; !message.empty()) {
+      reject({RowFault::BadValue, std::move(message)}, row, text_of);
+    }
+    ++row;
+  }
+  rows_seen_ += static_cast<std::int64_t>(batch.rows);
+}
+
+void PushedSource::reject(RowError error, std::size_t row, const RowText& text_of) {
+  error.origin = plan_.options.path;
+  error.line = rows_seen_ + static_cast<std::int64_t>(row) + 1;
+  error.data = escape_invalid_utf8(text_of(row));
+  error.time = timeline_.now();
+  reject_source_row(std::move(error), plan_.options.on_error, context_);
+}
+
+void PushedSource::end() {
+  if (empty_intervals_ > 0) context_.warn(describe_empty_intervals(plan_, empty_intervals_));
+  timeline_.drain();
+}
+
+std::optional<Wait> PushedSource::read() {
+  if (!supply_) return Wait{-1, plan_.is_live ? timeline_.wait() : kForever};
+  supply_(*this);
+  return std::nullopt;
+}
+
+void PushedSource::save(StateWriter& out) const {
+  if (supply_) throw CannotSave{};
+  out(rows_seen_, empty_intervals_);
+  timeline_.save(out);
+}
+
+void PushedSource::restore(StateReader& in) {
+  in(rows_seen_, empty_intervals_);
+  timeline_.restore(in);
+}
+
+}  // namespace braid

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "core/operator.hpp"
+#include "operators/io/input/timeline.hpp"
+
+namespace braid {
+
+/// A source whose rows come from the program that embeds the engine.
+class PushedSource final : public Source {
+ public:
+  /// Spells out a row of the batch for a row error.
+  using RowText = std::function<std::string(std::size_t row)>;
+
+  PushedSource(const SourcePlan& plan, Context& context);
+
+  const SourcePlan& plan() const { return plan_; }
+  /// Whether a batch must have this column.
+  bool reads(std::size_t column) const;
+  std::size_t batch_rows() const { return context_.batch_rows(); }
+  /// How far the rows and promises so far reach.
+  Time now() const { return timeline_.now(); }
+
+  /// Takes rows that have no starts yet.
+  void add(Batch batch, const RowText& text_of);
+  /// No later row starts before `time`.
+  void promise(Time time) { timeline_.promise(time); }
+  void end();
+
+  std::optional<Wait> read() override;
+  StateSize state() const override { return timeline_.state(); }
+  void save(StateWriter& out) const override;
+  void restore(StateReader& in) override;
+
+ private:
+  void reject(RowError error, std::size_t row, const RowText& text_of);
+
+  const SourcePlan& plan_;
+  Context& context_;
+  InputTimeline timeline_;
+  std::function<void(PushedSource&)> supply_;
+  std::int64_t rows_seen_ = 0;
+  std::size_t empty_intervals_ = 0;
+};
+
+}  // namespace braid

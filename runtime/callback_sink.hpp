@@ -1,0 +1,13 @@
+#pragma once
+
+#include <functional>
+
+#include "braid/data.hpp"
+#include "core/registry.hpp"
+
+namespace braid {
+
+/// A sink that hands each batch to the embedding program. It takes `sink` and `times`.
+OperatorDescriptor result_sink(std::function<void(const ResultBatch&)> on_result);
+
+}  // namespace braid

@@ -1,0 +1,112 @@
+#include "runtime/execution.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "planner/explain.hpp"
+#include "runtime/statistics.hpp"
+
+namespace braid {
+namespace {
+
+std::vector<std::unique_ptr<Stage>> wire_stages(const Plan& plan, RunState& state) {
+  std::vector<std::unique_ptr<Stage>> stages;
+  std::vector<Stage*> stage_of(plan.size());
+  for (const NodeId node : plan.in_order()) {
+    stage_of[node] = stages.emplace_back(std::make_unique<Stage>(plan, node, state)).get();
+    for (const Stream input : plan.inputs(node)) {
+      stage_of[node]->read_from(*stage_of[input.node], input.port);
+    }
+  }
+  return stages;
+}
+
+}  // namespace
+
+Execution::Execution(const Plan& plan, const RunSettings& settings, const StopSignal& stop)
+    : stop_(stop),
+      rehearses_(settings.rehearse_recovery),
+      errors_(settings.errors_file, settings.on_rejected),
+      state_{plan.environment().tasks, errors_, settings.on_message, settings.batch_rows,
+             settings.max_memory},
+      stages_(wire_stages(plan, state_)),
+      scheduler_(stages_, stop) {
+  if (!settings.stats_file.empty()) stats_file_.emplace(settings.stats_file);
+}
+
+void Execution::start() {
+  // Sinks start last, so that an input that cannot be opened leaves the old output alone.
+  for (const bool sinks : {false, true}) {
+    for (const auto& stage : stages_) {
+      if (stage->links().empty() == sinks) stage->start();
+    }
+  }
+}
+
+void Execution::restore(StateReader& in) {
+  errors_.restore(in);
+  for (const auto& stage : stages_) stage->restore(in);
+  if (!in.at_end()) StateReader::fail();
+}
+
+void Execution::save(StateWriter& out) const {
+  errors_.save(out);
+  for (const auto& stage : stages_) stage->save(out);
+}
+
+void Execution::run_to_end() {
+  const std::function<void()> before_waiting = [this] { flush(); };
+  while (!stop_.is_raised() && scheduler_.step(before_waiting)) rehearse_recovery();
+}
+
+void Execution::catch_up(std::optional<Time> horizon) {
+  scheduler_.wake();
+  do {
+    rehearse_recovery();
+  } while (!stop_.is_raised() && scheduler_.step_towards(horizon));
+  flush();
+}
+
+void Execution::conclude() {
+  flush();
+  if (stats_file_) {
+    stats_file_->write(statistics_as_json(stages_, std::chrono::steady_clock::now() - started_));
+    stats_file_->flush();
+  }
+  if (const std::string summary = errors_.summary(); !summary.empty()) state_.on_message(summary);
+}
+
+void Execution::flush() {
+  for (const auto& stage : stages_) stage->flush();
+  errors_.flush();
+}
+
+void Execution::rehearse_recovery() {
+  if (!rehearses_) return;
+  for (const auto& stage : stages_) {
+    if (stage->is_active() && !stage->inputs().empty() && !stage->links().empty()) {
+      stage->rehearse_recovery();
+    }
+  }
+}
+
+std::string Execution::memory_message() const {
+  const auto largest = std::max_element(
+      stages_.begin(), stages_.end(),
+      [](const auto& a, const auto& b) { return a->held().bytes < b->held().bytes; });
+  const Node& node = (*largest)->node();
+  std::string remedy;
+  for (const Detail& detail : node.blueprint->describe(node.demands)) {
+    if (detail.label == "state") remedy += fmt::format("its state is {}; ", detail.text);
+  }
+  constexpr double kMebibyte = 1 << 20;
+  return render_diagnostic(
+      "error", node.span,
+      fmt::format("the run needs more than --max-memory: #{} {} holds {} rows in {:.1f} MiB",
+                  largest - stages_.begin() + 1, node_title(node), (*largest)->held().rows,
+                  static_cast<double>((*largest)->held().bytes) / kMebibyte),
+      remedy + "give it a window or a tighter time bound, or raise --max-memory");
+}
+
+}  // namespace braid

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/scheduler.hpp"
+
+namespace braid {
+
+struct RunSettings {
+  std::size_t batch_rows = 0;
+  std::size_t max_memory = 0;  ///< 0 for no limit.
+  std::string errors_file;
+  std::string stats_file;
+  std::function<void(const std::string&)> on_message;
+  ErrorLog::Handler on_rejected;
+  bool rehearse_recovery = false;
+};
+
+/// A finished plan while it runs. Either start() or restore() comes first.
+class Execution {
+ public:
+  /// The plan and the signal outlive it.
+  Execution(const Plan& plan, const RunSettings& settings, const StopSignal& stop);
+
+  void start();
+  void restore(StateReader& in);
+  void save(StateWriter& out) const;
+
+  /// Runs until the sinks are done or the signal is raised.
+  void run_to_end();
+  /// Reads the tables, and the streams as far as `horizon` if there is one, and never waits.
+  void catch_up(std::optional<Time> horizon);
+  /// Writes the results so far, the error file and the statistics, after a failure too.
+  void conclude();
+
+  /// In the order of `explain`.
+  std::span<const std::unique_ptr<Stage>> stages() const { return stages_; }
+  /// The diagnostic for MemoryLimitPassed.
+  std::string memory_message() const;
+
+ private:
+  void flush();
+  void rehearse_recovery();
+
+  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+  const StopSignal& stop_;
+  bool rehearses_;
+  ErrorLog errors_;
+  std::optional<ReportFile> stats_file_;
+  RunState state_;
+  std::vector<std::unique_ptr<Stage>> stages_;
+  Scheduler scheduler_;
+};
+
+}  // namespace braid

@@ -1,0 +1,231 @@
+#include "runtime/job_state.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/names.hpp"
+#include "runtime/saved_job.hpp"
+
+namespace braid {
+namespace {
+
+/// Large enough to spread the cost of a call, small enough that a batch stays in the core's cache.
+constexpr std::size_t kDefaultBatchRows = 4096;
+
+RunSettings settings_of(const PreparedPlan& prepared) {
+  const Options& options = prepared.options;
+  ErrorLog::Handler on_rejected;
+  if (options.on_rejected) {
+    on_rejected = [&options](const RowError& error) {
+      options.on_rejected({std::string(fault_code(error.fault)), error.message, error.origin,
+                           error.line, error.data});
+    };
+  }
+  return {options.batch_rows != 0 ? options.batch_rows : kDefaultBatchRows,
+          options.max_memory,
+          options.errors_file,
+          options.stats_file,
+          [&prepared](const std::string& message) { prepared.engine->on_message(message); },
+          std::move(on_rejected),
+          options.rehearse_recovery};
+}
+
+}  // namespace
+
+Job start_job(const Engine& engine, const Program& program, const Options& options,
+              std::optional<std::string_view> saved) {
+  return guarded([&] {
+    std::optional<SavedJob> opened;
+    if (saved) opened.emplace(*saved, program);
+    return detail::Backstage::make_job(
+        std::make_shared<detail::JobState>(engine, program, options, opened ? &*opened : nullptr));
+  });
+}
+
+namespace detail {
+
+std::shared_ptr<JobState> Backstage::state_of(const Job& job) {
+  if (job.state_ == nullptr)
+    refuse_call("this job was moved from", "use the one that it was moved to");
+  return job.state_;
+}
+
+JobState::Call::Call(const Job& job) : state_(Backstage::state_of(job)) {
+  if (!state_->is_busy_.exchange(true)) return;
+  refuse_call("the job is called from one of its callbacks, or from two threads at once",
+              "note what to do, and do it once the first call has returned");
+}
+
+JobState::JobState(const Engine& engine, const Program& program, const Options& options,
+                   const SavedJob* saved)
+    : prepared_(engine, program, options,
+                saved != nullptr ? std::optional(saved->now()) : std::nullopt, false) {
+  if (saved != nullptr) saved->check_plan(prepared_.plan);
+  execution_.emplace(prepared_.plan, settings_of(prepared_), stop_);
+  work([&] {
+    if (saved == nullptr) return execution_->start();
+    StateReader in(saved->state());
+    execution_->restore(in);
+  });
+  find_inputs();
+}
+
+void JobState::find_inputs() {
+  for (const auto& stage : stages()) {
+    auto* source = stage->inputs().empty() ? dynamic_cast<PushedSource*>(&stage->op()) : nullptr;
+    if (source == nullptr || source->plan().options.supply) continue;
+    const Input input{stage.get(), source};
+    if (std::ranges::count(inputs_, input.name(), &Input::name) > 0) {
+      throw ScriptError(stage->node().span,
+                        fmt::format("two pushed inputs are named {}", input.name()),
+                        "define the input once, and read it by its name");
+    }
+    inputs_.push_back(input);
+  }
+  // Tables end first.
+  std::stable_partition(inputs_.begin(), inputs_.end(),
+                        [](const Input& input) { return input.stage->is_table(); });
+}
+
+bool JobState::is_running() const {
+  return !has_concluded_ && !stop_.is_raised() &&
+         std::ranges::any_of(stages(), [](const auto& stage) { return stage->is_active(); });
+}
+
+const JobState::Input& JobState::input_named(std::string_view name) const {
+  auto found = std::ranges::find(inputs_, name, &Input::name);
+  if (found == inputs_.end()) {
+    found =
+        std::ranges::find_if(inputs_, [&](const Input& i) { return same_name(i.name(), name); });
+  }
+  if (found != inputs_.end()) return *found;
+  std::vector<std::string> names;
+  names.reserve(inputs_.size());
+  for (const Input& input : inputs_) names.push_back(input.name());
+  refuse_call(fmt::format("no result of the job reads a pushed input named {}", name),
+              names.empty() ? "name it in Options::pushed" : suggest(name, names, "pushed inputs"));
+}
+
+const JobState::Input* JobState::unfinished_table() const {
+  const auto found = std::ranges::find_if(inputs_, [](const Input& input) {
+    return input.stage->is_table() && input.stage->is_active();
+  });
+  return found != inputs_.end() ? &*found : nullptr;
+}
+
+void JobState::check_not_failed() const {
+  if (!failure_) return;
+  throw Error(Error::Kind::Run, render_diagnostic("error", {}, "the job has failed",
+                                                  "start another, or resume a saved one") +
+                                    "\n  cause: " + *failure_);
+}
+
+void JobState::check_takes_input() const {
+  check_not_failed();
+  if (stop_.is_raised()) {
+    throw Error(Error::Kind::Run, render_diagnostic("error", {}, "the job was cancelled"));
+  }
+  if (has_concluded_) refuse_call("the job is finished", "start another");
+}
+
+const JobState::Input& JobState::open_input(std::string_view name) const {
+  check_takes_input();
+  const Input& input = input_named(name);
+  if (input.is_finished()) {
+    refuse_call(fmt::format("the input {} is finished", input.name()),
+                "finish an input after its last row");
+  }
+  if (const Input* table = unfinished_table(); table != nullptr && !input.stage->is_table()) {
+    refuse_call(fmt::format("the table {} must be whole before the stream {} begins", table->name(),
+                            input.name()),
+                fmt::format("call finish(\"{}\") first", table->name()));
+  }
+  return input;
+}
+
+void JobState::catch_up() {
+  has_caught_up_ = true;
+  if (unfinished_table() != nullptr) return execution_->catch_up(std::nullopt);
+  Time horizon = kNever;
+  for (const Input& input : inputs_) horizon = std::max(horizon, input.source->now());
+  execution_->catch_up(horizon);
+}
+
+void JobState::feed(const Input& input, const std::function<void()>& action) {
+  work([&] {
+    if (!has_caught_up_) catch_up();
+    if (input.stage->is_active()) input.stage->drive(action);
+    catch_up();
+  });
+}
+
+void JobState::poll() {
+  check_takes_input();
+  work([&] { catch_up(); });
+}
+
+void JobState::end(const Input& input) {
+  if (!has_caught_up_) catch_up();
+  if (!input.is_finished() && !stop_.is_raised()) input.stage->drive([&] { input.source->end(); });
+}
+
+void JobState::finish(std::string_view name) {
+  check_takes_input();
+  const Input& input = input_named(name);
+  work([&] {
+    end(input);
+    catch_up();
+  });
+}
+
+void JobState::finish() {
+  check_not_failed();
+  if (has_concluded_) return;
+  work([&] {
+    for (const Input& input : inputs_) end(input);
+    execution_->run_to_end();
+    has_concluded_ = true;
+    execution_->conclude();
+  });
+}
+
+std::string JobState::save() {
+  check_not_failed();
+  if (!has_caught_up_ && !has_concluded_) work([&] { catch_up(); });
+  return guarded([&] {
+    StateWriter out;
+    execution_->save(out);
+    return SavedJob::seal(prepared_, out.bytes());
+  });
+}
+
+void JobState::work(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const MemoryLimitPassed&) {
+    const std::string message = execution_->memory_message();
+    fail(message);
+    throw Error(Error::Kind::Run, message);
+  } catch (const std::exception& error) {
+    fail(error.what());
+    rethrow_as_error();
+  } catch (...) {
+    fail("a callback threw");
+    throw;
+  }
+}
+
+void JobState::fail(const std::string& reason) {
+  failure_ = reason;
+  if (std::exchange(has_concluded_, true)) return;
+  try {
+    execution_->conclude();
+  } catch (const RunError& second) {
+    if (second.what() != reason) prepared_.engine->on_message(second.what());
+  }
+}
+
+}  // namespace detail
+}  // namespace braid

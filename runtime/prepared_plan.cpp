@@ -1,0 +1,93 @@
+#include "runtime/prepared_plan.hpp"
+
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "core/text/parse.hpp"
+#include "planner/explain.hpp"
+#include "planner/finish.hpp"
+
+namespace braid {
+namespace {
+
+std::size_t usable_cores() {
+  cpu_set_t cores;
+  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+Time current_time(const Options& options) {
+  Time now = std::chrono::duration_cast<std::chrono::microseconds>(
+                 std::chrono::system_clock::now().time_since_epoch())
+                 .count() *
+             kMicrosecond;
+  if (!options.now.empty() && !parse_timestamp(options.now, now)) {
+    throw ScriptError({}, fmt::format("--now: '{}' is not a timestamp", options.now),
+                      "write it like 2025-03-01T09:00:00Z");
+  }
+  return now;
+}
+
+}  // namespace
+
+PreparedPlan::PreparedPlan(const Engine& owner, const Program& program, Options given,
+                           std::optional<Time> now, bool sample_only)
+    : engine(detail::Backstage::state_of(owner)),
+      identity(program.identity),
+      options(std::move(given)),
+      tasks(options.threads != 0 ? options.threads : usable_cores()),
+      environment{engine->registry,
+                  tasks,
+                  now ? *now : current_time(options),
+                  program.folder,
+                  sample_only,
+                  [this](const std::string& warning) {
+                    if (warnings.insert(warning).second) engine->on_message(warning);
+                  }},
+      plan(program.build(*this)) {
+  finish_plan(plan, options.optimize);
+}
+
+std::string PreparedPlan::explain(Notation notation) const {
+  if (notation == Notation::Json) return explain_as_json(plan);
+  return notation == Notation::Dot ? explain_as_dot(plan) : explain_as_text(plan);
+}
+
+Options read_options(const detail::OptionList& list) {
+  Options options;
+  for (const auto& given : list) {
+    bool is_known = false;
+    detail::for_each_option(options, [&]<typename T>(std::string_view name, T& value) {
+      if (name != given.first) return;
+      value = *static_cast<const T*>(given.second);
+      is_known = true;
+    });
+    if (is_known) continue;
+    detail::refuse_call(fmt::format("braid {} has no option {}", version(), given.first),
+                        "the program was built for a later release; install that one");
+  }
+  return options;
+}
+
+void rethrow_as_error() {
+  try {
+    throw;
+  } catch (const ScriptError& error) {
+    throw Error(Error::Kind::Script, error.what());
+  } catch (const RunError& error) {
+    throw Error(Error::Kind::Run, error.what());
+  } catch (const std::bad_alloc&) {
+    throw Error(Error::Kind::Run,
+                render_diagnostic("error", {}, "out of memory",
+                                  "`braid explain` shows what bounds each operator's state, and "
+                                  "--max-memory names the one that grows"));
+  }
+}
+
+void detail::refuse_call(const std::string& message, const std::string& remedy) {
+  throw Error(Error::Kind::Script, render_diagnostic("error", {}, message, remedy));
+}
+
+}  // namespace braid

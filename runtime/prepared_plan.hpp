@@ -1,0 +1,81 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "braid/engine.hpp"
+#include "core/task_pool.hpp"
+#include "planner/plan.hpp"
+
+namespace braid {
+
+struct ElementLayout;
+struct PreparedPlan;
+
+struct detail::EngineState {
+  Registry registry;
+  Engine::MessageHandler on_message;
+};
+
+/// Opens the public classes to the runtime.
+struct detail::Backstage {
+  static const std::shared_ptr<const EngineState>& state_of(const Engine& engine) {
+    return engine.state_;
+  }
+  /// Refuses a job that was moved from.
+  static std::shared_ptr<JobState> state_of(const Job& job);
+  static Job make_job(std::shared_ptr<JobState> state) { return Job(std::move(state)); }
+};
+
+/// What to run, from a script or from a dataflow.
+struct Program {
+  /// Changes whenever the program's meaning does.
+  std::string identity;
+  std::string folder;
+  /// Adds the nodes, which no rule has touched yet.
+  std::function<Plan(PreparedPlan&)> build;
+};
+
+/// A program's finished plan, with everything that the plan refers to.
+struct PreparedPlan {
+  /// `now` takes the place of the options' own.
+  PreparedPlan(const Engine& owner, const Program& program, Options given, std::optional<Time> now,
+               bool sample_only);
+
+  std::string explain(Notation notation) const;
+
+  std::shared_ptr<const detail::EngineState> engine;
+  std::string identity;
+  Options options;
+  std::set<std::string> warnings;
+  TaskPool tasks;
+  Environment environment;
+  /// The operators that call back into the embedding program, which no script can name.
+  std::deque<OperatorDescriptor> own_operators;
+  /// Of a dataflow: its pushed inputs, by name.
+  std::map<std::string, std::shared_ptr<const ElementLayout>> element_inputs;
+  Plan plan;
+};
+
+/// The options that a program was compiled with, in this release's struct.
+Options read_options(const detail::OptionList& list);
+
+/// Throws the current exception again, as the public Error if it is one of the engine's own.
+[[noreturn]] void rethrow_as_error();
+
+template <typename Action>
+auto guarded(Action action) {
+  try {
+    return action();
+  } catch (...) {
+    rethrow_as_error();
+  }
+}
+
+}  // namespace braid

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "braid/data.hpp"
+#include "core/column.hpp"
+
+// Between the engine's columns and those of the public interface.
+
+namespace braid {
+
+TypeId internal_type(DataType type);
+DataType public_type(TypeId type);
+
+/// Whether values of one type may be pushed to a column of the other.
+bool fits(DataType given, TypeId column);
+
+/// Copies `count` rows from `first` on into the rows of `to` from `at` on. The types fit.
+void copy_values(const ColumnView& from, std::size_t first, std::size_t count, Column& to,
+                 std::size_t at);
+
+/// A view of the column. Its text goes through `texts`.
+ColumnView view_of(const Column& column, std::vector<std::string_view>& texts);
+
+}  // namespace braid

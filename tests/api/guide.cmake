@@ -1,0 +1,17 @@
+# Turns the page PAGE into the test OUTPUT. Its cpp blocks run one after the other, apart from those
+# that declare things, and must print what its output blocks show.
+file(READ ${PAGE} rest)
+while(rest MATCHES "```(cpp|output)\n([^`]*)```\n(.*)")
+  set(language ${CMAKE_MATCH_1})
+  set(block "${CMAKE_MATCH_2}")
+  set(rest "${CMAKE_MATCH_3}")
+  if(language STREQUAL "output")
+    string(APPEND expected "${block}")
+  elseif(block MATCHES "^(#include|struct|template)")
+    string(APPEND declarations "${block}")
+  else()
+    string(APPEND statements "${block}")
+  endif()
+endwhile()
+configure_file(${CMAKE_CURRENT_LIST_DIR}/guide_test.cpp.in ${OUTPUT} @ONLY)
+file(TOUCH ${OUTPUT})
