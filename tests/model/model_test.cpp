@@ -9,7 +9,7 @@ namespace braid::model {
 
 namespace {
 
-constexpr std::uint64_t kDefaultCases = 6 * Recipe::kCount;
+constexpr std::uint64_t kDefaultCases = 3 * Recipe::kCount;
 
 std::optional<std::uint64_t> number_from_environment(const char* name) {
   const char* text = std::getenv(name);

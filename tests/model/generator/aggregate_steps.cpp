@@ -91,7 +91,7 @@ class GroupingWriter {
     if (statistic == Statistic::Average || statistic == Statistic::Median) {
       return {name, name, Type::Double, Role::Other};
     }
-    return {name, name, operand.type, operand.role == Role::Instant ? Role::Other : operand.role};
+    return {name, name, operand.type, operand.role};
   }
 
   void write_pql(bool only_final) {
@@ -158,6 +158,8 @@ Positions add_session(Draft& draft, Node& node, std::optional<std::size_t> colum
                           partition.empty() ? "" : " PARTITION BY " + joined(node.names(partition)),
                           joined(arguments));
   node.rows = sessions(std::move(node.rows), column, partition, gap);
+  // The semantics do not say whether FIRST and LAST then go by the start or by the column.
+  if (column) node.ties_are_ordered = false;
   return partition;
 }
 
@@ -188,7 +190,7 @@ void add_window_aggregate(Draft& draft, Node& node) {
   node.form = Form::Aliased;
   const std::size_t window_start = node.columns.size();
   for (const char* edge : {"window_start", "window_end"}) {
-    node.columns.push_back({draft.fresh_name("w"), edge, draft.time_type(), Role::Other});
+    node.columns.push_back({draft.fresh_name("w"), edge, draft.time_type(), Role::Instant});
   }
   if (draft.random.percent(15)) add_filter_in_where(draft, node);
 

@@ -40,7 +40,9 @@ class Composer {
   Node query() {
     Node node = main_join();
     for (int joins = 1; joins < 3 && random_.percent(25); ++joins) extend_chain(node);
+    if (random_.percent(10)) add_computation(draft_, node);
     if (random_.percent(20)) add_filter(draft_, node);
+    if (random_.percent(25)) add_bare_division(draft_, node);
     if (random_.percent(15)) add_window(draft_, node, any_window());
     if (recipe_.has_aggregate) add_aggregate(node);
     if (random_.percent(35)) add_any_step(node);
@@ -65,7 +67,8 @@ class Composer {
 
   Node windowed(Node node, WindowKind window) {
     if (random_.percent(8)) add_filter(draft_, node);
-    if (random_.percent(4)) add_window(draft_, node, any_window());
+    if (random_.percent(10)) add_computation(draft_, node);
+    if (random_.percent(6)) add_window(draft_, node, any_window());
     add_window(draft_, node, window);
     if (random_.percent(8)) add_filter(draft_, node);
     return node;
@@ -79,7 +82,7 @@ class Composer {
   Node any_partner() {
     if (random_.percent(12)) return random_table(draft_);
     Node node = any_stream();
-    if (random_.percent(12)) add_any_step(node);
+    if (random_.percent(25)) add_any_step(node);
     return node;
   }
 
@@ -118,6 +121,7 @@ class Composer {
   }
 
   void extend_chain(Node& node) {
+    if (random_.percent(15)) add_any_step(node);
     Node partner = random_.percent(10) ? fork(node) : any_partner();
     if (random_.percent(10)) return add_comma_joins(node, std::move(partner));
     if (random_.percent(20)) add_window(draft_, node, any_window());
@@ -151,10 +155,13 @@ class Composer {
   const Recipe& recipe_;
 };
 
-Case attempt(Random& random, const Recipe& recipe, bool is_large) {
+Case attempt(Random& random, std::uint64_t seed) {
+  const Recipe recipe(seed);
+  const bool is_large = seed % kLargeEvery == kLargeEvery - 1;
   Draft draft(random, random_style(random, recipe, is_large));
   Node result = Composer(draft, recipe).query();
-  if (result.rows.empty() && random.percent(85)) throw Unsuitable("an empty result shows little");
+  const bool may_be_empty = seed >= Recipe::kCount && random.percent(15);
+  if (result.rows.empty() && !may_be_empty) throw Unsuitable("an empty result shows little");
   if (result.form == Form::Call) {
     draft.script += "result = " + result.text + "\n";
   } else {
@@ -180,7 +187,7 @@ Case generate_case(std::uint64_t seed) {
   Random random(seed);
   while (true) {
     try {
-      return attempt(random, Recipe(seed), seed % kLargeEvery == kLargeEvery - 1);
+      return attempt(random, seed);
     } catch (const Unsuitable&) {
       continue;
     }

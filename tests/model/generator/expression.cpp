@@ -75,6 +75,11 @@ Expression absolute(const Expression& operand) {
           }};
 }
 
+Expression coalesce(const Expression& operand, const Expression& fallback) {
+  return {fmt::format("COALESCE({}, {})", operand.text, fallback.text),
+          lifted(operand, fallback, [](Value a, Value b) { return a ? a : b; })};
+}
+
 Expression between(const Expression& operand, const Expression& low, const Expression& high) {
   return {fmt::format("{} BETWEEN {} AND {}", operand.text, low.text, high.text),
           negation(either(binary(operand, "<", low), binary(operand, ">", high))).value};

@@ -20,6 +20,7 @@ Expression bracketed(const Expression& inner);
 /// One of `+ - * / = <> < <= > >=`. A division by zero is a fault of the generator, and throws.
 Expression binary(const Expression& left, const std::string& symbol, const Expression& right);
 Expression absolute(const Expression& operand);
+Expression coalesce(const Expression& operand, const Expression& fallback);
 Expression between(const Expression& operand, const Expression& low, const Expression& high);
 Expression is_null(const Expression& operand);
 Expression is_not_null(const Expression& operand);

@@ -9,6 +9,9 @@ namespace braid::model {
 
 namespace {
 
+/// Enough to fill more than a batch. Beyond it, the runs with one row to a batch take too long.
+constexpr std::size_t kMaxRowsFromSmallInputs = 5000;
+
 void append(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
 }
@@ -231,8 +234,7 @@ class JoinWriter {
       left_.form = Form::Listed;
       append(left_.where, conjuncts);
     } else {
-      // Without the optimiser, a large join needs its key in ON.
-      const bool splits = !draft_.is_large() && random_.percent(40);
+      const bool splits = random_.percent(40);
       const auto cut =
           splits ? conjuncts.begin() + random_.below(conjuncts.size() + 1) : conjuncts.end();
       write_on("JOIN", {conjuncts.begin(), cut});
@@ -244,6 +246,8 @@ class JoinWriter {
 
   void take_result(const Join& join, bool is_bounded = false) {
     left_.rows = join.rows(left_.columns.size(), right_.columns.size());
+    if (!draft_.is_large() && left_.rows.size() > kMaxRowsFromSmallInputs)
+      throw Unsuitable("too many pairs");
     left_.columns.insert(left_.columns.end(), right_.columns.begin(), right_.columns.end());
     for (Column& column : left_.columns) column.near_start = column.near_start && is_bounded;
     left_.ties_are_ordered = left_.ties_are_ordered && right_.ties_are_ordered;

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "tests/model/generator/conditions.hpp"
 #include "tests/model/generator/steps.hpp"
 #include "tests/model/naive/sets.hpp"
@@ -16,10 +18,10 @@ Positions random_columns(Draft& draft, const Node& node, std::size_t most) {
   return columns;
 }
 
-/// Columns in which rows are often equal.
+/// One column for each role. Rows are often equal in the first three.
 Positions repetitive_columns(Draft& draft, const Node& node, std::size_t count) {
   Positions columns;
-  for (const Role role : {Role::Key, Role::Group, Role::Number}) {
+  for (const Role role : {Role::Key, Role::Group, Role::Number, Role::Instant, Role::Id}) {
     if (columns.size() < count) columns.push_back(draft.column_for(role, node.columns));
   }
   return columns;
@@ -57,14 +59,24 @@ Rows distinct_rows(const Node& node) {
   return distinct(node.rows);
 }
 
+void keep_where(Node& node, const Expression& test) {
+  node.where.push_back(test.text);
+  node.form = std::max(node.form, Form::Joined);
+  node.rows = filter(std::move(node.rows), test.value);
+}
+
+Expression random_function_of(Draft& draft, const Node& node, std::size_t position) {
+  const Expression operand = column_at(node.columns, position);
+  if (node.columns[position].role != Role::Instant) return coalesce(operand, constant(1));
+  const Time shift = draft.random.between(1, 9);
+  return binary(operand, draft.random.one_of({"+", "-"}), constant(shift, draft.interval(shift)));
+}
+
 }  // namespace
 
 void add_filter_in_where(Draft& draft, Node& node) {
   draft.reduce(node, Form::Correlated);
-  const Expression test = random_filter(draft, node.columns, 0, node.columns.size());
-  node.where.push_back(test.text);
-  node.form = std::max(node.form, Form::Joined);
-  node.rows = filter(std::move(node.rows), test.value);
+  keep_where(node, random_filter(draft, node.columns, 0, node.columns.size()));
 }
 
 void add_filter(Draft& draft, Node& node) {
@@ -73,6 +85,36 @@ void add_filter(Draft& draft, Node& node) {
   const Expression test = random_filter(draft, node.columns, 0, node.columns.size());
   draft.call("SELECT", {"predicate = '" + test.text + "'"}, node);
   node.rows = filter(std::move(node.rows), test.value);
+}
+
+void add_computation(Draft& draft, Node& node) {
+  const bool is_pql = draft.wants_pql();
+  draft.reduce(node, is_pql ? Form::Call : Form::Correlated);
+  const Role role = draft.random.one_of({Role::Instant, Role::Instant, Role::Group, Role::Number});
+  const std::size_t position = draft.column_for(role, node.columns);
+  const Expression function = random_function_of(draft, node, position);
+  for (Row& row : node.rows) row.values[position] = function.value(row.values);
+  node.columns[position].name = draft.fresh_name("c");
+  node.columns[position].reference = function.text;
+
+  if (!is_pql) return draft.close(node);
+  Words expressions;
+  for (const Column& column : node.columns) {
+    expressions.push_back(quoted_list({column.reference, column.name}));
+  }
+  draft.call("MAP", {"expressions = [" + joined(expressions) + "]"}, node);
+}
+
+void add_bare_division(Draft& draft, Node& node) {
+  draft.reduce(node, node.where.empty() ? Form::Listed : Form::Windowed);
+  const std::size_t position = draft.column_for(Role::Number, node.columns);
+  const double pole = draft.random.between(-2, 5);
+  const auto hits_pole = [&](const Row& row) { return row.values[position] == pole; };
+  if (std::any_of(node.rows.begin(), node.rows.end(), hits_pole)) return;
+
+  const Expression divisor =
+      bracketed(binary(constant(pole), "-", column_at(node.columns, position)));
+  keep_where(node, binary(binary(constant(4), "/", divisor), "<", constant(4)));
 }
 
 void add_projection(Draft& draft, Node& node) {
@@ -106,13 +148,14 @@ void add_distinct(Draft& draft, Node& node) {
 
 void add_set_operation(Draft& draft, Node& left, Node right) {
   const bool is_pql = draft.wants_pql();
-  const std::size_t width = draft.random.between(1, 3);
+  const std::size_t width = draft.random.one_of({1, 2, 3, 5, 5});
   for (Node* node : {&left, &right}) {
     const Positions columns = repetitive_columns(draft, *node, width);
     is_pql ? write_project(draft, *node, columns) : write_select(draft, *node, columns);
   }
   for (std::size_t i = 0; i < width; ++i) {
     if (right.columns[i].type == Type::Double) left.columns[i].type = Type::Double;
+    if (!right.columns[i].near_start) left.columns[i].near_start = false;
   }
 
   const bool subtracts = draft.random.percent(40);

@@ -64,6 +64,10 @@ void add_cross_product(Draft& draft, Node& left, Node unrelated, Node link);
 
 void add_filter(Draft& draft, Node& node);
 void add_filter_in_where(Draft& draft, Node& node);
+/// Replaces a column by a function of it.
+void add_computation(Draft& draft, Node& node);
+/// Filters by a division with no guard, which is safe only for the rows that reach it.
+void add_bare_division(Draft& draft, Node& node);
 void add_projection(Draft& draft, Node& node);
 void add_limit(Draft& draft, Node& node);
 
