@@ -3,10 +3,12 @@ project(braid VERSION 0.1.0 DESCRIPTION "A continuous-query engine built around 
         LANGUAGES C CXX)
 
 option(BRAID_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(BRAID_INSTALL "Make the rules that install braid" ${PROJECT_IS_TOP_LEVEL})
 option(BRAID_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/templates.cmake)
 
 # One library per folder. Each links only what it may use, so the linker keeps the layers apart.
 braid_layer(core PUBLIC fmt::fmt Threads::Threads
@@ -25,14 +27,22 @@ target_include_directories(braid_runtime PUBLIC include)
 target_compile_definitions(braid_runtime PRIVATE BRAID_VERSION="${PROJECT_VERSION}")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(braid ${cli_sources})
+braid_embed_templates(${PROJECT_BINARY_DIR}/template_files.cpp)
+add_executable(braid ${cli_sources} ${PROJECT_BINARY_DIR}/template_files.cpp)
+add_executable(braid::command ALIAS braid)
 target_link_libraries(braid PRIVATE braid_runtime braid_settings CLI11::CLI11)
 add_dependencies(braid braid_geo)
+
+include(cmake/library.cmake)
 
 # No row passes through these, and optimising them fully would double the time of a build.
 foreach(target braid_parser braid_planner braid)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
+
+if(BRAID_INSTALL)
+  include(cmake/install.cmake)
+endif()
 
 if(BRAID_TESTS)
   enable_testing()

@@ -105,6 +105,16 @@ void add_run_flags(CLI::App& command, Options& options) {
       ->type_name("SIZE");
 }
 
+void add_plugin_command(CLI::App& app, Request& request) {
+  app.add_subcommand("plugin", "Start an operator of your own: braid plugin new NAME")
+      ->footer("")
+      ->require_subcommand(1)
+      ->add_subcommand("new", "Write a CMake project with an operator, samples and a test")
+      ->callback([&request] { request.verb = Verb::NewPlugin; })
+      ->add_option("name", request.name, "Of the operator, and of its new folder")
+      ->required();
+}
+
 }  // namespace
 
 std::variant<Request, int> read_flags(int argc, const char* const* argv) {
@@ -144,6 +154,7 @@ std::variant<Request, int> read_flags(int argc, const char* const* argv) {
         *command, request,
         {{"text", Notation::Text}, {"json", Notation::Json}, {"markdown", Notation::Markdown}});
   }
+  add_plugin_command(app, request);
 
   constexpr int kWrongUsage = static_cast<int>(Error::Kind::Script);
   try {

@@ -8,14 +8,14 @@
 
 namespace braid::cli {
 
-enum class Verb { Run, Check, Explain, Operators, Functions };
+enum class Verb { Run, Check, Explain, Operators, Functions, NewPlugin };
 
 /// What the command line asks for.
 struct Request {
   Verb verb = Verb::Run;
   std::string script_path;
   std::vector<std::string> script_texts;  ///< Each -e.
-  std::string name;                       ///< Of an operator or a function.
+  std::string name;                       ///< Of an operator, a function or a new plugin.
   Notation notation = Notation::Text;
   std::vector<std::string> plugins;
   Options options;

@@ -6,6 +6,7 @@
 
 #include "braid/braid.hpp"
 #include "cli/flags.hpp"
+#include "cli/scaffold.hpp"
 
 namespace braid::cli {
 namespace {
@@ -67,6 +68,8 @@ void perform(const Request& request) {
       return print(engine.describe_operators(request.name, request.notation));
     case Verb::Functions:
       return print(engine.describe_functions(request.name, request.notation));
+    case Verb::NewPlugin:
+      return print(scaffold_plugin(engine, request.name));
   }
 }
 

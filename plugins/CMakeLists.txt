@@ -1,6 +1,8 @@
 # All that a plugin sees of braid: the public headers.
 add_library(braid_plugin INTERFACE)
-target_include_directories(braid_plugin INTERFACE ${PROJECT_SOURCE_DIR}/include)
+add_library(braid::plugin ALIAS braid_plugin)
+target_include_directories(braid_plugin INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(braid_plugin INTERFACE cxx_std_20)
 
 file(GLOB loader_sources CONFIGURE_DEPENDS loader/*.cpp)
 add_library(braid_plugins STATIC ${loader_sources})

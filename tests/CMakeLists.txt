@@ -49,3 +49,11 @@ endforeach()
 add_dependencies(test_plugins braid)
 
 add_test(NAME conformance COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/conformance/run $<TARGET_FILE:braid>)
+
+# The package test builds this against the installed tree. Here it is a target so that it is linted.
+add_executable(package_consumer EXCLUDE_FROM_ALL package/consumer/main.cpp)
+target_link_libraries(package_consumer PRIVATE braid::braid braid_settings)
+# A program built without the sanitizers cannot load a library built with them.
+if(BRAID_INSTALL AND NOT BRAID_SANITIZE)
+  add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run ${PROJECT_BINARY_DIR})
+endif()

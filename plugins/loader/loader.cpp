@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <link.h>
 
 #include <cstdlib>
 #include <filesystem>
@@ -128,6 +129,24 @@ class Loader {
   std::map<std::string, fs::path> owners_;
 };
 
+/// The file that holds this code: libbraid.so, or else the program. Empty if that is not known.
+fs::path own_file() {
+  Dl_info symbol{};
+  link_map* file = nullptr;
+  dladdr1(reinterpret_cast<void*>(&own_file), &symbol, reinterpret_cast<void**>(&file),
+          RTLD_DL_LINKMAP);
+  const bool is_library = file != nullptr && file->l_name[0] != '\0';
+  std::error_code failure;
+  return fs::canonical(is_library ? file->l_name : "/proc/self/exe", failure);
+}
+
+/// Where an installation puts the plugins that come with braid, or else where a build does.
+fs::path own_plugins(const fs::path& home) {
+  std::error_code failure;
+  const fs::path installed = home.parent_path() / "lib/braid/plugins";
+  return fs::is_directory(installed, failure) ? installed : home / "plugins";
+}
+
 std::vector<fs::path> search_path() {
   std::vector<fs::path> paths;
   const std::string list = text_or_empty(std::getenv("BRAID_PLUGIN_PATH"));
@@ -145,13 +164,9 @@ std::vector<fs::path> search_path() {
 void braid::load_plugins(Registry& registry, const std::vector<std::string>& paths,
                          const std::function<void(const std::string&)>& note) {
   plugins::Loader loader(registry, note);
+  if (const std::filesystem::path file = plugins::own_file(); !file.empty())
+    loader.load_folder(plugins::own_plugins(file.parent_path()));
   std::error_code failure;
-  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", failure);
-  if (!failure) {
-    // The first is where a build puts them, and the second where an installation does.
-    loader.load_folder(program.parent_path() / "plugins");
-    loader.load_folder(program.parent_path().parent_path() / "lib/braid/plugins");
-  }
   for (const std::filesystem::path& path : plugins::search_path()) {
     if (std::filesystem::exists(path, failure)) {
       loader.load_path(path);

@@ -1,0 +1,39 @@
+# The layout under the prefix is fixed: it is how the command and the library find the plugins
+# wherever the tree is moved.
+include(CMakePackageConfigHelpers)
+
+set_target_properties(braid PROPERTIES EXPORT_NAME command)
+set_target_properties(braid_plugin PROPERTIES EXPORT_NAME plugin)
+install(TARGETS braid braid_library braid_plugin EXPORT braid
+        RUNTIME DESTINATION bin LIBRARY DESTINATION lib INCLUDES DESTINATION include)
+install(TARGETS braid_geo DESTINATION lib/braid/plugins)
+install(DIRECTORY include/braid DESTINATION include)
+
+install(EXPORT braid NAMESPACE braid:: FILE braid-targets.cmake DESTINATION lib/cmake/braid)
+write_basic_package_version_file(braid-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES packaging/braid-config.cmake ${PROJECT_BINARY_DIR}/braid-config-version.cmake
+        DESTINATION lib/cmake/braid)
+
+configure_file(packaging/braid.1.in braid.1 @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/braid.1 DESTINATION share/man/man1)
+install(FILES packaging/completion.bash DESTINATION share/bash-completion/completions RENAME braid)
+install(DIRECTORY docs/ DESTINATION share/doc/braid)
+install(DIRECTORY samples DESTINATION share/doc/braid)
+install(FILES LICENSE DESTINATION share/doc/braid RENAME copyright)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_CONTACT "The braid authors")
+  set(CPACK_PACKAGE_DESCRIPTION
+      "Runs PQL and CQL over files and live streams. This package has the command,
+the C++ library, and the headers for writing plugins.")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION database)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, cmake, g++")
+  include(CPack)
+endif()
