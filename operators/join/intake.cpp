@@ -14,13 +14,17 @@
 namespace braid {
 namespace {
 
-/// An integer in the order of the values. NaN comes last, as it does in comparisons.
-std::int64_t sortable(const Column& column, std::size_t row) {
-  if (column.type() != TypeId::Double) return column.values<std::int64_t>()[row];
-  const double value = column.values<double>()[row];
-  if (std::isnan(value)) return kForever;
-  const auto bits = std::bit_cast<std::int64_t>(value);
-  return bits < 0 ? -(bits & kForever) : bits;
+/// Integers in the order of the values. NaN comes last, as it does in comparisons.
+Column sortable(const Column& column) {
+  if (column.type() != TypeId::Double) return column;
+  Column result(TypeId::BigInt, column.size());
+  std::transform(column.values<double>(), column.values<double>() + column.size(),
+                 result.values<std::int64_t>(), [](double value) {
+                   const auto bits = std::bit_cast<std::int64_t>(value);
+                   if (std::isnan(value)) return kForever;
+                   return bits < 0 ? -(bits & kForever) : bits;
+                 });
+  return result;
 }
 
 std::vector<Column> evaluate_all(const std::vector<ExprPtr>& exprs, const Batch& batch,
@@ -111,29 +115,37 @@ Batch Intake::keep_ordered_values(const Batch& batch) {
       evaluate_all({band.value, band.low, band.high}, batch, failures);
   std::stable_sort(failures.begin(), failures.end(),
                    [](const Failure& a, const Failure& b) { return a.row < b.row; });
+  const std::array keys{sortable(columns[0]), sortable(columns[1]), sortable(columns[2])};
+  Column nulls = columns[0];
+  nulls.add_nulls_of(columns[1]);
+  nulls.add_nulls_of(columns[2]);
+
+  Selection kept(batch.rows);
+  ranges_.resize(batch.rows);
+  std::size_t count = 0;
+  std::int64_t last_value = last_value_;
+  ValueRange last = last_range_;
   auto failure = failures.begin();
-  Selection kept;
-  kept.reserve(batch.rows);
-  ranges_.clear();
-  for (std::uint32_t row = 0; row < batch.rows; ++row) {
-    if (failure != failures.end() && failure->row == row) {
-      context_.reject(failure->error);
-      while (failure != failures.end() && failure->row == row) ++failure;
+  for (std::uint32_t row = 0; row < kept.size(); ++row) {
+    const std::int64_t value = keys[0].values<std::int64_t>()[row];
+    const ValueRange range{keys[1].values<std::int64_t>()[row],
+                           keys[2].values<std::int64_t>()[row]};
+    if (nulls.is_null(row) || value < last_value || range.low < last.low || range.high < last.high)
+        [[unlikely]] {
+      while (failure != failures.end() && failure->row < row) ++failure;
+      const bool failed = failure != failures.end() && failure->row == row;
+      context_.reject(failed ? failure->error
+                             : disorder_error(*band.value, columns[0], row, batch.starts()[row]));
       continue;
     }
-    const std::int64_t value = sortable(columns[0], row);
-    const ValueRange range{sortable(columns[1], row), sortable(columns[2], row)};
-    if (columns[0].is_null(row) || columns[1].is_null(row) || columns[2].is_null(row) ||
-        value < last_value_ || range.low < last_range_.low || range.high < last_range_.high) {
-      context_.reject(disorder_error(*band.value, columns[0], row, batch.starts()[row]));
-      continue;
-    }
-    last_value_ = value;
-    last_range_ = range;
-    ranges_.push_back(range);
-    kept.push_back(row);
+    last_value = value;
+    ranges_[count] = last = range;
+    kept[count++] = row;
   }
-  return kept.size() == batch.rows ? batch : batch.gather(kept);
+  last_value_ = last_value;
+  last_range_ = last;
+  ranges_.resize(count);
+  return count == batch.rows ? batch : batch.gather(std::span(kept).first(count));
 }
 
 void Intake::hash_rows(const Batch& batch) {
@@ -155,23 +167,27 @@ void Intake::hash_rows(const Batch& batch) {
     add_null_rows(batch.columns[column], unmatchable_);
 
   if (side_.ordered_by) {
-    const Column values = evaluate(*side_.ordered_by, batch, failures);
+    const Column values = sortable(evaluate(*side_.ordered_by, batch, failures));
     ranges_.resize(batch.rows);
-    for (std::size_t row = 0; row < batch.rows; ++row) ranges_[row] = {sortable(values, row), 0};
+    for (std::size_t row = 0; row < batch.rows; ++row)
+      ranges_[row] = {values.values<std::int64_t>()[row], 0};
   }
 }
 
 void Intake::fill_entries(const Batch& batch, RowNumber first, Time not_before) {
   const Time* starts = batch.starts();
   const Time* ends = batch.end.values<Time>();
+  const auto entries = state_.entries();
+  const std::uint64_t* hashes = hashes_.data();
+  const Time lifetime = lifetime_;
   Time last_until = last_until_;
   bool in_order = true;
-  for (std::size_t row = 0; row < batch.rows; ++row) {
-    Time until = std::max(shifted(starts[row], lifetime_), not_before);
+  for (std::size_t row = 0, rows = batch.rows; row < rows; ++row) {
+    Time until = std::max(shifted(starts[row], lifetime), not_before);
     if (ends != nullptr) until = std::min(until, ends[row]);
     in_order &= until >= last_until;
     last_until = until;
-    state_[first + row] = {hashes_[row], Entry::kEndOfChain, starts[row], until};
+    entries[first + row] = {hashes[row], Entry::kEndOfChain, starts[row], until};
   }
   last_until_ = last_until;
   if (!in_order) state_.note_disorder();
@@ -179,9 +195,9 @@ void Intake::fill_entries(const Batch& batch, RowNumber first, Time not_before) 
     state_[0].until = batch.end_of(0);
     state_.note_disorder();
   }
-  for (std::size_t row = 0; state_.layout().ranges && row < batch.rows; ++row) {
-    state_.range(first + row) = ranges_[row];
-  }
+  const auto ranges = state_.ranges();
+  RowNumber next = first;
+  for (const ValueRange range : ranges_) ranges[next++] = range;
   for (const std::uint32_t row : unmatchable_) {
     state_[first + row].previous = Entry::kUnmatchable;
     state_.expire(first + row, kNever);
@@ -196,10 +212,14 @@ void Intake::displace(const Batch& batch, RowNumber first) {
   for (std::size_t row = 0; row < batch.rows; ++row) {
     if (limit.only_matchable && !state_[first + row].is_matchable()) continue;
     const KeyTable::Group group = groups_[row];
-    newest_serials_.push(group, first + row);
-    if (static_cast<std::int64_t>(newest_serials_.size(group)) <= limit.size) continue;
-    if (const auto displaced = state_.find(newest_serials_.pop(group))) {
-      state_.expire(*displaced, shifted(batch.starts()[row], limit.delay));
+    RowNumber serial = first + static_cast<RowNumber>(row);
+    if (static_cast<std::int64_t>(newest_serials_.size(group)) < limit.size) {
+      newest_serials_.push(group, serial);
+      continue;
+    }
+    if (limit.size > 0) serial = newest_serials_.rotate(group, serial);
+    if (const RowNumber displaced = state_.find(serial); displaced != RowStore::kNoRow) {
+      state_.expire(displaced, shifted(batch.starts()[row], limit.delay));
     }
   }
 }
@@ -208,7 +228,8 @@ void Intake::close(std::span<const Closing> closings) {
   for (const Closing& closing : closings) {
     const auto serial = serials_by_id_->find(closing.id);
     if (serial == serials_by_id_->end()) continue;
-    if (const auto row = state_.find(serial->second)) state_.close(*row, closing.end);
+    const RowNumber row = state_.find(serial->second);
+    if (row != RowStore::kNoRow) state_.close(row, closing.end);
   }
 }
 
@@ -221,10 +242,10 @@ void Intake::forget_freed_rows() {
   };
   if (remembered() <= next_sweep_) return;
   boost::unordered::erase_if(*serials_by_id_,
-                             [&](const auto& entry) { return !state_.find(entry.second); });
+                             [&](const auto& entry) { return !state_.holds(entry.second); });
   if (group_keys_) {
     group_keys_->erase_if([&](KeyTable::Group group) {
-      while (newest_serials_.size(group) > 0 && !state_.find(newest_serials_.front(group))) {
+      while (newest_serials_.size(group) > 0 && !state_.holds(newest_serials_.front(group))) {
         newest_serials_.pop(group);
       }
       return newest_serials_.size(group) == 0;

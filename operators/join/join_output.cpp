@@ -15,10 +15,7 @@ void JoinOutput::add(const Pairs& pairs) {
   for (std::size_t done = 0; done < pairs.size();) {
     const std::size_t count =
         std::min(pairs.size() - done, context_.batch_rows() - pending_.size());
-    for (const std::size_t side : {kLeft, kRight}) {
-      const RowNumber* first = pairs.rows[side].data() + done;
-      pending_.rows[side].insert(pending_.rows[side].end(), first, first + count);
-    }
+    pending_.add(pairs, done, count);
     done += count;
     if (pending_.size() == context_.batch_rows()) flush();
   }
@@ -30,8 +27,8 @@ void JoinOutput::flush() {
         {},
         pending_.starts(states_),
         needs_ends_ ? pending_.ends(states_) : Column()},
-       {pending_.rows[kLeft], pending_.rows[kRight]});
-  pending_.resize(0);
+       {pending_.rows[kLeft].view(), pending_.rows[kRight].view()});
+  pending_.truncate(0);
 }
 
 void JoinOutput::add_alone(std::size_t side, std::span<const RowNumber> rows,

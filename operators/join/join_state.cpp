@@ -50,11 +50,16 @@ void JoinState::close(RowNumber row, Time end) {
   expire(row, end);
 }
 
-std::optional<RowNumber> JoinState::find_moved(RowNumber serial) const {
-  const auto found = std::lower_bound(moved_serials_.begin(), moved_serials_.end(), serial);
-  if (found == moved_serials_.end() || *found != serial) return std::nullopt;
-  const RowNumber row = moved_end_ - (moved_serials_.end() - found);
-  return row >= columns_.begin() ? std::optional(row) : std::nullopt;
+RowNumber JoinState::find_moved(RowNumber serial) const {
+  if (moved_serials_.empty()) return RowStore::kNoRow;
+  // A binary search without branches, since no predictor can guess where a displaced row lies.
+  std::size_t at = 0;
+  for (std::size_t count = moved_serials_.size(); count > 1; count -= count / 2) {
+    at += moved_serials_[at + count / 2] <= serial ? count / 2 : 0;
+  }
+  if (moved_serials_[at] != serial) return RowStore::kNoRow;
+  const RowNumber row = moved_end_ - static_cast<RowNumber>(moved_serials_.size() - at);
+  return row >= columns_.begin() ? row : RowStore::kNoRow;
 }
 
 void JoinState::reserve_buckets() {
@@ -63,15 +68,19 @@ void JoinState::reserve_buckets() {
   if (layout_.is_keyed && wanted > buckets_.size()) relink(std::bit_ceil(wanted));
 }
 
-void JoinState::relink(std::size_t buckets) {
-  // Freeing first keeps the peak at one table, not two.
-  if (buckets != buckets_.size()) buckets_ = std::vector<RowNumber>();
-  buckets_.assign(buckets, Entry::kEndOfChain);
-  bucket_mask_ = buckets - 1;
-  for (RowNumber row = cursors.expired; row < cursors.linked; ++row) {
-    const RowNumber ahead = std::min<RowNumber>(row + kLinkPrefetch, cursors.linked - 1);
-    __builtin_prefetch(&bucket(entries_[ahead].hash));
-    link(row);
+void JoinState::relink(std::size_t bucket_count) {
+  if (bucket_count != buckets_.size()) {
+    // Freeing first keeps the peak at one table, not two.
+    buckets_ = std::vector<RowNumber>();
+    buckets_.reserve(bucket_count);
+    prefer_huge_pages(buckets_.data(), bucket_count * sizeof(RowNumber));
+  }
+  buckets_.assign(bucket_count, Entry::kEndOfChain);
+  const Buckets table = buckets();
+  const auto rows = entries();
+  for (RowNumber row = cursors.expired, end = cursors.linked; row < end; ++row) {
+    table.prefetch(rows[std::min<RowNumber>(row + kLinkPrefetch, end - 1)]);
+    table.link(rows[row], row);
   }
 }
 
@@ -88,10 +97,13 @@ void JoinState::release(Time horizon) {
   free_before(std::min({cursors.expired, cursors.probed, cursors.settled}));
 
   if (expires_in_order_ || columns_.size() < next_compaction_) return;
-  std::vector<RowNumber> kept;
+  std::vector<RowNumber> kept(columns_.size());
+  std::size_t count = 0;
   for (RowNumber row = columns_.begin(); row < end(); ++row) {
-    if (is_needed(row, horizon)) kept.push_back(row);
+    kept[count] = row;
+    count += is_needed(row, horizon) ? 1 : 0;
   }
+  kept.resize(count);
   // Either way the next look is far enough off that looking costs a constant per row.
   next_compaction_ = std::max(least_to_compact_, 4 * kept.size());
   if (2 * kept.size() <= columns_.size()) compact(kept);

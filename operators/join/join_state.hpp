@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -30,6 +29,20 @@ struct Entry {
 struct ValueRange {
   std::int64_t low;
   std::int64_t high;
+};
+
+/// The newest row of each hash chain, until the next JoinState::reserve_buckets() or release().
+struct Buckets {
+  RowNumber* newest;
+  std::uint64_t mask;
+
+  RowNumber& operator[](std::uint64_t hash) const { return newest[hash & mask]; }
+  [[gnu::always_inline]] void prefetch(const Entry& entry) const {
+    __builtin_prefetch(&(*this)[entry.hash]);
+  }
+  void link(Entry& entry, RowNumber row) const {
+    if (entry.is_matchable()) entry.previous = std::exchange((*this)[entry.hash], row);
+  }
 };
 
 /// The rows that one side of a join holds, in the order they came, with hash chains through them.
@@ -70,7 +83,8 @@ class JoinState {
 
   Entry& operator[](RowNumber row) { return entries_[row]; }
   const Entry& operator[](RowNumber row) const { return entries_[row]; }
-  ValueRange& range(RowNumber row) { return ranges_[row]; }
+  PagedArray<Entry>::View entries() const { return entries_.view(); }
+  PagedArray<ValueRange>::View ranges() const { return ranges_.view(); }
   Time end_of(RowNumber row) const { return layout_.ends ? ends_[row] : kForever; }
   std::int64_t id_of(RowNumber row) const { return ids_[row]; }
   bool has_matched(RowNumber row) const { return matched_[row]; }
@@ -90,19 +104,17 @@ class JoinState {
   RowNumber serial_of(RowNumber row) const {
     return row >= moved_end_ ? row : moved_serials_[moved_serials_.size() - (moved_end_ - row)];
   }
-  /// The row with this serial, unless it has been freed.
-  std::optional<RowNumber> find(RowNumber serial) const {
+  /// The row with this serial, or kNoRow if it has been freed.
+  RowNumber find(RowNumber serial) const {
     if (serial < moved_end_) return find_moved(serial);
-    return serial >= columns_.begin() ? std::optional(serial) : std::nullopt;
+    return serial >= columns_.begin() ? serial : RowStore::kNoRow;
   }
+
+  bool holds(RowNumber serial) const { return find(serial) != RowStore::kNoRow; }
 
   /// Makes room in the buckets for all rows. It moves chains, so no probe may be under way.
   void reserve_buckets();
-  RowNumber& bucket(std::uint64_t hash) { return buckets_[hash & bucket_mask_]; }
-  void link(RowNumber row) {
-    Entry& entry = entries_[row];
-    if (entry.is_matchable()) entry.previous = std::exchange(bucket(entry.hash), row);
-  }
+  Buckets buckets() { return {buckets_.data(), buckets_.size() - 1}; }
 
   /// Frees the rows that are no longer needed, given that no probe will start before `horizon`.
   void release(Time horizon);
@@ -116,12 +128,12 @@ class JoinState {
   Cursors cursors;
 
  private:
-  std::optional<RowNumber> find_moved(RowNumber serial) const;
+  RowNumber find_moved(RowNumber serial) const;
   bool is_needed(RowNumber row, Time horizon) const;
   void cover(RowNumber first);
   void free_before(RowNumber row);
   void compact(const std::vector<RowNumber>& kept);
-  void relink(std::size_t buckets);
+  void relink(std::size_t bucket_count);
 
   Layout layout_;
   RowStore columns_;
@@ -132,7 +144,7 @@ class JoinState {
   PagedArray<ValueRange> ranges_;
 
   std::vector<RowNumber> buckets_;
-  std::uint64_t bucket_mask_ = 0;
+
   bool expires_in_order_ = true;
 
   /// The serials of the rows just before `moved_end_`. From there on, row number and serial agree.

@@ -7,7 +7,6 @@ namespace {
 
 /// So many pairs are tested at once: their columns stay in the first-level cache.
 constexpr std::size_t kPairsPerTest = 1024;
-constexpr std::size_t kPrefetchDistance = 12;
 
 }  // namespace
 
@@ -24,10 +23,9 @@ Matcher::Matcher(const JoinSpec& spec, const JoinMode& mode, JoinStates& states,
   candidates_per_test_ = frees_on_match && filter_.can_fail() ? 1 : kPairsPerTest;
   for (const std::size_t side : {kLeft, kRight}) {
     if (!mode.lookahead[side]) continue;
-    probers_[side].emplace(
-        states[side], states[other(side)],
-        Prober::Settings{*mode.lookahead[side], mode.eager, intakes[side].keys_can_fail(),
-                         spec.has_band(), spec.counts_elements && side == kRight});
+    probers_[side].emplace(states, Prober::Settings{side, *mode.lookahead[side], mode.eager,
+                                                    intakes[side].keys_can_fail(), spec.has_band(),
+                                                    spec.counts_elements && side == kRight});
   }
 }
 
@@ -35,61 +33,50 @@ void Matcher::run(const std::array<RowNumber, 2>& ends, const std::array<Time, 2
   first_chooser_ = states_[kLeft].cursors.probed;
   if (chooses_) choices_.assign(ends[kLeft] - first_chooser_, RowStore::kNoRow);
 
-  std::vector<Probe> none;
-  std::array<std::vector<Probe>*, 2> probes{&none, &none};
+  std::array<std::span<Probe>, 2> probes;
   for (const std::size_t side : {kLeft, kRight}) {
     if (probers_[side]) {
-      probes[side] = &probers_[side]->prepare(ends[side], times[side],
-                                              intakes_[other(side)].has_failed_keys());
+      probes[side] =
+          probers_[side]->prepare(ends[side], times[side], intakes_[other(side)].has_failed_keys());
     }
     states_[side].cursors.probed = ends[side];
   }
 
   if (spec_.choice == Choice::Newest || spec_.result != JoinResult::Pairs) {
-    match_first(*probes[kLeft]);
-    match_all(none, *probes[kRight]);
+    match_first(probes[kLeft]);
+    match_all({}, probes[kRight]);
   } else {
-    match_all(*probes[kLeft], *probes[kRight]);
+    match_all(probes[kLeft], probes[kRight]);
   }
   if (chooses_) emit_choices();
 }
 
-void Matcher::match_all(const std::vector<Probe>& left, const std::vector<Probe>& right) {
-  const auto search = [&](std::size_t side, const std::vector<Probe>& probes, std::size_t at) {
-    Prober& prober = *probers_[side];
-    if (at + kPrefetchDistance < probes.size()) prober.prefetch(probes[at + kPrefetchDistance]);
-    std::vector<RowNumber>& found = candidates_.rows[other(side)];
-    prober.collect(probes[at], found);
-    candidates_.rows[side].resize(found.size(), probes[at].row);
-    if (found.size() >= candidates_per_test_) test_candidates();
-  };
-  for (std::size_t l = 0, r = 0; l < left.size() || r < right.size();) {
-    if (r < right.size() && (l == left.size() || right[r].start <= left[l].start)) {
-      search(kRight, right, r++);
+void Matcher::match_all(std::span<Probe> left, std::span<Probe> right) {
+  while (!left.empty() || !right.empty()) {
+    const Time next_left = left.empty() ? kForever : left[0].start;
+    const Time next_right = right.empty() ? kForever : right[0].start;
+    if (next_right <= next_left) {
+      right = probers_[kRight]->collect(right, next_left, candidates_per_test_, candidates_);
     } else {
-      search(kLeft, left, l++);
+      left = probers_[kLeft]->collect(left, next_right - 1, candidates_per_test_, candidates_);
     }
+    if (candidates_.size() >= candidates_per_test_) test_candidates();
   }
   test_candidates();
 }
 
 /// Goes in waves: each probe offers its newest candidates, and drops out once one has matched. The
 /// waves double, unless trying a candidate beyond the match could raise an error.
-void Matcher::match_first(std::vector<Probe>& probes) {
-  JoinState& left = states_[kLeft];
+void Matcher::match_first(std::span<Probe> probes) {
+  const auto is_over = [&](const Probe& probe) {
+    return probe.is_done() || states_[kLeft].has_matched(probe.row);
+  };
   for (std::size_t wave = 1; !probes.empty(); wave = filter_.can_fail() ? 1 : 2 * wave) {
-    const Time earliest = probes.front().start;
-    for (std::size_t at = 0; at < probes.size(); ++at) {
-      if (at + kPrefetchDistance < probes.size())
-        probers_[kLeft]->prefetch(probes[at + kPrefetchDistance]);
-      probers_[kLeft]->collect_newest(probes[at], wave, earliest, candidates_.rows[kRight]);
-      candidates_.rows[kLeft].resize(candidates_.rows[kRight].size(), probes[at].row);
-      if (candidates_.size() >= kPairsPerTest) test_candidates();
+    for (std::span<Probe> rest = probes; !rest.empty(); test_candidates()) {
+      rest =
+          probers_[kLeft]->collect_newest(rest, wave, probes[0].start, kPairsPerTest, candidates_);
     }
-    test_candidates();
-    std::erase_if(probes, [&](const Probe& probe) {
-      return probe.next < probe.oldest || left.has_matched(probe.row);
-    });
+    probes = {probes.begin(), std::remove_if(probes.begin(), probes.end(), is_over)};
   }
 }
 
@@ -107,15 +94,12 @@ void Matcher::test_candidates() {
   } else {
     // One hot key can bring the whole other side, which is taken a piece at a time.
     for (std::size_t done = 0; done < candidates_.size(); done += kPairsPerTest) {
-      for (const std::size_t side : {kLeft, kRight}) {
-        const RowNumber* first = candidates_.rows[side].data() + done;
-        tested_.rows[side].assign(first,
-                                  first + std::min(kPairsPerTest, candidates_.size() - done));
-      }
+      tested_.truncate(0);
+      tested_.add(candidates_, done, std::min(kPairsPerTest, candidates_.size() - done));
       test(tested_);
     }
   }
-  candidates_.resize(0);
+  candidates_.truncate(0);
 }
 
 bool Matcher::is_within_timeout(RowNumber left, RowNumber right) const {
@@ -150,11 +134,10 @@ inline bool Matcher::accept(RowNumber left, RowNumber right) {
 /// Candidates come newest first for Choice::Newest, and otherwise oldest first.
 inline void Matcher::consider(RowNumber left, RowNumber right) {
   RowNumber& chosen = choices_[left - first_chooser_];
-  JoinState& partners = states_[kRight];
+  const auto values = states_[kRight].ranges();
   if (chosen == RowStore::kNoRow ||
-      (spec_.choice == Choice::Greatest &&
-       partners.range(right).low >= partners.range(chosen).low) ||
-      (spec_.choice == Choice::Least && partners.range(right).low < partners.range(chosen).low)) {
+      (spec_.choice == Choice::Greatest && values[right].low >= values[chosen].low) ||
+      (spec_.choice == Choice::Least && values[right].low < values[chosen].low)) {
     chosen = right;
   }
   states_[kLeft].set_matched(left);
@@ -165,7 +148,7 @@ void Matcher::emit_choices() {
     if (choices_[i] != RowStore::kNoRow) candidates_.add(first_chooser_ + i, choices_[i]);
   }
   output_.add(candidates_);
-  candidates_.resize(0);
+  candidates_.truncate(0);
 }
 
 }  // namespace braid

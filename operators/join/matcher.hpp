@@ -29,8 +29,8 @@ class Matcher {
   void restore(StateReader& in) { in(broken_promises_); }
 
  private:
-  void match_all(const std::vector<Probe>& left, const std::vector<Probe>& right);
-  void match_first(std::vector<Probe>& probes);
+  void match_all(std::span<Probe> left, std::span<Probe> right);
+  void match_first(std::span<Probe> probes);
   void test_candidates();
   bool is_within_timeout(RowNumber left, RowNumber right) const;
   bool accept(RowNumber left, RowNumber right);

@@ -11,16 +11,17 @@ template <typename Compute>
 Column time_of_each(const Pairs& pairs, Compute compute) {
   Column times(TypeId::Timestamp, pairs.size());
   Time* out = times.values<Time>();
-  for (std::size_t i = 0; i < pairs.size(); ++i)
-    out[i] = compute(pairs.rows[kLeft][i], pairs.rows[kRight][i]);
+  const auto left = pairs.rows[kLeft].view();
+  std::transform(left.begin(), left.end(), pairs.rows[kRight].view().begin(), out, compute);
   return times;
 }
 
 }  // namespace
 
 Column Pairs::starts(const JoinStates& states) const {
-  return time_of_each(*this, [&](RowNumber left, RowNumber right) {
-    return std::max(states[kLeft][left].start, states[kRight][right].start);
+  return time_of_each(*this, [lefts = states[kLeft].entries(), rights = states[kRight].entries()](
+                                 RowNumber left, RowNumber right) {
+    return std::max(lefts[left].start, rights[right].start);
   });
 }
 
@@ -59,7 +60,7 @@ void PairFilter::apply(const Conjunct& conjunct, Pairs& pairs) {
   for (const std::size_t column : conjunct.columns) {
     const std::size_t side = column < left_width_ ? kLeft : kRight;
     batch_.columns[column] =
-        states_[side].columns().gather(column - side * left_width_, pairs.rows[side]);
+        states_[side].columns().gather(column - side * left_width_, pairs.rows[side].view());
   }
   batch_.start = conjunct.reads_interval ? pairs.starts(states_) : Column();
   batch_.end = conjunct.reads_interval ? pairs.ends(states_) : Column();
@@ -76,7 +77,7 @@ void PairFilter::apply(const Conjunct& conjunct, Pairs& pairs) {
   for (auto& rows : pairs.rows) {
     for (std::size_t i = 0; i < passed.size(); ++i) rows[i] = rows[passed[i]];
   }
-  pairs.resize(passed.size());
+  pairs.truncate(passed.size());
 }
 
 }  // namespace braid

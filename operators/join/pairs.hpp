@@ -6,6 +6,7 @@
 
 #include "operators/join/join_spec.hpp"
 #include "operators/join/join_state.hpp"
+#include "operators/join/row_list.hpp"
 
 namespace braid {
 
@@ -13,15 +14,20 @@ using JoinStates = std::array<JoinState, 2>;
 
 /// Pairs of a left and a right row, as one list of row numbers per side.
 struct Pairs {
-  std::array<std::vector<RowNumber>, 2> rows;
+  std::array<RowList, 2> rows;
 
   std::size_t size() const { return rows[kLeft].size(); }
   void add(RowNumber left, RowNumber right) {
-    rows[kLeft].push_back(left);
-    rows[kRight].push_back(right);
+    rows[kLeft].add(left);
+    rows[kRight].add(right);
   }
-  void resize(std::size_t count) {
-    for (auto& side : rows) side.resize(count);
+  /// Adds `count` pairs of `from`, from `first` on.
+  void add(const Pairs& from, std::size_t first, std::size_t count) {
+    for (const std::size_t side : {kLeft, kRight})
+      rows[side].add(from.rows[side].view().subspan(first, count));
+  }
+  void truncate(std::size_t count) {
+    for (RowList& side : rows) side.truncate(count);
   }
 
   /// Keeps the pairs for which `test(left, right)` holds, which is called in order.
@@ -33,7 +39,7 @@ struct Pairs {
       rows[kRight][kept] = rows[kRight][i];
       kept += test(rows[kLeft][i], rows[kRight][i]) ? 1 : 0;
     }
-    resize(kept);
+    truncate(kept);
   }
 
   /// The two ends of the intersection of each pair's intervals. No row may be missing.

@@ -2,128 +2,166 @@
 
 #include <algorithm>
 #include <limits>
-#include <numeric>
 
 #include "operators/join/intake.hpp"
 
 namespace braid {
 namespace {
 
-constexpr RowNumber kPrefetchDistance = 16;
+constexpr RowNumber kBucketsAhead = 24;
+constexpr std::size_t kChainsAhead = 12;
+
+bool fits(const Entry& entry, const Probe& probe) {
+  return entry.until > probe.start && entry.start <= probe.latest;
+}
+
+/// Fetches the first entry of a later chain, and the second entry of one whose first has arrived by
+/// now. Unless it is inlined, GCC takes it for a function without effect and drops the call.
+[[gnu::always_inline]] inline void prefetch_chains(PagedArray<Entry>::View entries,
+                                                   std::span<const Probe> probes) {
+  if (probes.size() <= 2 * kChainsAhead) return;
+  __builtin_prefetch(&entries[probes[2 * kChainsAhead].next]);
+  const Probe& nearer = probes[kChainsAhead];
+  const RowNumber second = entries[nearer.next].previous;
+  __builtin_prefetch(&entries[second >= nearer.oldest ? second : nearer.next]);
+}
 
 }  // namespace
 
-/// Expires and links the other side's rows for a probe by `row`. Both only ever move forward.
-inline void Prober::move_view_to(RowNumber row, Time start) {
-  const RowNumber end = other_.end();
-  // Eager rows may come in any order, so only their input's time shows what has expired.
-  const Time now = settings_.eager ? time_ : start;
-  const Time visible = shifted(start, settings_.lookahead);
-  RowNumber expired = other_.cursors.expired;
-  RowNumber linked = other_.cursors.linked;
-  if (settings_.has_band) {
-    const ValueRange band = own_.range(row);
-    while (expired < end && (other_.range(expired).high < band.low || other_[expired].until <= now))
-      ++expired;
-    linked = std::max(linked, expired);
-    while (linked < end && other_.range(linked).low <= band.high &&
-           other_[linked].start <= visible) {
-      other_.link(linked++);
-    }
-  } else {
-    while (expired < end && other_[expired].until <= now) ++expired;
-    for (linked = std::max(linked, expired); linked < end && other_[linked].start <= visible;
-         ++linked) {
-      if (linked + kPrefetchDistance < end) {
-        __builtin_prefetch(&other_.bucket(other_[linked + kPrefetchDistance].hash));
-      }
-      other_.link(linked);
-    }
-  }
-  other_.cursors.expired = expired;
-  other_.cursors.linked = linked;
-}
-
-std::vector<Probe>& Prober::prepare(RowNumber end, Time time, bool other_has_failed_keys) {
+std::span<Probe> Prober::prepare(RowNumber end, Time time, bool other_has_failed_keys) {
   time_ = time;
   other_.reserve_buckets();
-  const RowNumber first = std::exchange(own_.cursors.probed, end);
-  probes_.resize((end - first) * (other_has_failed_keys ? 2 : 1));
-  Probe* out = probes_.data();
+  // A row may make two probes, and the place after the last one is written too.
+  probes_.resize(std::max<std::size_t>(probes_.size(), 2 * (end - own_.cursors.probed) + 1));
+  Probe* first = probes_.data();
+  return {first, settings_.has_band ? find_chains<true>(end, other_has_failed_keys, first)
+                                    : find_chains<false>(end, other_has_failed_keys, first)};
+}
+
+// Everything that the loop uses is copied first, since its stores could otherwise be to any of it.
+template <bool kBand>
+Probe* Prober::find_chains(RowNumber end, bool other_has_failed_keys, Probe* out) {
+  const Settings settings = settings_;
+  const Entries own = own_.entries();
+  const Entries others = other_.entries();
+  const auto own_ranges = own_.ranges();
+  const auto other_ranges = other_.ranges();
+  const Buckets buckets = other_.buckets();
+  const RowNumber other_end = other_.end();
+  // Eager rows may come in any order, so only their input's time shows what has expired.
+  const Time latest_now = settings.eager ? time_ : kForever;
+  RowNumber expired = other_.cursors.expired;
+  RowNumber linked = other_.cursors.linked;
+
+  // Expires and links the other side's rows for a probe. Both only ever move forward.
+  const auto move_view = [&](Time start, ValueRange band) {
+    const Time now = std::min(start, latest_now);
+    const Time visible = shifted(start, settings.lookahead);
+    while (expired < other_end &&
+           (others[expired].until <= now || (kBand && other_ranges[expired].high < band.low))) {
+      ++expired;
+    }
+    for (linked = std::max(linked, expired); linked < other_end; ++linked) {
+      Entry& entry = others[linked];
+      if (entry.start > visible || (kBand && other_ranges[linked].low > band.high)) break;
+      if (!kBand) buckets.prefetch(others[std::min(linked + kBucketsAhead, other_end - 1)]);
+      buckets.link(entry, linked);
+    }
+  };
+
   Time viewed = kNever;
-  for (RowNumber row = first; row < end; ++row) {
-    if (row + kPrefetchDistance < end)
-      __builtin_prefetch(&other_.bucket(own_[row + kPrefetchDistance].hash));
-    const Entry& entry = own_[row];
+  for (RowNumber row = own_.cursors.probed; row < end; ++row) {
+    buckets.prefetch(own[std::min(row + kBucketsAhead, end - 1)]);
+    const Entry entry = own[row];
     if (!entry.is_matchable()) continue;
-    if (entry.start != viewed || settings_.has_band) move_view_to(row, entry.start);
+    if (kBand || entry.start != viewed)
+      move_view(entry.start, kBand ? own_ranges[row] : ValueRange{});
     viewed = entry.start;
 
     // Rows that start later are in view only with a lookahead, and must start while this one lasts.
-    Time latest = settings_.lookahead > 0 ? shifted(entry.until, -1) : entry.start;
-    if (settings_.yields_ties && entry.until > entry.start) --latest;
-    const RowNumber oldest = other_.cursors.expired;
+    Time latest = settings.lookahead > 0 ? shifted(entry.until, -1) : entry.start;
+    if (settings.yields_ties && entry.until > entry.start) --latest;
     const auto add = [&](std::uint64_t hash, RowNumber newest) {
-      *out = {row, newest, oldest, hash, entry.start, latest};
-      out += newest >= oldest ? 1 : 0;
+      *out = {row, newest, expired, hash, entry.start, latest};
+      out += newest >= expired ? 1 : 0;
     };
-    if (settings_.keys_can_fail && entry.hash == kFailedKey) {
-      add(kFailedKey, other_.cursors.linked - 1);
+    if (settings.keys_can_fail && entry.hash == kFailedKey) {
+      add(kFailedKey, linked - 1);
       continue;
     }
-    add(entry.hash, other_.bucket(entry.hash));
-    if (other_has_failed_keys) add(kFailedKey, other_.bucket(kFailedKey));
+    add(entry.hash, buckets[entry.hash]);
+    if (other_has_failed_keys) add(kFailedKey, buckets[kFailedKey]);
   }
-  probes_.resize(out - probes_.data());
-  return probes_;
+  other_.cursors.expired = expired;
+  other_.cursors.linked = linked;
+  return out;
 }
 
-bool Prober::scans_all(const Probe& probe) const {
-  return settings_.keys_can_fail && own_[probe.row].hash == kFailedKey;
-}
-
-void Prober::collect(const Probe& probe, std::vector<RowNumber>& candidates) {
-  const auto before = static_cast<std::ptrdiff_t>(candidates.size());
-  const bool all_fit = !other_.layout().is_keyed && other_.expires_in_order() &&
-                       settings_.lookahead <= 0 && !settings_.yields_ties;
-  if (all_fit) {
-    candidates.resize(before + probe.next + 1 - probe.oldest);
-    std::iota(candidates.begin() + before, candidates.end(), probe.oldest);
-    return;
-  }
-  Probe rest = probe;
-  collect_newest(rest, std::numeric_limits<std::size_t>::max(), probe.start, candidates);
-  std::reverse(candidates.begin() + before, candidates.end());
-}
-
-void Prober::collect_newest(Probe& probe, std::size_t count, Time earliest,
-                            std::vector<RowNumber>& candidates) {
-  if (scans_all(probe)) {
-    for (; probe.next >= probe.oldest && count > 0; --probe.next) {
-      if (!fits(other_[probe.next], probe)) continue;
-      candidates.push_back(probe.next);
+[[gnu::always_inline]] inline void Prober::walk(Entries entries, Probe& probe, std::size_t count,
+                                                Time earliest, RowList& found) const {
+  const Probe search = probe;
+  RowNumber row = search.next;
+  if (settings_.keys_can_fail && own_[search.row].hash == kFailedKey) [[unlikely]] {
+    for (; row >= search.oldest && count > 0; --row) {
+      if (!fits(entries[row], search)) continue;
+      found.add(row);
       --count;
     }
-    return;
   }
   // Dead rows are cut out of the chain on the way, so that each is stepped over only once.
   const Time dead_by = settings_.eager ? time_ : earliest;
   RowNumber* link = nullptr;
-  RowNumber row = probe.next;
-  while (row >= probe.oldest && count > 0) {
-    Entry& entry = other_[row];
+  while (row >= search.oldest && count > 0) {
+    Entry& entry = entries[row];
+    const RowNumber previous = entry.previous;
     if (link != nullptr && entry.until <= dead_by) {
-      row = *link = entry.previous;
+      row = *link = previous;
       continue;
     }
-    if (entry.hash == probe.hash && fits(entry, probe)) {
-      candidates.push_back(row);
+    if (entry.hash == search.hash && fits(entry, search)) {
+      found.add(row);
       --count;
     }
     link = &entry.previous;
-    row = entry.previous;
+    row = previous;
   }
   probe.next = row;
+}
+
+std::span<Probe> Prober::collect(std::span<Probe> probes, Time last_start, std::size_t enough,
+                                 Pairs& candidates) {
+  RowList& own = candidates.rows[settings_.side];
+  RowList& found = candidates.rows[other(settings_.side)];
+  const Entries entries = other_.entries();
+  const bool all_fit = !other_.layout().is_keyed && other_.expires_in_order() &&
+                       settings_.lookahead <= 0 && !settings_.yields_ties;
+  for (; !probes.empty() && probes[0].start <= last_start && found.size() < enough;
+       probes = probes.subspan(1)) {
+    Probe& probe = probes[0];
+    if (all_fit) {
+      found.add_run(probe.oldest, 1, probe.next + 1 - probe.oldest);
+    } else {
+      prefetch_chains(entries, probes);
+      walk(entries, probe, std::numeric_limits<std::size_t>::max(), probe.start, found);
+      if (found.size() > own.size() + 1)
+        std::reverse(found.data() + own.size(), found.data() + found.size());
+    }
+    own.add_run(probe.row, 0, found.size() - own.size());
+  }
+  return probes;
+}
+
+std::span<Probe> Prober::collect_newest(std::span<Probe> probes, std::size_t count, Time earliest,
+                                        std::size_t enough, Pairs& candidates) {
+  RowList& own = candidates.rows[settings_.side];
+  RowList& found = candidates.rows[other(settings_.side)];
+  const Entries entries = other_.entries();
+  for (; !probes.empty() && found.size() < enough; probes = probes.subspan(1)) {
+    prefetch_chains(entries, probes);
+    walk(entries, probes[0], count, earliest, found);
+    own.add_run(probes[0].row, 0, found.size() - own.size());
+  }
+  return probes;
 }
 
 }  // namespace braid

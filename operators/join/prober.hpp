@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "operators/join/join_state.hpp"
+#include "operators/join/pairs.hpp"
 
 namespace braid {
 
@@ -16,6 +18,8 @@ struct Probe {
   std::uint64_t hash;
   Time start;
   Time latest;  ///< No partner starts after this.
+
+  bool is_done() const { return next < oldest; }
 };
 
 /// Finds, for the rows of one side, the rows of the other that have their hash and fit in time.
@@ -26,6 +30,7 @@ struct Probe {
 class Prober {
  public:
   struct Settings {
+    std::size_t side = kLeft;
     Time lookahead = 0;
     bool eager = false;
     bool keys_can_fail = false;
@@ -34,28 +39,28 @@ class Prober {
     bool yields_ties = false;
   };
 
-  Prober(JoinState& own, JoinState& other, Settings settings)
-      : own_(own), other_(other), settings_(settings) {}
+  Prober(JoinStates& states, Settings settings)
+      : own_(states[settings.side]), other_(states[other(settings.side)]), settings_(settings) {}
 
   /// The first pass, for this side's rows up to `end`. Leaves out the rows that have no candidate.
   /// `time` is how far this side's input has come.
-  std::vector<Probe>& prepare(RowNumber end, Time time, bool other_has_failed_keys);
+  std::span<Probe> prepare(RowNumber end, Time time, bool other_has_failed_keys);
 
-  /// Appends all the candidates of a probe, oldest first.
-  void collect(const Probe& probe, std::vector<RowNumber>& candidates);
-  /// Appends the next `count` candidates, newest first, and moves the probe past them. No probe
-  /// that is still under way starts before `earliest`.
-  void collect_newest(Probe& probe, std::size_t count, Time earliest,
-                      std::vector<RowNumber>& candidates);
-
-  void prefetch(const Probe& probe) const { __builtin_prefetch(&other_[probe.next]); }
+  /// Adds all the candidates of the first probes, oldest first: of those that start no later than
+  /// `last_start`, until there are `enough`. Returns the other probes.
+  std::span<Probe> collect(std::span<Probe> probes, Time last_start, std::size_t enough,
+                           Pairs& candidates);
+  /// Adds the next `count` candidates of the first probes, newest first, until there are `enough`,
+  /// and returns the other probes. No probe that is still under way starts before `earliest`.
+  std::span<Probe> collect_newest(std::span<Probe> probes, std::size_t count, Time earliest,
+                                  std::size_t enough, Pairs& candidates);
 
  private:
-  void move_view_to(RowNumber row, Time start);
-  bool fits(const Entry& entry, const Probe& probe) const {
-    return entry.until > probe.start && entry.start <= probe.latest;
-  }
-  bool scans_all(const Probe& probe) const;
+  using Entries = PagedArray<Entry>::View;
+
+  template <bool kBand>
+  Probe* find_chains(RowNumber end, bool other_has_failed_keys, Probe* out);
+  void walk(Entries entries, Probe& probe, std::size_t count, Time earliest, RowList& found) const;
 
   JoinState& own_;
   JoinState& other_;

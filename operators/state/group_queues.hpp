@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "core/saved_state.hpp"
@@ -33,6 +34,16 @@ class GroupQueues {
     (queue.size++ == 0 ? queue.first : nodes_[queue.last].next) = node;
     queue.last = node;
     ++total_;
+  }
+
+  /// A push and a pop in one, for a queue that is not empty.
+  T rotate(std::size_t group, const T& item) {
+    Queue& queue = queues_[group];
+    const std::uint32_t node = queue.first;
+    nodes_[queue.last].next = node;
+    queue.first = nodes_[node].next;
+    queue.last = node;
+    return std::exchange(nodes_[node].item, item);
   }
 
   T pop(std::size_t group) {

@@ -10,7 +10,7 @@ namespace {
 constexpr RowNumber kRowMask = kPageRows - 1;
 
 struct Page {
-  std::unique_ptr<std::uint64_t[]> values;
+  PagePtr values;
   std::unique_ptr<bool[]> is_null;  ///< Made with the page's first NULL.
   std::unique_ptr<TextArena> text;
 };
@@ -29,8 +29,7 @@ class RowStore::StoredColumn {
     if (pages_.empty()) first_page_ = row >> kPageBits;
     for (std::size_t done = 0; done < rows;) {
       if (page_index(row) == pages_.size()) {
-        pages_.push_back(
-            {std::make_unique_for_overwrite<std::uint64_t[]>(kPageRows * width_of(type_) / 8)});
+        pages_.push_back({allocate_page(kPageRows * width_of(type_))});
       }
       const auto at = static_cast<std::size_t>(row & kRowMask);
       const std::size_t count = std::min<std::size_t>(rows - done, kPageRows - at);
@@ -87,7 +86,7 @@ class RowStore::StoredColumn {
   void fill(Page& page, std::size_t at, const Column& column, std::size_t first,
             std::size_t count) {
     const std::size_t width = width_of(type_);
-    void* place = reinterpret_cast<char*>(page.values.get()) + at * width;
+    void* place = static_cast<char*>(page.values.get()) + at * width;
     std::memcpy(place, column.values<char>() + first * width, count * width);
     for (std::size_t i = 0; column.may_have_nulls() && i < count; ++i) {
       if (!column.is_null(first + i)) continue;

@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include "core/saved_state.hpp"
+#include "operators/state/page_memory.hpp"
 
 namespace braid {
 
@@ -20,14 +22,28 @@ inline constexpr RowNumber kPageRows = RowNumber{1} << kPageBits;
 template <typename T>
 class PagedArray {
  public:
-  T& operator[](RowNumber row) { return page_of(row)[row & (kPageRows - 1)]; }
-  const T& operator[](RowNumber row) const { return page_of(row)[row & (kPageRows - 1)]; }
+  static_assert(std::is_trivially_copyable_v<T> && kPageRows * sizeof(T) <= kLargestPageBytes);
+
+  /// The values as they are until the next cover() or free_before(). A loop holds this in
+  /// registers.
+  struct View {
+    const PagePtr* pages;
+    RowNumber first_page;
+
+    T& operator[](RowNumber row) const {
+      return static_cast<T*>(pages[(row >> kPageBits) - first_page].get())[row & (kPageRows - 1)];
+    }
+  };
+
+  View view() const { return {pages_.data(), first_page_}; }
+  T& operator[](RowNumber row) { return view()[row]; }
+  const T& operator[](RowNumber row) const { return view()[row]; }
 
   /// Makes the rows from `first` up to `end` usable; new ones are not initialised.
   void cover(RowNumber first, RowNumber end) {
     if (pages_.empty()) first_page_ = first >> kPageBits;
     while ((first_page_ + static_cast<RowNumber>(pages_.size())) << kPageBits < end) {
-      pages_.push_back(std::make_unique_for_overwrite<T[]>(kPageRows));
+      pages_.push_back(allocate_page(kPageRows * sizeof(T)));
     }
   }
 
@@ -51,9 +67,7 @@ class PagedArray {
   std::size_t bytes() const { return pages_.size() * kPageRows * sizeof(T); }
 
  private:
-  T* page_of(RowNumber row) const { return pages_[(row >> kPageBits) - first_page_].get(); }
-
-  std::vector<std::unique_ptr<T[]>> pages_;
+  std::vector<PagePtr> pages_;
   RowNumber first_page_ = 0;
 };
 

@@ -22,7 +22,7 @@ Column column_with(TypeId type, const std::vector<std::int64_t>& values) {
 TEST_CASE("a key table agrees with a map while keys come and go") {
   std::mt19937 random(1);
   KeyTable table({TypeId::String});
-  std::map<Value, KeyTable::Group> model;
+  std::map<std::size_t, KeyTable::Group> model;
   std::vector<KeyTable::Group> groups;
   for (int step = 0; step < 20000; ++step) {
     const auto number = random() % 500;
@@ -30,12 +30,12 @@ TEST_CASE("a key table agrees with a map while keys come and go") {
     const Value key = number == 0 ? Value() : Value(std::string(number, 'k'));
     const Column column = column_of(key, TypeId::String);
     table.find_or_add({&column, 1}, 1, groups);
-    REQUIRE(model.try_emplace(key, groups[0]).first->second == groups[0]);
+    REQUIRE(model.try_emplace(number, groups[0]).first->second == groups[0]);
     REQUIRE(table.size() == model.size());
     REQUIRE((value_at(table.key_column(0, groups), 0) == key));
     if (random() % 2 == 0) continue;
     table.erase(groups[0]);
-    model.erase(key);
+    model.erase(number);
   }
   CHECK(table.group_limit() <= 500);
 }
