@@ -17,8 +17,7 @@ install(FILES packaging/braid-config.cmake ${PROJECT_BINARY_DIR}/braid-config-ve
 configure_file(packaging/braid.1.in braid.1 @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/braid.1 DESTINATION share/man/man1)
 install(FILES packaging/completion.bash DESTINATION share/bash-completion/completions RENAME braid)
-install(DIRECTORY docs/ DESTINATION share/doc/braid)
-install(DIRECTORY samples DESTINATION share/doc/braid)
+install(DIRECTORY docs samples DESTINATION share/doc/braid PATTERN out EXCLUDE)
 install(FILES LICENSE DESTINATION share/doc/braid RENAME copyright)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -32,8 +31,12 @@ the C++ library, and the headers for writing plugins.")
   set(CPACK_DEBIAN_PACKAGE_SECTION database)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+  # CPack can write these two, but then warns that the plugin is a library without a version.
+  file(WRITE ${PROJECT_BINARY_DIR}/debian/triggers "activate-noawait ldconfig\n")
+  file(WRITE ${PROJECT_BINARY_DIR}/debian/shlibs
+       "libbraid ${PROJECT_VERSION_MAJOR} braid (>= ${PROJECT_VERSION})\n")
+  set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
+      ${PROJECT_BINARY_DIR}/debian/triggers ${PROJECT_BINARY_DIR}/debian/shlibs)
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, cmake, g++")
   include(CPack)
 endif()
