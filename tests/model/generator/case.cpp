@@ -101,6 +101,9 @@ class Composer {
     if (random_.percent(12)) {
       partner = fork(node);
       partner = windowed(std::move(partner), any_window());
+    } else if (random_.percent(recipe_.window == WindowKind::None ? 70 : 20)) {
+      // Users mostly window both sides alike, and the join has its shortcuts for that.
+      partner = windowed(random_stream(draft_), recipe_.window);
     } else {
       partner = any_partner();
     }
