@@ -13,6 +13,9 @@ using detail::Backstage;
 using detail::JobState;
 using detail::refuse_call;
 
+/// Leaves room for the starts that an input without a time column gives its rows afterwards.
+constexpr Instant kLastAdvance = Instant::max() - std::chrono::days(1);
+
 void check_columns(const JobState::Input& input, std::span<const ColumnView> columns) {
   const Schema& schema = input.source->plan().schema;
   if (columns.size() != schema.size()) {
@@ -87,7 +90,7 @@ void Job::push_columns(std::string_view input, std::span<const ColumnView> colum
 void Job::advance(std::string_view input, Instant time) {
   const JobState::Call job(*this);
   const JobState::Input& open = job->open_input(input);
-  if (open.stage->is_table() || time == Instant::max()) {
+  if (open.stage->is_table() || time >= kLastAdvance) {
     refuse_call(open.stage->is_table()
                     ? fmt::format("{} is a table, and has no time to advance", open.name())
                     : fmt::format("{} cannot advance to the end of time", open.name()),

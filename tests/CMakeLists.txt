@@ -47,6 +47,7 @@ foreach(source plugins/libraries/probe.cpp plugins/libraries/broken.cpp plugins/
   add_dependencies(test_plugins braid_${name})
 endforeach()
 add_dependencies(test_plugins braid)
+add_dependencies(test_api braid_probe)
 
 add_test(NAME conformance COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/conformance/run $<TARGET_FILE:braid>)
 

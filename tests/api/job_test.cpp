@@ -6,7 +6,6 @@
 #include <thread>
 
 #include "tests/api/support.hpp"
-#include "tests/support/files.hpp"
 
 namespace braid::test {
 namespace {
@@ -257,6 +256,14 @@ TEST_CASE_FIXTURE(Fixture, "whatever a callback does, the job stays sound") {
     job->push("a", {1, 7, "x"});
     CHECK_REFUSED(job->push("a", {2, 7, "y"}), "cancelled");
   }
+}
+
+TEST_CASE("a callback's exception passes through a plugin as it is") {
+  Job job = probing_engine().start(over_a_and_b("SELECT v FROM SPLIT({predicate = 'k > 0'}, a)"),
+                                   {.pushed = {"a"}, .on_result = [](const ResultBatch& /*batch*/) {
+                                      throw std::domain_error("my own");
+                                    }});
+  CHECK_THROWS_AS(job.push("a", {1, 7, "x"}), std::domain_error);
 }
 
 TEST_CASE_FIXTURE(Fixture, "rows are welcome after LIMIT has ended the job") {

@@ -1,7 +1,6 @@
 #include <random>
 
 #include "tests/api/support.hpp"
-#include "tests/support/files.hpp"
 
 namespace braid::test {
 namespace {
@@ -122,6 +121,13 @@ TEST_CASE("bytes that do not fit are refused") {
   CHECK_REFUSED(engine.resume(script, options, saved), "the plan has changed");
   options.variables = {{"size", "6"}};
   CHECK_REFUSED(engine.resume(script, options, saved), "script or dataflow has changed");
+}
+
+TEST_CASE("a plugin's operator that cannot save is named") {
+  Lines rows;
+  Job job = probing_engine().start({kInputs + "out = FAULTY({fault = 'none'}, a)"},
+                                   recording(rows, {"a"}));
+  CHECK_REFUSED(job.save(), "FAULTY cannot save its state");
 }
 
 TEST_CASE("a job that cannot be saved says why, and goes on") {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "braid/braid.hpp"
+#include "tests/support/files.hpp"
 
 namespace braid::test {
 
@@ -20,6 +21,11 @@ inline Instant at(std::int64_t milliseconds) {
 inline const Engine& quiet_engine() {
   static const Engine engine({}, [](const std::string& /*message*/) {});
   return engine;
+}
+
+/// An engine with the operators of tests/plugins/libraries/probe.cpp.
+inline Engine probing_engine() {
+  return Engine({binary_path("tests/libraries/probe.so")});
 }
 
 /// The message of the Error that `action` throws.

@@ -82,7 +82,7 @@ template <typename T, typename... Keys>
 struct KeyShape {
   static constexpr auto kTypes = [] {
     std::array<DataType, (types_of_key<T, Keys>().size() + ... + 0)> all{};
-    auto next = all.begin();
+    [[maybe_unused]] auto next = all.begin();
     ((next = std::ranges::copy(types_of_key<T, Keys>(), next).out), ...);
     return all;
   }();
