@@ -127,7 +127,8 @@ std::optional<Kernel> from_number(const Expr& number, Type to) {
   if (to.id == TypeId::Timestamp && from.tick != 0) {
     return fallible(ticks_to_time(from.id, from.tick), false);
   }
-  if (is_nanoseconds(to)) return ticks_to_time(from.id, duration_unit(number));
+  if (to.id == TypeId::Timestamp) return ticks_to_time(from.id, kMillisecond);
+  if (to.id == TypeId::Interval) return ticks_to_time(from.id, duration_unit(number));
   if (to.id != TypeId::Boolean) return std::nullopt;
   if (from.id == TypeId::Double) return row_kernel([](Row&, double real) { return real != 0; });
   return row_kernel([](Row&, std::int64_t integer) { return integer != 0; });

@@ -48,6 +48,12 @@ std::optional<Time> difference_tick(const Expr& number) {
   return std::nullopt;
 }
 
+/// The tick of a numeric time or of a difference of two; 0 for anything else.
+Time counted_unit(const Expr& expr) {
+  if (expr.type.tick != 0 || !expr.type.is_number()) return expr.type.tick;
+  return difference_tick(expr).value_or(0);
+}
+
 /// Literals follow the other expressions where they can, so they have no say at first.
 Type leading_type(std::span<const ExprPtr> exprs, bool with_literals, Type type,
                   std::string_view user) {
@@ -125,17 +131,31 @@ std::string describe_operand(const Expr& expr) {
 }
 
 void require_one_unit(const Expr& a, const Expr& b, const Span& span) {
-  if (a.type.tick == 0 || b.type.tick == 0 || a.type.tick == b.type.tick) return;
+  const Time unit_of_a = counted_unit(a);
+  const Time unit_of_b = counted_unit(b);
+  if (unit_of_a == 0 || unit_of_b == 0 || unit_of_a == unit_of_b) return;
+  const bool are_instants = a.type.tick != 0 && b.type.tick != 0;
   throw ScriptError(
       span,
       fmt::format("the times have different units: {} counts {}, and {} counts {}", to_sql(a),
-                  describe_duration(a.type.tick), to_sql(b), describe_duration(b.type.tick)),
-      fmt::format("use CAST({} AS TIMESTAMP) to treat them as instants, or correct a source's unit",
-                  to_sql(a)));
+                  describe_duration(unit_of_a), to_sql(b), describe_duration(unit_of_b)),
+      are_instants
+          ? fmt::format(
+                "use CAST({} AS TIMESTAMP) to treat them as instants, or correct a source's unit",
+                to_sql(a))
+          : fmt::format("use CAST({} AS INTERVAL), or correct a source's unit",
+                        to_sql(a.type.tick == 0 ? a : b)));
 }
 
 Time duration_unit(const Expr& number) {
-  return difference_tick(number).value_or(kMillisecond);
+  if (const std::optional<Time> tick = difference_tick(number)) return *tick;
+  if (is_literal(number)) return kMillisecond;
+  const bool is_column = number.kind == ExprKind::Column;
+  throw ScriptError(number.span,
+                    fmt::format("{} stands for a length of time here, but its unit is not known",
+                                describe_operand(number)),
+                    fmt::format("say what it counts, as in {} * INTERVAL 1 SECOND",
+                                is_column ? to_sql(number) : fmt::format("({})", to_sql(number))));
 }
 
 ExprPtr as_interval(ExprPtr number) {

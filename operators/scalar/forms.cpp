@@ -113,6 +113,12 @@ void add_refusals(const Family& family) {
               "ts + INTERVAL 100 MILLISECOND"},
              refusal("results follow the rows' own times, so waiting changes none",
                      "remove it, or pace the program that writes the input"));
+  family.add({"MD5(text)",
+              "Refused, because braid has no cryptographic digests. HASH spreads keys.",
+              "HASH(k)",
+              {"SHA1", "SHA256"}},
+             refusal("braid has no cryptographic digests",
+                     "use HASH to spread or sample keys; a plugin can add a real digest"));
   family.add({"EVAL(text)", "Refused, because every expression is typed before the run.",
               "CAST('42' AS BIGINT)"},
              refusal("every expression is typed before the run",

@@ -81,7 +81,15 @@ ExprPtr bind_extract(Call& call) {
   return call.finish(kBigInt, row_kernel(extract), 2);
 }
 
+/// Turns Odysseus's `year(text, format)` and its kin into calls on the time that the text spells.
+void read_formatted_time(Call& call) {
+  if (call.size() != 2 || call.type_of(0).id != kString) return;
+  if (TimeZone::find(call.constant_text(1, "zone or format"))) return;
+  call.operands = {call.environment.registry.require_function({"TODATE", call.span}).bind(call)};
+}
+
 ExprPtr bind_named_part(Call& call) {
+  read_formatted_time(call);
   const Part* part = &find_part(call.name, call.span);
   const bool is_interval = expect_time(call, 0, *part);
   const auto extract = [=, zone = zone_operand(call, 1)](Row&, Time time) {

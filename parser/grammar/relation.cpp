@@ -17,7 +17,7 @@ using ast::WindowKind;
 
 /// In a window a misspelt unit passes too, so that the planner can say which units there are.
 bool is_extent_unit(Iterator at) {
-  if (at->kind != TokenKind::Word || at->is("TIME TUPLE ROWS ROW") || at[1].is("= := ::=")) {
+  if (at->kind != TokenKind::Word || at->is("TIME TUPLE TUPLES ROWS ROW") || at[1].is("= := ::=")) {
     return false;
   }
   return is_time_unit(at) || at[1].is("] ADVANCE SLIDE TIME PARTITION");
@@ -118,8 +118,8 @@ constexpr auto window_shape =
         described({}, keyword("ROW")[kind(WindowKind::RowsBatch)])) |
        slide)) |
     (keyword("SIZE") > size > -(advance | slide) >
-     (keyword("TIME")[kind(WindowKind::Time)] | keyword("TUPLE")[kind(WindowKind::Rows)]) >
-     -slide) |
+     (keyword("TIME")[kind(WindowKind::Time)] | keyword("TUPLE")[kind(WindowKind::Rows)] |
+      described({}, keyword("TUPLES")[kind(WindowKind::Rows)])) > -slide) |
     described({}, keyword("VALID") > keyword("ALWAYS")[kind(WindowKind::Unbounded)]);
 
 constexpr auto window_def =

@@ -10,6 +10,7 @@
 
 #include "core/names.hpp"
 #include "parser/grammar/state.hpp"
+#include "parser/script/existence.hpp"
 #include "parser/script/lines.hpp"
 #include "parser/script/loop.hpp"
 #include "parser/script/variables.hpp"
@@ -180,13 +181,42 @@ class Preprocessor {
       throw ScriptError(condition.span, "this condition is neither true nor false",
                         "compare the value with something, or test for a variable with #IFDEF");
     }
-    // No query exists before the script, so #IFQDEF never holds.
-    bool exists = false;
-    if (is_among(directive, "IFDEF IFNDEF")) exists = variables_.is_defined(subject.text());
-    if (directive.starts_with("IFSRC") && settings_.has_source) {
-      exists = settings_.has_source(subject.text());
-    }
+    const bool exists = is_among(directive, "IFDEF IFNDEF") ? variables_.is_defined(subject.text())
+                                                            : exists_here(line, subject.text());
     return exists != directive.ends_with("NDEF");
+  }
+
+  /// For #IFSRCDEF and #IFQDEF: whether the command line or the script so far made that name.
+  bool exists_here(const Line& line, std::string_view name) {
+    spend(statements_.size() + body_.text().size(), line.span);
+    const std::vector<ast::Statement> pending = finished_statements();
+    if (line.directive.starts_with("IFQ")) {
+      return query_exists(name, pending, query_exists(name, statements_, false));
+    }
+    return (settings_.has_source && settings_.has_source(name)) ||
+           source_exists(name, pending, source_exists(name, statements_, false));
+  }
+
+  /// The statements since the last command, but for one in whose middle a condition stands.
+  std::vector<ast::Statement> finished_statements() const {
+    for (const std::size_t length : {body_.text().size(), body_.text().rfind(';') + 1}) {
+      try {
+        const MappedText text = body_.slice(0, length);
+        return read_block({text, dialect_});
+      } catch (const ScriptError&) {
+        continue;  // end_body reports a real mistake.
+      }
+    }
+    return {};
+  }
+
+  std::vector<ast::Statement> read_block(const syntax::Tokens& tokens) const {
+    std::vector<ast::Statement> statements = syntax::read_statements(tokens);
+    for (ast::Statement& statement : statements) {
+      statement.block = block_;
+      statement.query_name = query_name_;
+    }
+    return statements;
   }
 
   void define(const Line& line) {
@@ -282,11 +312,8 @@ class Preprocessor {
     for (const UnknownVariable& use : unknown_) {
       if (tokens.covers(use.offset)) throw variables_.unknown_variable(use.name);
     }
-    for (ast::Statement& statement : syntax::read_statements(tokens)) {
-      statement.block = block_;
-      statement.query_name = query_name_;
+    for (ast::Statement& statement : read_block(tokens))
       statements_.push_back(std::move(statement));
-    }
     body_ = {};
     unknown_.clear();
   }

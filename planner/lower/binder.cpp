@@ -191,7 +191,16 @@ ExprPtr bind_scalar_call(const Binder& binder, const FunctionDescriptor& functio
   return function.bind({std::move(operands), call.span, binder.language, binder.environment});
 }
 
+/// Odysseus's `streamtime()` and `streamdate()`, which are the row's start; else a null pointer.
+ExprPtr bind_stream_clock(const Binder& binder, const ast::Expr& call) {
+  if (!call.operands.empty() || binder.time_type.id == TypeId::Null) return {};
+  if (same_name(call.name.text, "streamtime")) return row_start(binder.time_type, call.span);
+  if (same_name(call.name.text, "streamdate")) return row_start(TypeId::Timestamp, call.span);
+  return {};
+}
+
 ExprPtr bind_call(const Binder& binder, const ast::Expr& call) {
+  if (ExprPtr start = bind_stream_clock(binder, call)) return start;
   const FunctionDescriptor& function = called_function(binder, call);
   if (function.is_aggregate()) return bind_aggregate(binder, call);
   if (call.distinct || call.filter) {

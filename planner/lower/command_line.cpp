@@ -125,8 +125,6 @@ void redirect(Invocation& invocation, const std::string& uri) {
                                                    invocation.descriptor->name, uri));
   }
   invocation.arguments.set("uri", uri);
-  invocation.arguments.erase("transport");
-  invocation.arguments.erase("wrapper");
 }
 
 }  // namespace braid::lower

@@ -21,13 +21,13 @@ bool is_odysseus_form(const ast::Create& create) {
   return create.access == ast::AccessKind::Wrapper || create.access == ast::AccessKind::File;
 }
 
-[[noreturn]] void refuse_transport(const ast::Create& create, std::string_view flag) {
+[[noreturn]] void refuse_transport(const ast::Create& create) {
   const bool is_channel = create.access == ast::AccessKind::Channel;
   throw ScriptError(
       create.access_span,
       fmt::format("braid does not have Odysseus's {}",
                   is_channel ? "CHANNEL and SOCKET transport" : "DATABASE transport"),
-      fmt::format("use a file or another URI, here or with {} {}=URI", flag, create.name.text));
+      fmt::format("use a file or another URI, here or with --input {}=URI", create.name.text));
 }
 
 bool has_lacking_transport(const ast::Create& create) {
@@ -109,13 +109,19 @@ Invocation declared_source(const ast::Create& create, const std::vector<ColumnDe
   if (create.object == ast::ObjectKind::Table) source.arguments.set("table", true, name.span);
   bind_access(source, create, environment);
   const bool is_bound = command_line.bind_input(source, name.text);
-  if (!is_bound && has_lacking_transport(create)) refuse_transport(create, "--input");
+  if (!is_bound && has_lacking_transport(create)) refuse_transport(create);
   command_line.configure(source, name.text);
   return source;
 }
 
 Invocation declared_sink(const ast::Create& create, const Environment& environment) {
-  if (has_lacking_transport(create)) refuse_transport(create, "--output");
+  if (has_lacking_transport(create)) {
+    // SENDER refuses the transport, unless --output replaces it.
+    Invocation sender = invoke("SENDER", create.name.span, environment);
+    const char* transport = create.access == ast::AccessKind::Channel ? "CHANNEL" : "DATABASE";
+    sender.arguments.set("transport", std::string(transport), create.access_span);
+    return sender;
+  }
   Invocation sink =
       invoke(is_odysseus_form(create) ? "SENDER" : "SINK", create.name.span, environment);
   bind_access(sink, create, environment);

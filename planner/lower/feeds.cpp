@@ -32,6 +32,19 @@ std::optional<Assignment> assign_by_name(const Scope& given, const Scope& target
   return assignment;
 }
 
+/// Filling by position would put a column that is named for one place into another.
+void refuse_misplaced(const Feed& feed, const Scope& given, const Scope& target) {
+  for (const ScopeColumn& column : given.columns) {
+    const ScopeColumn& place = target.columns[column.position];
+    if (same_name(column.name, place.name) || !target.has(column.name)) continue;
+    throw ScriptError(
+        feed.span,
+        fmt::format("only some of these columns have the target's names, so {} would fill {}",
+                    column.name, place.qualified_name()),
+        fmt::format("name them all with AS: it takes {}", column_list(target)));
+  }
+}
+
 Assignment assign(const Feed& feed, const Scope& given, const Scope& target,
                   const ast::Name& name) {
   if (!feed.columns.empty()) {
@@ -49,6 +62,7 @@ Assignment assign(const Feed& feed, const Scope& given, const Scope& target,
   }
   if (feed.prefers_names) {
     if (std::optional<Assignment> named = assign_by_name(given, target)) return *named;
+    refuse_misplaced(feed, given, target);
   }
   Assignment assignment;
   for (const ScopeColumn& column : given.columns) assignment.push_back(&column);

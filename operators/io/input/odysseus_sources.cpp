@@ -40,13 +40,26 @@ constexpr KnownOption kOptions[] = {{"filename", "filename"},
                                     {"csv.floatingFormatter"},
                                     {"csv.numberFormatter"}};
 
-void refuse_unknown_options(std::span<const Option> options) {
+bool has_value(const Arguments& arguments, std::string_view parameter, std::string_view value) {
+  return same_name(arguments.get<std::string>(parameter), value);
+}
+
+/// Whether `uri`, which --input sets, stands in for a transport that braid lacks.
+bool replaces_transport(const Arguments& arguments) {
+  return arguments.has("uri") && arguments.has("transport") &&
+         !has_value(arguments, "transport", "File");
+}
+
+/// The options of a transport that is replaced, such as its host and port, go with it.
+void refuse_unknown_options(std::span<const Option> options, bool is_transport_replaced) {
   std::vector<std::string> keys;
   for (const KnownOption& known : kOptions) keys.emplace_back(known.key);
   for (const Option& option : options) {
     const std::string& key = option.key.text;
     if (std::ranges::any_of(keys, [&](const auto& known) { return same_name(known, key); }))
       continue;
+    const bool changes_rows = same_name(key, "maxLines") || same_name(key, "addLineNumber");
+    if (is_transport_replaced && !changes_rows) continue;
     throw ScriptError(
         option.key.span, fmt::format("braid does not have the source option {}", key),
         same_name(key, "maxLines") ? "use LIMIT instead" : suggest(key, keys, "options"));
@@ -57,7 +70,7 @@ void refuse_unknown_options(std::span<const Option> options) {
 Arguments unfold_options(const OperatorCall& call) {
   Arguments arguments = call.arguments;
   const auto options = arguments.get<std::vector<Option>>("options");
-  refuse_unknown_options(options);
+  refuse_unknown_options(options, replaces_transport(arguments));
   for (const KnownOption& known : kOptions) {
     const auto option = std::ranges::find_if(
         options, [&](const Option& given) { return same_name(given.key.text, known.key); });
@@ -83,14 +96,18 @@ void require_one_of(const OperatorCall& call, std::string_view parameter,
   if (given == nullptr || std::ranges::any_of(supported, is_given)) return;
   throw ScriptError(
       call.span_of(parameter), fmt::format("braid does not have the {} {}", parameter, *given),
-      fmt::format("it has {}; SOURCE also reads JSON and pipes", list_names(supported)));
+      fmt::format("it has {}; SOURCE also reads JSON and pipes, and --input NAME=URI replaces a "
+                  "transport",
+                  list_names(supported)));
 }
 
 void refuse_unsupported(const OperatorCall& call) {
   const Arguments& arguments = call.arguments;
-  require_one_of(call, "transport", {"File"});
-  require_one_of(call, "protocol", {"SimpleCSV", "CSV"});
-  require_one_of(call, "wrapper", {"GenericPull", "GenericPush"});
+  if (!replaces_transport(arguments)) {
+    require_one_of(call, "transport", {"File"});
+    require_one_of(call, "protocol", {"SimpleCSV", "CSV"});
+  }
+  if (!arguments.has("uri")) require_one_of(call, "wrapper", {"GenericPull", "GenericPush"});
   require_one_of(call, "dataHandler", {"Tuple"});
   if (arguments.get<bool>("readMetadata")) {
     throw ScriptError(call.span_of("readMetadata"), "braid does not have readMetadata",
@@ -105,6 +122,12 @@ void refuse_unsupported(const OperatorCall& call) {
 BlueprintPtr bind_odysseus_source(const OperatorCall& call) {
   refuse_unsupported(call);
   Arguments arguments = unfold_options(call);
+  if (arguments.has("protocol") && !has_value(arguments, "protocol", "SimpleCSV") &&
+      !has_value(arguments, "protocol", "CSV")) {
+    // That protocol went with its transport, so the new input is read as SOURCE reads it.
+    const OperatorCall plain{arguments, call.inputs, call.environment, call.span};
+    return bind_source(source_options(plain), plain);
+  }
   if (const Arguments::Entry* file = arguments.entry("filename"); file && !arguments.has("uri")) {
     const Arguments::Entry copy = *file;
     arguments.set("uri", copy.content, copy.span);

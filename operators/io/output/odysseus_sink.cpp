@@ -61,7 +61,6 @@ void set_option(const KnownOption& known, const Word& value, Arguments& argument
 }
 
 void set_options(const std::vector<Option>& options, Arguments& arguments) {
-  for (const Option& option : options) require_known(option);
   for (const KnownOption& known : kKnownOptions) {
     for (const Option& option : options) {
       if (!known.parameter.empty() && same_name(option.key.text, known.key)) {
@@ -78,9 +77,9 @@ std::string supported_choice(const OperatorCall& call, std::string_view paramete
   for (const std::string& choice : supported) {
     if (same_name(given, choice)) return lower_case(given);
   }
-  throw ScriptError(call.span_of(parameter),
-                    fmt::format("braid's sinks have no {} '{}'", parameter, given),
-                    "use " + list_names(supported, "or"));
+  throw ScriptError(
+      call.span_of(parameter), fmt::format("braid's sinks have no {} '{}'", parameter, given),
+      fmt::format("use {}, or send the rows elsewhere with --output", list_names(supported, "or")));
 }
 
 }  // namespace
@@ -88,20 +87,27 @@ std::string supported_choice(const OperatorCall& call, std::string_view paramete
 Arguments translate_odysseus_sink(const OperatorCall& call) {
   // An output that `uri` has moved is braid's own, with its header and its format by extension.
   const bool redirected = call.arguments.has("uri");
+  const bool to_console =
+      !redirected && supported_choice(call, "transport", {"File", "Console"}) == "console";
   Arguments arguments;
   if (!redirected) {
     const bool json = supported_choice(call, "protocol", {"CSV", "SimpleCSV", "JSON"}) == "json";
     arguments.set("format", std::string(json ? "jsonl" : "csv"), call.span_of("protocol"));
     arguments.set("header", false);
   }
-  set_options(call.arguments.get<std::vector<Option>>("options"), arguments);
+  const auto options = call.arguments.get<std::vector<Option>>("options");
+  // A transport that `uri` replaces takes its own options with it.
+  if (!redirected || same_name(call.arguments.get<std::string>("transport", "File"), "File")) {
+    for (const Option& option : options) require_known(option);
+  }
+  set_options(options, arguments);
   for (const Arguments::Entry& entry : call.arguments.entries()) {
     arguments.set(entry.name == "filename" && !redirected ? "uri" : entry.name, entry.content,
                   entry.span);
   }
   if (redirected) return arguments;
 
-  if (supported_choice(call, "transport", {"File", "Console"}) == "console") {
+  if (to_console) {
     arguments.erase("uri");
     return arguments;
   }
