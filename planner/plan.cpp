@@ -10,6 +10,8 @@
 #include <deque>
 #include <tuple>
 
+#include "core/plugin_binder.hpp"
+
 namespace braid {
 namespace {
 
@@ -44,14 +46,15 @@ void check_call(const OperatorDescriptor& descriptor, const Arguments& arguments
                                  : too_few                                      ? "at least "
                                                                                 : "at most ";
     throw ScriptError(span,
-                      fmt::format("{} takes {}{} input{}, not {}", descriptor.name, how, wanted,
-                                  wanted == 1 ? "" : "s", inputs),
+                      fmt::format("{} takes {}{} input{}, not {}", label_of(descriptor), how,
+                                  wanted, wanted == 1 ? "" : "s", inputs),
                       example);
   }
   for (const Parameter& parameter : descriptor.parameters) {
     if (parameter.required && !arguments.has(parameter.name)) {
       throw ScriptError(
-          span, fmt::format("{} needs the parameter {}", descriptor.name, parameter.name), example);
+          span, fmt::format("{} needs the parameter {}", label_of(descriptor), parameter.name),
+          example);
     }
   }
 }

@@ -12,6 +12,7 @@ target_compile_options(braid_test_support PUBLIC -O0)
 # Makes the program test_<name> from the sources in a folder. The rest are link libraries.
 function(braid_test name folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/tests/plugins/libraries/")
   if(sources)
     add_executable(test_${name} ${sources})
     target_link_libraries(test_${name} PRIVATE braid_test_support ${ARGN})
@@ -41,7 +42,8 @@ set_tests_properties(embedding_sample PROPERTIES PASS_REGULAR_EXPRESSION
 
 braid_test(plugins plugins braid_plugins)
 foreach(source plugins/libraries/probe.cpp plugins/libraries/broken.cpp plugins/libraries/plain.cpp
-               ../samples/plugins/ewma.cpp ../samples/plugins/every_nth.c)
+               plugins/abi_v1/frozen.c ../samples/plugins/every_nth.c ../samples/plugins/ewma.cpp
+               ../samples/plugins/pass.cpp ../samples/plugins/tour.cpp)
   get_filename_component(name ${source} NAME_WE)
   braid_add_plugin(${name} ${CMAKE_CURRENT_BINARY_DIR}/libraries ${source})
   add_dependencies(test_plugins braid_${name})

@@ -106,10 +106,12 @@ typedef struct braid_batch {
   const int64_t* end; /* A null pointer if every end is BRAID_FOREVER. */
 } braid_batch;
 
-/* ---- Scalar functions ---- */
-
-/* One run of a function. */
+/* Handles, each good only for the callback that gets it: one run of a function or of an aggregate's
+ * update, and one use of an operator, a source or a sink in a query. */
 typedef struct braid_call braid_call;
+typedef struct braid_context braid_context;
+
+/* ---- Scalar functions ---- */
 
 /* Equal operands give equal results, so a call on constants is computed once. */
 #define BRAID_FUNCTION_PURE 1u
@@ -136,10 +138,64 @@ typedef struct braid_function {
                           void* results);
 } braid_function;
 
-/* ---- Operators ---- */
+/* ---- Aggregates ---- */
 
-/* One use of an operator in a query. It is good only for the callback that gets it. */
-typedef struct braid_context braid_context;
+/* What can happen to a group. */
+#define BRAID_STEP_ADD 1u    /* Row `row` of the operands joins it. */
+#define BRAID_STEP_REMOVE 2u /* A row that joined it leaves; `row` has the same values. */
+#define BRAID_STEP_RESULT 3u /* Write its value to row `row` of the results. It may be empty. */
+#define BRAID_STEP_CLEAR 4u  /* It is empty again. */
+
+typedef struct braid_step {
+  uint32_t action;
+  uint32_t group;
+  uint32_t row;
+} braid_step;
+
+/* Steps to take in order. braid has already left out the rows with a NULL operand, and those that
+ * FILTER and DISTINCT exclude. */
+typedef struct braid_update {
+  uint32_t size;
+  /* The groups are numbered from 0 and start empty. Their count never falls. */
+  uint32_t group_count;
+  const braid_step* steps;
+  uint64_t step_count;
+  const braid_column* operands; /* A null pointer if no step reads them. */
+  void* results;                /* Long text in them must come from store_text. */
+} braid_update;
+
+/* It takes BRAID_STEP_REMOVE, in any order of rows. Otherwise, when rows have left a group, braid
+ * clears it and adds the remaining rows again before it asks for a result. */
+#define BRAID_AGGREGATE_REMOVES 1u
+/* Its result does not depend on the order of rows with equal starts. */
+#define BRAID_AGGREGATE_ANY_ORDER 2u
+
+/* An instance holds the state of many groups, and runs on one thread at a time. A plugin's
+ * aggregates may share a name if their operands differ. Only `update` is required; the members
+ * that braid_function and braid_operator also have mean the same as there. */
+typedef struct braid_aggregate {
+  uint32_t size;
+  uint32_t traits;
+  const char* name;
+  const char* signature;
+  const char* help;
+  const char* example;
+  const uint32_t* operand_types;
+  uint32_t operand_count;
+  uint32_t result_type;
+  uint32_t state_version;
+  uint32_t reserved; /* Zero. */
+  void* data;
+
+  braid_error (*create)(void* data, void** instance);
+  void (*destroy)(void* instance);
+  braid_error (*update)(void* instance, braid_call* call, const braid_update* update);
+  void (*measure)(void* instance, uint64_t* rows, uint64_t* bytes);
+  braid_error (*save)(void* instance, braid_context* context);
+  braid_error (*restore)(void* instance, uint32_t state_version, const void* state, uint64_t bytes);
+} braid_aggregate;
+
+/* ---- Operators ---- */
 
 /* The kinds of parameter, each with the member of braid_value that holds its argument. */
 #define BRAID_PARAMETER_BOOLEAN 1u    /* integer */
@@ -188,6 +244,9 @@ typedef struct braid_value {
 /* It has one input, answers each batch at once, row by row, and remembers nothing. Its input need
  * not be in order. This includes KEEPS_INTERVALS. */
 #define BRAID_OPERATOR_STATELESS 8u
+/* It has one input, reads only the columns that its arguments name, and hands each kept field on as
+ * it was lent. A column that nothing needs is then never computed, and has no values. */
+#define BRAID_OPERATOR_PASSES_COLUMNS 16u
 
 /* An instance runs on one thread at a time. It emits each output's rows in order of start, and
  * what it emits does not depend on how its input is cut into batches or on how often time advances.
@@ -224,6 +283,101 @@ typedef struct braid_operator {
   braid_error (*restore)(void* instance, uint32_t state_version, const void* state, uint64_t bytes);
 } braid_operator;
 
+/* ---- Sources and sinks ---- */
+
+/* What a source is asked, and where it answers. With neither a descriptor nor a timeout, it is
+ * polled again as soon as its rows are wanted. */
+typedef struct braid_poll {
+  uint32_t size;
+  /* Starts as -1. Set it to be polled again once this is readable, */
+  int32_t descriptor;
+  /* or once this many nanoseconds have passed. Starts as BRAID_FOREVER. */
+  int64_t timeout;
+  /* Raise it to promise that no later row starts before it; BRAID_FOREVER ends the source. An
+   * emitted row makes that promise for its own start. */
+  int64_t progress;
+  uint64_t wanted_rows; /* About how many rows one poll should emit. */
+} braid_poll;
+
+/* Like a file, it never has to wait and gives the same rows in every run. */
+#define BRAID_SOURCE_RECORDED 1u
+/* Its batches may have ends. */
+#define BRAID_SOURCE_HAS_ENDS 2u
+
+/* An operator with no input and one output, which it emits in order of start. braid adds the
+ * parameters `source` and `table`. If it has a text parameter `uri`, --input sets that. Only `bind`
+ * and `poll` are required; the members that braid_operator also has mean the same as there. */
+typedef struct braid_source {
+  uint32_t size;
+  uint32_t traits;
+  const char* name;
+  const char* help;
+  const char* example;
+  const braid_parameter* const* parameters;
+  uint32_t parameter_count;
+  uint32_t state_version;
+  void* data;
+
+  /* `explain` calls it too, so connect no earlier than in `create`. */
+  braid_error (*bind)(void* data, braid_context* context);
+  braid_error (*create)(void* data, braid_context* context, void** instance);
+  void (*destroy)(void* instance);
+  /* Emits the rows that are ready, and never blocks. */
+  braid_error (*poll)(void* instance, braid_context* context, braid_poll* poll);
+  void (*measure)(void* instance, uint64_t* rows, uint64_t* bytes);
+  /* Its position: a restored source goes on after the last row that the saved one emitted. */
+  braid_error (*save)(void* instance, braid_context* context);
+  braid_error (*restore)(void* instance, uint32_t state_version, const void* state, uint64_t bytes);
+} braid_source;
+
+#define BRAID_FAULT_BAD_ROW 1u   /* The record cannot be split into fields. */
+#define BRAID_FAULT_BAD_VALUE 2u /* A field does not read as its type. */
+#define BRAID_FAULT_LATE_ROW 3u
+
+/* A record that a source could not make a row of: one row of an error stream. */
+typedef struct braid_bad_record {
+  uint32_t size;
+  uint32_t fault;
+  const char* message; /* The column, the value and the remedy. */
+  const char* origin;  /* Such as a topic. */
+  int64_t line;        /* Its place there, such as an offset. */
+  const char* data;    /* The record as it was read. */
+  uint64_t data_bytes;
+} braid_bad_record;
+
+/* Its rows arrive as if they never ended, and so need not wait to learn their ends. */
+#define BRAID_SINK_IGNORES_ENDS 2u
+
+/* An operator with one input and no output. It gets the rows in the order in which a file would,
+ * and may block to slow the query down. braid adds the parameter `sink`. If it has a text parameter
+ * `uri`, --output sets that. Only `write` is required; the members that braid_operator also has
+ * mean the same as there. */
+typedef struct braid_sink {
+  uint32_t size;
+  uint32_t traits;
+  const char* name;
+  const char* help;
+  const char* example;
+  const braid_parameter* const* parameters;
+  uint32_t parameter_count;
+  uint32_t state_version;
+  void* data;
+
+  braid_error (*bind)(void* data, braid_context* context);
+  /* `restore` may follow, so discard old output no earlier than in the callbacks below. */
+  braid_error (*create)(void* data, braid_context* context, void** instance);
+  void (*destroy)(void* instance);
+  braid_error (*write)(void* instance, braid_context* context, const braid_batch* batch);
+  /* Delivers what is only buffered: after a write, and before braid waits for input, saves, stops
+   * or finishes. */
+  braid_error (*flush)(void* instance, braid_context* context);
+  /* The input has ended. A run that is stopped or fails does not get here. */
+  braid_error (*finish)(void* instance, braid_context* context);
+  void (*measure)(void* instance, uint64_t* rows, uint64_t* bytes);
+  braid_error (*save)(void* instance, braid_context* context);
+  braid_error (*restore)(void* instance, uint32_t state_version, const void* state, uint64_t bytes);
+} braid_sink;
+
 /* ---- What braid offers ---- */
 
 /* The table stays valid for the life of the process. */
@@ -231,7 +385,7 @@ typedef struct braid_host {
   uint32_t size;
   uint32_t abi_version;
 
-  /* In a function. */
+  /* In a function, and the last two in an aggregate too. */
 
   /* Raises an `arithmetic` error for one row. */
   void (*fail_row)(braid_call* call, uint64_t row, const char* problem, const char* remedy);
@@ -239,7 +393,7 @@ typedef struct braid_host {
   /* A copy of text that lives as long as the results. A part of an operand needs none. */
   braid_string (*store_text)(braid_call* call, const char* data, uint32_t length);
 
-  /* In any callback of an operator. */
+  /* In any callback of an operator, a source or a sink. */
 
   uint32_t (*input_count)(braid_context* context);
   uint32_t (*field_count)(braid_context* context, uint32_t port);
@@ -262,7 +416,7 @@ typedef struct braid_host {
   /* Points the error that `bind` is about to return at one argument. */
   void (*blame)(braid_context* context, const char* parameter);
 
-  /* In `push` and `advance`. */
+  /* In `push`, `advance`, `poll`, `write`, `flush` and `finish`. */
 
   /* Computes a predicate or an expression for a batch with the columns that the parameter sees. A
    * row on which it fails is reported as a row error, and is NULL. The result is good until the
@@ -280,6 +434,15 @@ typedef struct braid_host {
   /* In `save`. */
 
   braid_status (*write_state)(braid_context* context, const void* state, uint64_t bytes);
+
+  /* In a source. */
+
+  /* In `bind`: adds a TIMESTAMP field whose value is each row's start. Predicates on such a field
+   * are what bounds the state of a join. */
+  braid_status (*add_time_field)(braid_context* context, const char* name);
+  /* In `poll`: reports a row error. If no error stream or file takes it, a recorded source stops
+   * the query, and another logs it and goes on. */
+  braid_status (*reject_record)(braid_context* context, const braid_bad_record* record);
 } braid_host;
 
 /* ---- The plugin ---- */
@@ -293,6 +456,13 @@ typedef struct braid_plugin {
   const braid_operator* const* operators;
   uint32_t function_count;
   uint32_t operator_count;
+  const braid_aggregate* const* aggregates;
+  const braid_source* const* sources;
+  const braid_sink* const* sinks;
+  uint32_t aggregate_count;
+  uint32_t source_count;
+  uint32_t sink_count;
+  uint32_t reserved; /* Zero. */
 } braid_plugin;
 
 /* The one symbol that a plugin exports. It may be called more than once. */

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <braid/plugin/aggregate.hpp>
+#include <braid/plugin/endpoint.hpp>
 #include <braid/plugin/function.hpp>
 #include <braid/plugin/operator.hpp>
+#include <braid/plugin/per_key.hpp>
 #include <braid/plugin/rows.hpp>
 #include <deque>
 
@@ -25,10 +28,17 @@ class Plugin {
     table_ = {.size = sizeof(braid_plugin),
               .abi_version = BRAID_ABI_VERSION,
               .name = name,
-              .functions = function_list_.data(),
-              .operators = operator_list_.data(),
-              .function_count = static_cast<std::uint32_t>(function_list_.size()),
-              .operator_count = static_cast<std::uint32_t>(operator_list_.size())};
+              .functions = functions_.list.data(),
+              .operators = operators_.list.data(),
+              .function_count = functions_.count(),
+              .operator_count = operators_.count(),
+              .aggregates = aggregates_.list.data(),
+              .sources = sources_.list.data(),
+              .sinks = sinks_.list.data(),
+              .aggregate_count = aggregates_.count(),
+              .source_count = sources_.count(),
+              .sink_count = sinks_.count(),
+              .reserved = 0};
   }
   Plugin(const Plugin&) = delete;
   Plugin& operator=(const Plugin&) = delete;
@@ -38,7 +48,20 @@ class Plugin {
   template <auto kFunction>
   void add_function(const FunctionInfo& info) {
     using Loop = decltype(detail::loop_for<kFunction>(kFunction));
-    function_list_.push_back(&functions_.emplace_back(Loop::describe(info)));
+    functions_.add(Loop::describe(info));
+  }
+
+  /// `State` is the state of one group, and has these members, of which the first two are required:
+  ///
+  ///   void add(Operands...);            // of the types that `type_of` lists
+  ///   Result result() const;            // such a type or std::string, or an optional one for NULL
+  ///   void remove(Operands...);
+  ///   std::size_t bytes() const;        // what it holds on the heap
+  ///   void save(StateWriter&) const;    // not needed if it is trivially copyable
+  ///   void restore(StateReader&);
+  template <typename State>
+  void add_aggregate(const AggregateInfo& info) {
+    aggregates_.add(decltype(detail::groups_for<State>(&State::add))::describe(info));
   }
 
   /// `Operator` has these members, of which the first two are required:
@@ -52,47 +75,74 @@ class Plugin {
   ///   void restore(StateReader&);
   template <typename Operator>
   void add_operator(OperatorInfo info) {
-    OperatorEntry& entry = operators_.emplace_back();
-    entry.info = std::move(info);
-    entry.fill_table();
-    detail::connect<Operator>(entry.table);
-    operator_list_.push_back(&entry.table);
+    braid_operator& table = add_table(operators_, info);
+    table.min_inputs = info.min_inputs;
+    table.max_inputs = info.max_inputs;
+    detail::connect<Operator>(table);
+  }
+
+  /// `Source` is like an operator, but in place of `push` and `advance` it has:
+  ///
+  ///   void poll(Run, Poll&);
+  template <typename Source>
+  void add_source(EndpointInfo info) {
+    detail::connect<Source>(add_table(sources_, info));
+  }
+
+  /// `Sink` is like an operator that needs no `bind`, but in place of `push` and `advance` it has:
+  ///
+  ///   void write(Run, const Batch&);
+  ///   void flush(Run);                  // optional
+  ///   void finish(Run);                 // optional
+  template <typename Sink>
+  void add_sink(EndpointInfo info) {
+    detail::connect<Sink>(add_table(sinks_, info));
   }
 
   const braid_plugin& table() const { return table_; }
 
  private:
-  struct OperatorEntry {
-    OperatorInfo info;
-    std::deque<braid_parameter> parameters;
-    std::vector<const braid_parameter*> parameter_list;
-    braid_operator table{};
+  /// Tables that never move, and the list of pointers to them.
+  template <typename Table>
+  struct Tables {
+    std::deque<Table> tables;
+    std::vector<const Table*> list;
 
-    void fill_table() {
-      for (Parameter& parameter : info.parameters) {
-        parameter.choices.push_back(nullptr);
-        parameters.push_back({sizeof(braid_parameter), parameter.kind, parameter.name,
-                              parameter.help, parameter.required, parameter.port,
-                              parameter.choices.data()});
-        parameter_list.push_back(&parameters.back());
-      }
-      table.size = sizeof table;
-      table.traits = info.traits;
-      table.name = info.name;
-      table.help = info.help;
-      table.example = info.example;
-      table.min_inputs = info.min_inputs;
-      table.max_inputs = info.max_inputs;
-      table.parameters = parameter_list.data();
-      table.parameter_count = static_cast<std::uint32_t>(parameter_list.size());
-      table.state_version = info.state_version;
+    Table& add(const Table& table) {
+      list.push_back(&tables.emplace_back(table));
+      return tables.back();
     }
+    std::uint32_t count() const { return static_cast<std::uint32_t>(list.size()); }
   };
 
-  std::deque<braid_function> functions_;
-  std::vector<const braid_function*> function_list_;
-  std::deque<OperatorEntry> operators_;
-  std::vector<const braid_operator*> operator_list_;
+  template <typename Table, typename Info>
+  Table& add_table(Tables<Table>& kind, Info& info) {
+    Tables<braid_parameter>& parameters = parameters_.emplace_back();
+    for (Parameter& parameter : info.parameters) {
+      std::vector<const char*>& choices = choices_.emplace_back(std::move(parameter.choices));
+      choices.push_back(nullptr);
+      parameters.add({sizeof(braid_parameter), parameter.kind, parameter.name, parameter.help,
+                      parameter.required, parameter.port, choices.data()});
+    }
+    Table& table = kind.add({});
+    table.size = sizeof table;
+    table.traits = info.traits;
+    table.name = info.name;
+    table.help = info.help;
+    table.example = info.example;
+    table.parameters = parameters.list.data();
+    table.parameter_count = parameters.count();
+    table.state_version = info.state_version;
+    return table;
+  }
+
+  Tables<braid_function> functions_;
+  Tables<braid_aggregate> aggregates_;
+  Tables<braid_operator> operators_;
+  Tables<braid_source> sources_;
+  Tables<braid_sink> sinks_;
+  std::deque<Tables<braid_parameter>> parameters_;
+  std::deque<std::vector<const char*>> choices_;
   braid_plugin table_{};
 };
 

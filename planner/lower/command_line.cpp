@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/names.hpp"
+#include "core/plugin_binder.hpp"
 
 namespace braid::lower {
 namespace {
@@ -122,7 +123,7 @@ void CommandLine::check_all_taken() const {
 void redirect(Invocation& invocation, const std::string& uri) {
   if (invocation.descriptor->find_parameter("uri") == nullptr) {
     throw ScriptError(invocation.span, fmt::format("{} takes no URI, so it cannot use {}",
-                                                   invocation.descriptor->name, uri));
+                                                   label_of(*invocation.descriptor), uri));
   }
   invocation.arguments.set("uri", uri);
 }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/names.hpp"
+#include "core/plugin_binder.hpp"
 #include "planner/lower/values.hpp"
 
 namespace braid::lower {
@@ -68,7 +69,8 @@ bool is_housekeeping(std::string_view name) {
   known.reserve(descriptor.parameters.size() + 1);
   for (const Parameter& parameter : descriptor.parameters) known.push_back(parameter.name);
   known.emplace_back(kErrorsParameter);
-  throw ScriptError(name.span, fmt::format("{} has no parameter {}", descriptor.name, name.text),
+  throw ScriptError(name.span,
+                    fmt::format("{} has no parameter {}", label_of(descriptor), name.text),
                     suggest(name.text, known, "parameters"));
 }
 
@@ -84,7 +86,9 @@ Arguments::Content convert(const ast::Value& value, const Parameter& parameter,
   if (!inputs.empty()) binder.time_type = merged_timing(inputs).written_as;
   binder.has_history =
       descriptor.name == "STATEMAP" && parameter.kind == ParameterKind::Expressions;
-  return convert_value(value, parameter, binder);
+  Parameter shown = parameter;
+  if (label_of(descriptor) != descriptor.name) shown.name += " of " + label_of(descriptor);
+  return convert_value(value, shown, binder);
 }
 
 }  // namespace

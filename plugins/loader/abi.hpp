@@ -35,10 +35,40 @@ inline std::string text_or_empty(const char* text) {
   return text != nullptr ? text : "";
 }
 
+/// Runs a plugin's callback. Its error, or an exception that it wrongly lets out, is a Misuse.
+template <typename Callback>
+void call_plugin(const Callback& callback) {
+  braid_error error = nullptr;
+  try {
+    error = callback();
+  } catch (const std::exception& escaped) {
+    throw Misuse(std::string("it let an exception out: ") + escaped.what());
+  } catch (...) {
+    throw Misuse("it let an exception out");
+  }
+  if (error != nullptr) throw Misuse(error);
+}
+
 /// Throws unless scripts can spell the name.
 std::string checked_name(const char* name, std::string_view what);
 /// Throws unless it is a type that a plugin may declare.
 TypeId checked_type(std::uint32_t type);
+
+/// Throws unless a table has both of `save` and `restore`, or neither.
+template <typename Table>
+void check_saving(const Table& table) {
+  if ((table.save == nullptr) != (table.restore == nullptr))
+    throw Misuse("it needs both save and restore, or neither");
+}
+
+/// Owns what a plugin's `create` made.
+struct Destroyer {
+  void (*destroy)(void*);
+
+  void operator()(void* instance) const {
+    if (destroy != nullptr) destroy(instance);
+  }
+};
 
 braid_column view_of(const Column& column, bool is_constant = false);
 

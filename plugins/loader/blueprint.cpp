@@ -1,8 +1,10 @@
-// A plugin's operator before the run: its parameters, its output fields and its demands.
+// A plugin's operator, source or sink before the run: its parameters, its output fields and its
+// demands.
 
 #include <fmt/core.h>
 
 #include "core/names.hpp"
+#include "core/plugin_binder.hpp"
 #include "plugins/loader/descriptors.hpp"
 #include "plugins/loader/instance.hpp"
 
@@ -27,7 +29,12 @@ Parameter checked_parameter(const braid_parameter& table, std::uint32_t inputs) 
     throw Misuse(fmt::format("the parameter {} has no known kind", parameter.name));
   }
   parameter.kind = kParameterKinds[table.kind - 1];
-  if (table.port < BRAID_ALL_PORTS || std::int64_t{table.port} >= inputs) {
+  const bool reads_columns = parameter.kind == ParameterKind::Predicate ||
+                             parameter.kind == ParameterKind::Expression ||
+                             parameter.kind == ParameterKind::Columns;
+  if (inputs == 0 && !reads_columns) {
+    parameter.port = Parameter::kAllPorts;
+  } else if (inputs == 0 || table.port < BRAID_ALL_PORTS || std::int64_t{table.port} >= inputs) {
     throw Misuse(fmt::format("the parameter {} reads input {}, which may be missing",
                              parameter.name, table.port));
   }
@@ -41,33 +48,77 @@ Parameter checked_parameter(const braid_parameter& table, std::uint32_t inputs) 
   return parameter;
 }
 
-OperatorType checked_operator(const braid_operator& table, std::string label) {
+void check_operator(OperatorType& type) {
+  braid_operator& table = type.table;
   if (table.bind == nullptr || table.push == nullptr) throw Misuse("it needs both bind and push");
-  if ((table.save == nullptr) != (table.restore == nullptr))
-    throw Misuse("it needs both save and restore, or neither");
   if (table.min_inputs == 0 || table.max_inputs < table.min_inputs) {
     throw Misuse("min_inputs must be at least 1, and max_inputs no less");
   }
+  if (table.max_inputs > 1 && type.has(BRAID_OPERATOR_STATELESS | BRAID_OPERATOR_PASSES_COLUMNS))
+    throw Misuse("an operator that is stateless or passes columns has one input");
+  if (type.has(BRAID_OPERATOR_STATELESS)) table.traits |= BRAID_OPERATOR_KEEPS_INTERVALS;
+}
+
+/// Also adds the parameters that braid gives every source and sink.
+void check_kind(OperatorType& type) {
+  if (type.role == Role::Source) {
+    if (type.source.bind == nullptr || type.source.poll == nullptr)
+      throw Misuse("it needs both bind and poll");
+    type.parameters = {
+        {"source", ParameterKind::Text, "The name of the stream, which qualifies its columns."},
+        {"table", ParameterKind::Boolean, "Read it to its end first, as a table."}};
+  } else if (type.role == Role::Sink) {
+    if (type.sink.write == nullptr) throw Misuse("it has no write");
+    type.parameters = {{"sink", ParameterKind::Text, "The name of the result."}};
+  } else {
+    check_operator(type);
+  }
+}
+
+/// Puts the plugin's own parameters first.
+void check_parameters(OperatorType& type) {
+  const braid_operator& table = type.table;
   if (table.parameter_count > 0 && table.parameters == nullptr)
     throw Misuse("its parameters are a null pointer");
-  OperatorType type{table, std::move(label), {}};
-  if (type.has(BRAID_OPERATOR_STATELESS)) {
-    if (table.max_inputs > 1) throw Misuse("a stateless operator has one input");
-    type.table.traits |= BRAID_OPERATOR_KEEPS_INTERVALS;
-  }
+  const auto given_by_braid = std::ssize(type.parameters);
   for (const braid_parameter* theirs : std::span(table.parameters, table.parameter_count)) {
     Parameter parameter = checked_parameter(read_struct(theirs, "a parameter"), table.min_inputs);
     for (const Parameter& earlier : type.parameters) {
       if (same_name(earlier.name, parameter.name))
         throw Misuse("it has two parameters called " + parameter.name);
     }
-    type.parameters.push_back(std::move(parameter));
+    if (type.role != Role::Other && same_name(parameter.name, "uri") &&
+        parameter.kind != ParameterKind::Text) {
+      throw Misuse("its parameter uri must be text");
+    }
+    type.parameters.insert(type.parameters.end() - given_by_braid, std::move(parameter));
   }
-  return type;
+}
+
+/// The members that a source or a sink has in common with an operator.
+template <typename Table>
+braid_operator common_members(const Table& table, std::uint32_t inputs, std::uint32_t traits) {
+  return {.traits = traits,
+          .name = table.name,
+          .help = table.help,
+          .example = table.example,
+          .min_inputs = inputs,
+          .max_inputs = inputs,
+          .parameters = table.parameters,
+          .parameter_count = table.parameter_count,
+          .state_version = table.state_version,
+          .data = table.data,
+          .bind = table.bind,
+          .create = table.create,
+          .destroy = table.destroy,
+          .measure = table.measure,
+          .save = table.save,
+          .restore = table.restore};
 }
 
 Timing output_timing(const Binding& binding) {
-  Timing timing = merged_timing(binding.inputs);
+  Timing timing = binding.timing();
+  if (binding.inputs.empty()) return timing;
   const bool keeps_intervals = binding.type->has(BRAID_OPERATOR_KEEPS_INTERVALS);
   const bool keeps_ends = keeps_intervals && !binding.type->has(BRAID_OPERATOR_IGNORES_ENDS);
   const Timing& first = binding.inputs[0].timing;
@@ -77,32 +128,53 @@ Timing output_timing(const Binding& binding) {
   return timing;
 }
 
+/// A field of an output that is a column of input 0.
+struct KeptField {
+  std::size_t output;
+  std::size_t field;
+  std::size_t column;
+};
+
 /// What `bind` declares.
 struct Declarations final : braid_context {
   using braid_context::braid_context;
 
   void add_field(std::uint32_t output, const Field& field) override {
+    const Role role = binding.type->role;
+    if (role == Role::Sink) throw Misuse("a sink has no output");
+    if (role == Role::Source && output > 0) throw Misuse("a source has one output");
     if (output >= kMaxOutputs)
       throw Misuse(fmt::format("it has more than {} outputs", kMaxOutputs));
     if (output >= outputs.size()) outputs.resize(output + 1, {{}, output_timing(binding)});
-    outputs[output].fields.push_back(field);
+    Field& added = outputs[output].fields.emplace_back(field);
+    if (role != Role::Source) return;
+    added.qualifier = binding.arguments.get<std::string>("source");
+    if (outputs[0].timing.clock == Clock::Table) added.offset = {};
+  }
+  void note_kept(std::uint32_t output, std::uint32_t column) override {
+    kept.push_back({output, outputs[output].size() - 1, column});
   }
   void describe(const Detail& detail) override { details.push_back(detail); }
   void blame(const Parameter& parameter) override { blamed = parameter.name; }
 
   std::vector<Schema> outputs;
   std::vector<Detail> details;
+  std::vector<KeptField> kept;
   std::string blamed;
 };
 
 class PluginBlueprint final : public Blueprint {
  public:
-  PluginBlueprint(Binding binding, std::vector<Schema> schemas, std::vector<Detail> details)
-      : Blueprint(std::move(schemas)), binding_(std::move(binding)), details_(std::move(details)) {}
+  explicit PluginBlueprint(Declarations& declared)
+      : Blueprint(std::move(declared.outputs)),
+        binding_(declared.binding),
+        details_(std::move(declared.details)),
+        kept_(std::move(declared.kept)) {}
 
   Demand demand_on(std::size_t port, std::span<const Demand> readers) const override {
-    Demand demand{.columns = ColumnSet(binding_.inputs[port].size(), true),
-                  .order = Order::Exact,
+    if (binding_.inputs.empty()) return {};
+    Demand demand{.columns = columns_read(port, readers),
+                  .order = binding_.type->role == Role::Sink ? Order::Any : Order::Exact,
                   .ends = needs_sealed_ends(port)};
     if (!binding_.type->has(BRAID_OPERATOR_STATELESS)) return demand;
     demand.order = Order::Any;
@@ -122,16 +194,36 @@ class PluginBlueprint final : public Blueprint {
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {
+    if (binding_.type->role == Role::Source) return create_source(binding_, outputs(), context);
+    if (binding_.type->role == Role::Sink) return create_sink(binding_, outputs(), context);
     return std::make_unique<Instance>(binding_, outputs(), context);
   }
 
  private:
+  ColumnSet columns_read(std::size_t port, std::span<const Demand> readers) const {
+    const bool passes = binding_.type->has(BRAID_OPERATOR_PASSES_COLUMNS);
+    ColumnSet columns(binding_.inputs[port].size(), !passes);
+    if (!passes) return columns;
+    for (const KeptField& kept : kept_) {
+      if (readers[kept.output].columns[kept.field]) columns[kept.column] = true;
+    }
+    for (const Arguments::Entry& argument : binding_.arguments.entries()) {
+      if (const auto* expr = std::get_if<ExprPtr>(&argument.content)) {
+        collect_columns(**expr, columns);
+      } else if (const auto* named = std::get_if<std::vector<std::size_t>>(&argument.content)) {
+        for (const std::size_t column : *named) columns[column] = true;
+      }
+    }
+    return columns;
+  }
+
   Binding binding_;
   std::vector<Detail> details_;
+  std::vector<KeptField> kept_;
 };
 
 void refuse_durations_without_time(const OperatorType& type, const OperatorCall& call) {
-  if (merged_timing(call.inputs).clock != Clock::RowNumber) return;
+  if (call.inputs.empty() || merged_timing(call.inputs).clock != Clock::RowNumber) return;
   for (const Parameter& parameter : type.parameters) {
     if (parameter.kind != ParameterKind::Duration || !call.arguments.has(parameter.name)) continue;
     throw ScriptError(call.span_of(parameter.name),
@@ -143,46 +235,69 @@ void refuse_durations_without_time(const OperatorType& type, const OperatorCall&
 BlueprintPtr bind_operator(const std::shared_ptr<const OperatorType>& type,
                            const std::string& plugin, const OperatorCall& call) {
   refuse_durations_without_time(*type, call);
-  Binding binding{type, call.arguments, {call.inputs.begin(), call.inputs.end()}, call.span};
+  const Binding binding{type, call.arguments, {call.inputs.begin(), call.inputs.end()}, call.span};
   Declarations declared(binding);
   declared.details.push_back({"plugin", plugin});
   try {
-    declared.bridge.finish(type->table.bind(type->table.data, &declared));
-    if (declared.outputs.empty() || std::ranges::any_of(declared.outputs, [](const Schema& output) {
-          return output.size() == 0;
-        })) {
+    if (type->table.bind != nullptr)
+      declared.bridge.call([&] { return type->table.bind(type->table.data, &declared); });
+    const auto is_empty = [](const Schema& output) { return output.size() == 0; };
+    if ((declared.outputs.empty() && type->role != Role::Sink) ||
+        std::ranges::any_of(declared.outputs, is_empty)) {
       throw Misuse("it declares an output with no fields");
     }
   } catch (const Misuse& misuse) {
     throw ScriptError(call.span_of(declared.blamed),
                       fmt::format("{}: {}", type->label, misuse.what()));
   }
-  return std::make_shared<PluginBlueprint>(std::move(binding), std::move(declared.outputs),
-                                           std::move(declared.details));
+  return std::make_shared<PluginBlueprint>(declared);
+}
+
+/// `kind` is "operator", "source" or "sink".
+OperatorDescriptor describe(OperatorType read, std::string_view kind, const std::string& plugin) {
+  const std::string name = upper_case(checked_name(read.table.name, fmt::format("one {}", kind)));
+  read.label = fmt::format("{} (plugin {})", name, plugin);
+  try {
+    check_kind(read);
+    check_saving(read.table);
+    check_parameters(read);
+  } catch (const Misuse& misuse) {
+    throw Misuse(fmt::format("{} {}: {}", kind, name, misuse.what()));
+  }
+  const auto type = std::make_shared<const OperatorType>(std::move(read));
+  const braid_operator& table = type->table;
+  const auto bind = [type, plugin](const OperatorCall& call) {
+    return bind_operator(type, plugin, call);
+  };
+  return {.name = name,
+          .help = text_or_empty(table.help),
+          .example = text_or_empty(table.example),
+          .min_inputs = table.min_inputs,
+          .max_inputs =
+              table.max_inputs == UINT32_MAX ? OperatorDescriptor::kAnyNumber : table.max_inputs,
+          .parameters = type->parameters,
+          .role = type->role,
+          .bind = PluginBinder{type->label, bind}};
 }
 
 }  // namespace
 
 OperatorDescriptor describe_operator(const braid_operator* table, const std::string& plugin) {
-  const braid_operator known = read_struct(table, "an operator");
-  const std::string name = upper_case(checked_name(known.name, "an operator"));
-  std::shared_ptr<const OperatorType> type;
-  try {
-    type = std::make_shared<const OperatorType>(
-        checked_operator(known, fmt::format("{} (plugin {})", name, plugin)));
-  } catch (const Misuse& misuse) {
-    throw Misuse(fmt::format("operator {}: {}", name, misuse.what()));
-  }
-  return {.name = name,
-          .help = text_or_empty(known.help),
-          .example = text_or_empty(known.example),
-          .min_inputs = known.min_inputs,
-          .max_inputs =
-              known.max_inputs == UINT32_MAX ? OperatorDescriptor::kAnyNumber : known.max_inputs,
-          .parameters = type->parameters,
-          .bind = [type, plugin](const OperatorCall& call) {
-            return bind_operator(type, plugin, call);
-          }};
+  return describe({.table = read_struct(table, "an operator")}, "operator", plugin);
+}
+
+OperatorDescriptor describe_source(const braid_source* table, const std::string& plugin) {
+  const braid_source source = read_struct(table, "a source");
+  return describe({.table = common_members(source, 0, 0), .role = Role::Source, .source = source},
+                  "source", plugin);
+}
+
+OperatorDescriptor describe_sink(const braid_sink* table, const std::string& plugin) {
+  const braid_sink sink = read_struct(table, "a sink");
+  const std::uint32_t traits =
+      (sink.traits & BRAID_SINK_IGNORES_ENDS) != 0 ? BRAID_OPERATOR_IGNORES_ENDS : 0;
+  return describe({.table = common_members(sink, 1, traits), .role = Role::Sink, .sink = sink},
+                  "sink", plugin);
 }
 
 }  // namespace braid::plugins

@@ -1,139 +1,178 @@
+// A plugin's scalar functions and aggregates before the run, and the call of a scalar function.
+
 #include <fmt/core.h>
 
+#include "core/expr/build.hpp"
 #include "core/expr/convert.hpp"
 #include "core/names.hpp"
+#include "plugins/loader/accumulator.hpp"
 #include "plugins/loader/descriptors.hpp"
 #include "plugins/loader/host.hpp"
 
 namespace braid::plugins {
 namespace {
 
-struct Overload {
-  braid_function table;
+struct Signature {
   std::vector<TypeId> operands;
   TypeId result;
-
-  bool has(std::uint32_t trait) const { return (table.traits & trait) != 0; }
 };
 
+/// The functions or the aggregates that share a name.
 struct Family {
   std::string name;
   std::string signature;
   std::string label;
-  std::vector<Overload> overloads{};
+  std::vector<Signature> overloads{};
 };
 
-Overload checked_overload(const braid_function& table) {
+template <typename Table>
+struct FamilyOf : Family {
+  std::vector<Table> tables{};  ///< One for each overload.
+};
+
+void check_callbacks(const braid_function& table) {
   if (table.evaluate == nullptr) throw Misuse("it has no evaluate");
-  if (table.operand_count > 0 && table.operand_types == nullptr)
-    throw Misuse("it has no operand types");
-  Overload overload{table, {}, checked_type(table.result_type)};
-  for (std::uint32_t i = 0; i < table.operand_count; ++i) {
-    overload.operands.push_back(checked_type(table.operand_types[i]));
-  }
-  return overload;
+}
+
+void check_callbacks(const braid_aggregate& table) {
+  if (table.update == nullptr) throw Misuse("it has no update");
+  check_saving(table);
 }
 
 /// `NAME(DOUBLE, STRING)`.
-std::string typed_signature(const std::string& name, const Overload& overload) {
+std::string typed_signature(const std::string& name, const Signature& overload) {
   std::string types;
   for (const TypeId type : overload.operands)
     types += fmt::format("{}{}", types.empty() ? "" : ", ", type_name(type));
   return fmt::format("{}({})", name, types);
 }
 
-/// Of those with the right number of operands, the first whose types fit best.
-const Overload& choose(const Family& family, const FunctionCall& call) {
-  const Overload* best = nullptr;
-  std::size_t best_score = 0;
-  for (const Overload& overload : family.overloads) {
-    if (overload.operands.size() != call.operands.size()) continue;
-    std::size_t score = 1;
-    for (std::size_t i = 0; i < call.operands.size(); ++i) {
-      const TypeId given = call.operands[i]->type.id;
-      if (given == overload.operands[i]) score += 2;
-      if (given == TypeId::BigInt && overload.operands[i] == TypeId::Double) score += 1;
-    }
-    if (score > best_score) best = &overload;
-    best_score = std::max(best_score, score);
+void add_overload(Family& family, const std::uint32_t* types, std::uint32_t count,
+                  std::uint32_t result) {
+  if (count > 0 && types == nullptr) throw Misuse("it has no operand types");
+  Signature overload{{}, checked_type(result)};
+  for (const std::uint32_t type : std::span(types, count))
+    overload.operands.push_back(checked_type(type));
+  for (const Signature& earlier : family.overloads) {
+    if (earlier.operands == overload.operands)
+      throw Misuse("it is defined twice for the same operands");
   }
-  if (best != nullptr) return *best;
-  throw ScriptError(call.span,
-                    fmt::format("{} does not take {} argument{}", family.name, call.operands.size(),
-                                call.operands.size() == 1 ? "" : "s"),
-                    "write " + family.signature);
+  if (family.signature.empty()) family.signature = typed_signature(family.name, overload);
+  family.overloads.push_back(std::move(overload));
 }
 
-Column run(const Overload& overload, const std::string& label, Invocation& invocation) {
+/// `kind` is "function" or "aggregate".
+template <typename Table>
+std::vector<std::shared_ptr<FamilyOf<Table>>> collect(std::span<const Table* const> tables,
+                                                      std::string_view kind,
+                                                      const std::string& plugin) {
+  std::vector<std::shared_ptr<FamilyOf<Table>>> families;
+  const std::string what = fmt::format("one {}", kind);
+  for (const Table* theirs : tables) {
+    const Table table = read_struct(theirs, what);
+    const std::string name = upper_case(checked_name(table.name, what));
+    auto known = std::ranges::find_if(families, [&](const auto& one) { return one->name == name; });
+    if (known == families.end()) {
+      const FamilyOf<Table> first{
+          {name, text_or_empty(table.signature), fmt::format("{} (plugin {})", name, plugin)}};
+      known = families.insert(known, std::make_shared<FamilyOf<Table>>(first));
+    }
+    try {
+      check_callbacks(table);
+      add_overload(**known, table.operand_types, table.operand_count, table.result_type);
+    } catch (const Misuse& misuse) {
+      throw Misuse(fmt::format("{} {}: {}", kind, name, misuse.what()));
+    }
+    (*known)->tables.push_back(table);
+  }
+  return families;
+}
+
+/// Of the overloads with the right number of operands, the first whose types fit best. The operands
+/// are converted to those types.
+std::size_t choose(const Family& family, std::vector<ExprPtr>& operands, const Span& span) {
+  std::size_t best = 0;
+  std::size_t best_score = 0;
+  for (std::size_t overload = 0; overload < family.overloads.size(); ++overload) {
+    const std::vector<TypeId>& wanted = family.overloads[overload].operands;
+    if (wanted.size() != operands.size()) continue;
+    std::size_t score = 1;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      const TypeId given = operands[i]->type.id;
+      if (given == wanted[i]) score += 2;
+      if (given == TypeId::BigInt && wanted[i] == TypeId::Double) score += 1;
+    }
+    if (score > best_score) best = overload;
+    best_score = std::max(best_score, score);
+  }
+  if (best_score == 0) {
+    throw ScriptError(span,
+                      fmt::format("{} does not take {} argument{}", family.label, operands.size(),
+                                  operands.size() == 1 ? "" : "s"),
+                      "write " + family.signature);
+  }
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    operands[i] = expect_type(operands[i], family.overloads[best].operands[i], family.label);
+  }
+  return best;
+}
+
+Column run(const braid_function& table, const std::string& label, Invocation& invocation) {
   std::vector<braid_column> operands;
   for (const Operand& operand : invocation.operands())
     operands.push_back(view_of(operand.column, operand.constant));
   Column result = invocation.make_result();
   // A plugin may leave out a row that fails or is NULL, and braid reads under NULLs.
-  if (overload.result == TypeId::String)
+  if (result.type() == TypeId::String)
     std::fill_n(result.values<StringRef>(), result.size(), StringRef());
-  if (overload.result == TypeId::Boolean)
+  if (result.type() == TypeId::Boolean)
     std::fill_n(result.values<std::uint8_t>(), result.size(), 0);
-  braid_call call{invocation, result, !overload.has(BRAID_FUNCTION_NEVER_FAILS)};
-  try {
-    call.bridge.finish(overload.table.evaluate(overload.table.data, &call, operands.data(),
-                                               invocation.rows(), result.values<void>()));
-  } catch (const Misuse& misuse) {
-    throw RunError(fmt::format("{} failed: {}", label, misuse.what()));
-  }
+  braid_call call{&invocation, result, (table.traits & BRAID_FUNCTION_NEVER_FAILS) == 0};
+  call.bridge.run(label, [&] {
+    return table.evaluate(table.data, &call, operands.data(), invocation.rows(),
+                          result.values<void>());
+  });
   return result;
 }
 
-ExprPtr bind_call(const std::shared_ptr<const Family>& family, const FunctionCall& call) {
-  const Overload& overload = choose(*family, call);
-  std::vector<ExprPtr> operands;
-  for (std::size_t i = 0; i < call.operands.size(); ++i) {
-    operands.push_back(expect_type(call.operands[i], overload.operands[i], family->name));
-  }
-  Kernel kernel{
-      .run = [family, &overload](
-                 Invocation& invocation) { return run(overload, family->label, invocation); },
-      .can_fail = !overload.has(BRAID_FUNCTION_NEVER_FAILS),
-      .propagates_nulls = !overload.has(BRAID_FUNCTION_SEES_NULLS),
-      .is_pure = overload.has(BRAID_FUNCTION_PURE)};
-  return make_call(family->name, overload.result, std::move(operands), std::move(kernel),
-                   call.span);
+ExprPtr bind_call(const std::shared_ptr<FamilyOf<braid_function>>& family,
+                  const FunctionCall& call) {
+  std::vector<ExprPtr> operands = call.operands;
+  const std::size_t chosen = choose(*family, operands, call.span);
+  const std::uint32_t traits = family->tables[chosen].traits;
+  Kernel kernel{.run =
+                    [family, chosen](Invocation& invocation) {
+                      return run(family->tables[chosen], family->label, invocation);
+                    },
+                .can_fail = (traits & BRAID_FUNCTION_NEVER_FAILS) == 0,
+                .propagates_nulls = (traits & BRAID_FUNCTION_SEES_NULLS) == 0,
+                .is_pure = (traits & BRAID_FUNCTION_PURE) != 0};
+  return make_call(family->name, family->overloads[chosen].result, std::move(operands),
+                   std::move(kernel), call.span);
 }
 
-void add_overload(Family& family, const braid_function& table) {
-  try {
-    Overload overload = checked_overload(table);
-    for (const Overload& earlier : family.overloads) {
-      if (earlier.operands == overload.operands)
-        throw Misuse("it is defined twice for the same operands");
-    }
-    if (family.signature.empty()) family.signature = typed_signature(family.name, overload);
-    family.overloads.push_back(std::move(overload));
-  } catch (const Misuse& misuse) {
-    throw Misuse(fmt::format("function {}: {}", family.name, misuse.what()));
-  }
+AggregateFunctionPtr bind_aggregate(const FamilyOf<braid_aggregate>& family,
+                                    const AggregateCall& call) {
+  auto function = std::make_shared<AggregateFunction>();
+  function->operands = call.operands;
+  const std::size_t chosen = choose(family, function->operands, call.function.span);
+  const AggregateUse use{family.tables[chosen], family.overloads[chosen].operands, family.label,
+                         call.function.span};
+  function->type = family.overloads[chosen].result;
+  if (call.filter) function->filter = as_predicate(call.filter);
+  function->distinct = call.distinct;
+  function->needs_exact_order = (use.table.traits & BRAID_AGGREGATE_ANY_ORDER) == 0;
+  function->create = [use](Retention retention) { return create_accumulator(use, retention); };
+  return function;
 }
 
 }  // namespace
 
 std::vector<FunctionDescriptor> describe_functions(std::span<const braid_function* const> tables,
                                                    const std::string& plugin) {
-  std::vector<Family> families;
-  for (const braid_function* theirs : tables) {
-    const braid_function table = read_struct(theirs, "a function");
-    const std::string name = upper_case(checked_name(table.name, "a function"));
-    auto family = std::ranges::find(families, name, &Family::name);
-    if (family == families.end()) {
-      family = families.insert(family, {name, text_or_empty(table.signature),
-                                        fmt::format("{} (plugin {})", name, plugin)});
-    }
-    add_overload(*family, table);
-  }
-
   std::vector<FunctionDescriptor> descriptors;
-  for (Family& collected : families) {
-    const auto family = std::make_shared<const Family>(std::move(collected));
-    const braid_function& first = family->overloads.front().table;
+  for (const auto& family : collect(tables, "function", plugin)) {
+    const braid_function& first = family->tables.front();
     descriptors.push_back(
         {.name = family->name,
          .kind = first.kind != nullptr ? first.kind : plugin,
@@ -141,6 +180,23 @@ std::vector<FunctionDescriptor> describe_functions(std::span<const braid_functio
          .help = text_or_empty(first.help),
          .example = text_or_empty(first.example),
          .bind = [family](const FunctionCall& call) { return bind_call(family, call); }});
+  }
+  return descriptors;
+}
+
+std::vector<FunctionDescriptor> describe_aggregates(std::span<const braid_aggregate* const> tables,
+                                                    const std::string& plugin) {
+  std::vector<FunctionDescriptor> descriptors;
+  for (const auto& family : collect(tables, "aggregate", plugin)) {
+    const braid_aggregate& first = family->tables.front();
+    descriptors.push_back({.name = family->name,
+                           .kind = "aggregates",
+                           .signature = family->signature,
+                           .help = text_or_empty(first.help),
+                           .example = text_or_empty(first.example),
+                           .bind_aggregate = [family](const AggregateCall& call) {
+                             return bind_aggregate(*family, call);
+                           }});
   }
   return descriptors;
 }

@@ -14,8 +14,8 @@ namespace {
 }
 
 void check_row(const braid_call& call, std::uint64_t row) {
-  if (row < call.invocation.rows()) return;
-  throw Misuse(fmt::format("it named row {} of {}", row, call.invocation.rows()));
+  if (row < call.result.size()) return;
+  throw Misuse(fmt::format("it named row {} of {}", row, call.result.size()));
 }
 
 /// Fills in as much of a value as the plugin knows of.
@@ -50,9 +50,8 @@ std::optional<braid_value> value_of(const Binding& binding, const Parameter& par
     case ParameterKind::Number:
       return braid_value{.type = BRAID_TYPE_DOUBLE, .number = arguments.get<double>(name)};
     case ParameterKind::Duration:
-      return braid_value{
-          .type = BRAID_TYPE_INTERVAL,
-          .integer = arguments.get<Duration>(name).length(merged_timing(binding.inputs).tick())};
+      return braid_value{.type = BRAID_TYPE_INTERVAL,
+                         .integer = arguments.get<Duration>(name).length(binding.timing().tick())};
     case ParameterKind::Predicate:
     case ParameterKind::Expression:
       return braid_value{.type = static_cast<std::uint32_t>(arguments.get<ExprPtr>(name)->type.id)};
@@ -67,8 +66,9 @@ std::optional<braid_value> value_of(const Binding& binding, const Parameter& par
 void fail_row(braid_call* call, std::uint64_t row, const char* problem, const char* remedy) {
   call->bridge.guard([&] {
     check_row(*call, row);
+    if (call->invocation == nullptr) throw Misuse(text_or_empty(problem));
     if (!call->may_fail) throw Misuse("it promised never to fail, but: " + text_or_empty(problem));
-    call->invocation.fail(row, text_or_empty(problem), text_or_empty(remedy));
+    call->invocation->fail(row, text_or_empty(problem), text_or_empty(remedy));
   });
 }
 
@@ -134,6 +134,7 @@ braid_status keep_field(braid_context* context, std::uint32_t output, std::uint3
     const bool is_unchanged =
         port == 0 && context->binding.type->has(BRAID_OPERATOR_KEEPS_INTERVALS);
     context->add_field(output, is_unchanged ? kept : Field{kept.name, kept.type, kept.qualifier});
+    if (port == 0) context->note_kept(output, column);
   });
 }
 
@@ -178,6 +179,28 @@ braid_status write_state(braid_context* context, const void* state, std::uint64_
   });
 }
 
+braid_status add_time_field(braid_context* context, const char* name) {
+  return context->bridge.guard([&] {
+    if (context->binding.type->role != Role::Source) refuse_phase("add_time_field", "a source");
+    if (text_or_empty(name).empty()) throw Misuse("a field has no name");
+    context->add_field(0, {.name = name, .type = TypeId::Timestamp, .offset = {0, 0}});
+  });
+}
+
+braid_status reject_record(braid_context* context, const braid_bad_record* theirs) {
+  constexpr RowFault kFaults[] = {RowFault::BadRow, RowFault::BadValue, RowFault::LateRow};
+  return context->bridge.guard([&] {
+    const braid_bad_record record = read_struct(theirs, "a bad record");
+    if (record.fault == 0 || record.fault > std::size(kFaults))
+      throw Misuse(fmt::format("{} is not the code of a fault", record.fault));
+    if (record.data == nullptr && record.data_bytes > 0)
+      throw Misuse("the data of a bad record is a null pointer");
+    context->reject_record({kFaults[record.fault - 1], text_or_empty(record.message),
+                            text_or_empty(record.origin), record.line,
+                            std::string(std::string_view(record.data, record.data_bytes))});
+  });
+}
+
 }  // namespace
 
 const braid_host& host() {
@@ -200,13 +223,18 @@ const braid_host& host() {
       .reject = reject,
       .warn = warn,
       .write_state = write_state,
+      .add_time_field = add_time_field,
+      .reject_record = reject_record,
   };
   return kTable;
 }
 
-void Bridge::finish(braid_error error) {
-  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
-  if (error != nullptr) throw Misuse(error);
+Timing Binding::timing() const {
+  if (!inputs.empty()) return merged_timing(inputs);
+  const bool is_table = arguments.get<bool>("table");
+  return {.clock = is_table ? Clock::Table : Clock::Time,
+          .has_ends = !is_table && (type->source.traits & BRAID_SOURCE_HAS_ENDS) != 0,
+          .live = type->is_live()};
 }
 
 const Schema& Binding::input(std::uint32_t port) const {
@@ -254,15 +282,19 @@ braid_column braid_context::evaluate(const braid::Parameter& /*parameter*/,
 
 void braid_context::emit(std::uint32_t /*output*/, const braid_batch& /*batch*/,
                          const braid::Positions* /*selection*/) {
-  refuse_phase("emit", "push and advance");
+  refuse_phase("emit", "push, advance and poll");
 }
 
 void braid_context::reject(braid::Time /*start*/, const std::string& /*message*/) {
-  refuse_phase("reject", "push and advance");
+  refuse_phase("reject", "push, advance and poll");
+}
+
+void braid_context::reject_record(braid::RowError /*error*/) {
+  refuse_phase("reject_record", "poll");
 }
 
 void braid_context::warn(const std::string& /*message*/) {
-  refuse_phase("warn", "push and advance");
+  refuse_phase("warn", "the callbacks of a running query");
 }
 
 void braid_context::write_state(std::string_view /*bytes*/) {

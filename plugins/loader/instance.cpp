@@ -10,32 +10,86 @@ namespace {
 
 constexpr std::uint64_t kMaxBatchRows = std::uint64_t{1} << 31;
 
-/// What a plugin's `save` writes to.
-struct Saving final : braid_context {
-  using braid_context::braid_context;
+class PluginSource final : public Source {
+ public:
+  PluginSource(const Binding& use, const std::vector<Schema>& outputs, Context& context)
+      : table_(use.type->source),
+        is_table_(outputs[0].timing.clock == Clock::Table),
+        context_(context),
+        instance_(use, outputs, context) {}
 
-  void write_state(std::string_view bytes) override { state += bytes; }
+  std::optional<Wait> read() override {
+    braid_poll poll{sizeof(braid_poll), -1, kForever, instance_.raise_progress(kBeforeTime + 1),
+                    context_.batch_rows()};
+    instance_.run([&](void* self, braid_context* use) { return table_.poll(self, use, &poll); });
+    const Time progress = instance_.raise_progress(poll.progress);
+    if (!is_table_ || progress == kForever) context_.advance(progress);
+    if (progress == kForever || (poll.descriptor < 0 && poll.timeout == kForever)) return {};
+    return Wait{poll.descriptor, std::max<Time>(poll.timeout, 0)};
+  }
 
-  std::string state;
+  StateSize state() const override { return instance_.state(); }
+  void save(StateWriter& out) const override { instance_.save(out); }
+  void restore(StateReader& in) override { instance_.restore(in); }
+
+ private:
+  const braid_source& table_;
+  bool is_table_;
+  Context& context_;
+  Instance instance_;
+};
+
+class PluginSink final : public Operator {
+ public:
+  PluginSink(const Binding& use, const std::vector<Schema>& outputs, Context& context)
+      : table_(use.type->sink), context_(context), instance_(use, outputs, context) {}
+
+  void push(std::size_t port, const Batch& batch) override {
+    needs_flush_ = false;
+    instance_.push(port, batch);
+    needs_flush_ = true;
+  }
+
+  void advance(std::size_t /*port*/, Time time) override {
+    if (time == kForever) {
+      flush();
+      if (table_.finish != nullptr) instance_.run(table_.finish);
+    }
+    context_.advance(time);
+  }
+
+  void flush() override { deliver_buffered(); }
+  StateSize state() const override { return instance_.state(); }
+
+  /// The rows before a saved position will not be written again.
+  void save(StateWriter& out) const override {
+    deliver_buffered();
+    instance_.save(out);
+  }
+  void restore(StateReader& in) override { instance_.restore(in); }
+
+ private:
+  void deliver_buffered() const {
+    if (std::exchange(needs_flush_, false) && table_.flush != nullptr) instance_.run(table_.flush);
+  }
+
+  const braid_sink& table_;
+  Context& context_;
+  mutable Instance instance_;
+  /// Rows were written since the last flush, and the sink has not failed.
+  mutable bool needs_flush_ = false;
 };
 
 }  // namespace
 
-template <typename Callback>
-void Instance::run(const Callback& callback) {
-  is_running_ = true;
-  const braid_error error = callback();
-  is_running_ = false;
-  lent_.assign(binding.type->parameters.size(), Column());
-  finish(bridge, error);
+std::unique_ptr<Operator> create_source(const Binding& use, const std::vector<Schema>& outputs,
+                                        Context& context) {
+  return std::make_unique<PluginSource>(use, outputs, context);
 }
 
-void Instance::finish(Bridge& used, braid_error error) const {
-  try {
-    used.finish(error);
-  } catch (const Misuse& misuse) {
-    throw RunError(fmt::format("{} failed: {}", binding.type->label, misuse.what()));
-  }
+std::unique_ptr<Operator> create_sink(const Binding& use, const std::vector<Schema>& outputs,
+                                      Context& context) {
+  return std::make_unique<PluginSink>(use, outputs, context);
 }
 
 Instance::Instance(const Binding& use, const std::vector<Schema>& outputs, Context& context)
@@ -49,10 +103,12 @@ Instance::Instance(const Binding& use, const std::vector<Schema>& outputs, Conte
       lent_(use.type->parameters.size()),
       instance_(nullptr, {table_.destroy}) {
   if (table_.create == nullptr) return;
-  void* created = nullptr;
-  const braid_error error = table_.create(table_.data, this, &created);
-  if (error == nullptr) instance_.reset(created);
-  finish(bridge, error);
+  bridge.run(use.type->label, [&] {
+    void* created = nullptr;
+    const braid_error error = table_.create(table_.data, this, &created);
+    if (error == nullptr) instance_.reset(created);
+    return error;
+  });
 }
 
 void Instance::push(std::size_t port, const Batch& batch) {
@@ -72,7 +128,9 @@ void Instance::advance(std::size_t port, Time time) {
 
   Time progress = time_;
   if (table_.advance != nullptr) {
-    run([&] { return table_.advance(instance_.get(), this, time_, &progress); });
+    run([&](void* self, braid_context* use) {
+      return table_.advance(self, use, time_, &progress);
+    });
   }
   progress = time_ == kForever ? kForever : std::min(progress, time_);
   for (Time& earliest : earliest_) earliest = std::max(earliest, progress);
@@ -89,7 +147,7 @@ StateSize Instance::state() const {
 void Instance::save(StateWriter& out) const {
   Saving saving(binding);
   if (table_.save != nullptr) {
-    finish(saving.bridge, table_.save(instance_.get(), &saving));
+    saving.bridge.run(binding.type->label, [&] { return table_.save(instance_.get(), &saving); });
   } else if (!binding.type->has(BRAID_OPERATOR_STATELESS)) {
     throw CannotSave{};
   }
@@ -105,10 +163,9 @@ void Instance::restore(StateReader& in) {
     StateReader::fail();
   }
   waiting_.restore(in);
-  if (version > table_.state_version) {
-    finish(bridge, "its state was saved by a later version of it");
-  } else if (table_.restore != nullptr) {
-    finish(bridge, table_.restore(instance_.get(), version, state.data(), state.size()));
+  if (table_.restore != nullptr) {
+    bridge.run(binding.type->label,
+               [&] { return restore_instance(table_, instance_.get(), version, state); });
   } else if (!binding.type->has(BRAID_OPERATOR_STATELESS)) {
     throw CannotSave{};
   }
@@ -116,6 +173,7 @@ void Instance::restore(StateReader& in) {
 
 void Instance::deliver(std::size_t port, const Batch& batch) {
   std::vector<braid_column> columns;
+  columns.reserve(batch.columns.size());
   for (const Column& column : batch.columns) columns.push_back(view_of(column));
   const bool shows_ends = !binding.type->has(BRAID_OPERATOR_IGNORES_ENDS);
   const braid_batch view{sizeof(braid_batch), static_cast<std::uint32_t>(columns.size()),
@@ -123,7 +181,10 @@ void Instance::deliver(std::size_t port, const Batch& batch) {
                          batch.starts(),      shows_ends ? batch.end.values<Time>() : nullptr};
   lent_.insert(lent_.end(), batch.columns.begin(), batch.columns.end());
   lent_.insert(lent_.end(), {batch.start, batch.end});
-  run([&] { return table_.push(instance_.get(), this, static_cast<std::uint32_t>(port), &view); });
+  run([&](void* self, braid_context* use) {
+    if (binding.type->role == Role::Sink) return binding.type->sink.write(self, use, &view);
+    return table_.push(self, use, static_cast<std::uint32_t>(port), &view);
+  });
 }
 
 /// A batch with the plugin's intervals, and `width` columns that are still absent.
@@ -156,6 +217,25 @@ Column Instance::import_field(const braid_batch& theirs, std::size_t column,
   }
 }
 
+/// Fills in the columns that are read downstream, but checks the others too.
+void Instance::import_fields(const braid_batch& theirs, std::size_t output, Batch& batch) const {
+  const Schema& schema = outputs_[output];
+  const ColumnSet& demanded = context_.demand(output).columns;
+  for (std::size_t column = 0; column < schema.size(); ++column) {
+    const bool is_demanded = column < demanded.size() && demanded[column];
+    if (!is_demanded && binding.type->has(BRAID_OPERATOR_PASSES_COLUMNS)) continue;
+    const Field& field = schema[column];
+    Column imported = import_field(theirs, column, field);
+    if (binding.type->role == Role::Source && field.offset.is_point()) {
+      for (std::size_t row = 0; row < batch.rows; ++row) {
+        if (imported.is_null(row) || imported.values<Time>()[row] != batch.starts()[row])
+          throw Misuse(fmt::format("its time field {} is not the row's start", field.name));
+      }
+    }
+    if (is_demanded) batch.columns[column] = std::move(imported);
+  }
+}
+
 void Instance::check_times(const Batch& batch, std::size_t output) {
   const Time* starts = batch.starts();
   // A stateless operator's rows are in whatever order its input has.
@@ -164,6 +244,17 @@ void Instance::check_times(const Batch& batch, std::size_t output) {
       throw Misuse("it emitted a row that starts before an earlier row, or before its progress");
     }
     earliest_[output] = starts[batch.rows - 1];
+  }
+  if (binding.type->role == Role::Source && !batch.end.is_absent() &&
+      (binding.type->source.traits & BRAID_SOURCE_HAS_ENDS) == 0 &&
+      std::ranges::min(std::span(batch.end.values<Time>(), batch.rows)) != kForever) {
+    throw Misuse("it emitted a row that ends, without the trait BRAID_SOURCE_HAS_ENDS");
+  }
+  // The intervals of the batch that it was given need no second look.
+  if (lent_.size() > binding.type->parameters.size() &&
+      starts == lent_[lent_.size() - 2].values<Time>() &&
+      (batch.end.is_absent() || batch.end.values<Time>() == lent_.back().values<Time>())) {
+    return;
   }
   bool has_empty_interval = false;
   for (std::size_t row = 0; row < batch.rows; ++row)
@@ -210,26 +301,38 @@ void Instance::emit(std::uint32_t output, const braid_batch& theirs, const Posit
   }
   if (batch.rows == 0 || (selection != nullptr && selection->empty())) return;
 
-  for (std::size_t column = 0; column < schema.size(); ++column) {
-    Column imported = import_field(theirs, column, schema[column]);
-    if (column < demand.columns.size() && demand.columns[column])
-      batch.columns[column] = std::move(imported);
-  }
+  import_fields(theirs, output, batch);
   if (selection != nullptr) batch = batch.gather(*selection);
   check_times(batch, output);
   if (!demand.ends || !schema.timing.has_ends) batch.end = {};
+  if (binding.type->role == Role::Source && schema.timing.clock == Clock::Table) {
+    batch.start = column_of(kBeforeTime, TypeId::Timestamp).repeat(0, batch.rows);
+  }
   context_.emit(batch, output);
+}
+
+Unclaimed Instance::unclaimed() const {
+  return binding.type->is_live() ? Unclaimed::Skip : Unclaimed::Stop;
 }
 
 void Instance::reject(Time start, const std::string& message) {
   if (!is_running_) return braid_context::reject(start, message);
   context_.reject(row_error_at(binding.span, RowFault::BadValue,
-                               fmt::format("{}: {}", binding.type->label, message), {}, start));
+                               fmt::format("{}: {}", binding.type->label, message), {}, start),
+                  unclaimed());
+}
+
+void Instance::reject_record(RowError error) {
+  if (!is_running_ || binding.type->role != Role::Source)
+    return braid_context::reject_record(std::move(error));
+  error.message = fmt::format("{}: {}", binding.type->label, error.message);
+  error.time = earliest_[0] > kBeforeTime + 1 ? earliest_[0] : kNever;
+  context_.reject(std::move(error), unclaimed());
 }
 
 void Instance::warn(const std::string& message) {
   if (!is_running_) return braid_context::warn(message);
-  context_.warn(message);
+  context_.warn(fmt::format("{}: {}", binding.type->label, message));
 }
 
 }  // namespace braid::plugins

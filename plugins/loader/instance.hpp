@@ -21,32 +21,37 @@ class Instance final : public Operator, private braid_context {
   void save(StateWriter& out) const override;
   void restore(StateReader& in) override;
 
- private:
-  struct Destroyer {
-    void (*destroy)(void*);
-
-    void operator()(void* instance) const {
-      if (destroy != nullptr) destroy(instance);
-    }
-  };
-
+  /// Runs a callback of the running query, which gets the plugin's instance and the context.
   template <typename Callback>
-  void run(const Callback& callback);
-  void finish(Bridge& used, braid_error error) const;
+  void run(const Callback& callback) {
+    is_running_ = true;
+    bridge.run(binding.type->label,
+               [&] { return callback(instance_.get(), static_cast<braid_context*>(this)); });
+    is_running_ = false;
+    lent_.assign(binding.type->parameters.size(), Column());
+  }
+
+  /// For a source: the earliest start that its next row may have, after it promised `time`.
+  Time raise_progress(Time time) { return earliest_[0] = std::max(earliest_[0], time); }
+
+ private:
   void deliver(std::size_t port, const Batch& batch);
   Batch import_times(const braid_batch& theirs, std::size_t width) const;
   Column import_field(const braid_batch& theirs, std::size_t column, const Field& field) const;
+  void import_fields(const braid_batch& theirs, std::size_t output, Batch& batch) const;
   void check_times(const Batch& batch, std::size_t output);
+  Unclaimed unclaimed() const;
 
   braid_column evaluate(const Parameter& parameter, const braid_batch& theirs) override;
   void emit(std::uint32_t output, const braid_batch& theirs, const Positions* selection) override;
   void reject(Time start, const std::string& message) override;
+  void reject_record(RowError error) override;
   void warn(const std::string& message) override;
 
   const braid_operator& table_;
   const std::vector<Schema>& outputs_;
   Context& context_;
-  bool is_running_ = false;  ///< In `push` or `advance`.
+  bool is_running_ = false;
 
   PortMerger waiting_;
   std::vector<Time> input_times_;
@@ -59,5 +64,10 @@ class Instance final : public Operator, private braid_context {
   std::vector<Column> lent_;
   std::unique_ptr<void, Destroyer> instance_;
 };
+
+std::unique_ptr<Operator> create_source(const Binding& use, const std::vector<Schema>& outputs,
+                                        Context& context);
+std::unique_ptr<Operator> create_sink(const Binding& use, const std::vector<Schema>& outputs,
+                                      Context& context);
 
 }  // namespace braid::plugins

@@ -26,8 +26,7 @@ constexpr const char* kEntrySymbol = "braid_plugin_entry";
 
 template <typename Table>
 std::span<const Table* const> tables_of(const Table* const* list, std::uint32_t count) {
-  if (list == nullptr && count > 0)
-    throw Misuse("a list of its functions or operators is a null pointer");
+  if (list == nullptr && count > 0) throw Misuse("one of its lists is a null pointer");
   return {list, count};
 }
 
@@ -74,7 +73,7 @@ class Loader {
     if (!libraries_.insert(library).second) return true;
     try {
       const braid_plugin* table = nullptr;
-      if (const braid_error error = entry(&host(), &table)) throw Misuse(error);
+      call_plugin([&] { return entry(&host(), &table); });
       add(read_struct(table, "its table"), path);
     } catch (const Misuse& misuse) {
       refuse(path, misuse.what(), {});
@@ -97,9 +96,19 @@ class Loader {
 
     std::vector<FunctionDescriptor> functions =
         describe_functions(tables_of(plugin.functions, plugin.function_count), name);
+    for (FunctionDescriptor& aggregate :
+         describe_aggregates(tables_of(plugin.aggregates, plugin.aggregate_count), name)) {
+      functions.push_back(std::move(aggregate));
+    }
     std::vector<OperatorDescriptor> operators;
     for (const braid_operator* table : tables_of(plugin.operators, plugin.operator_count)) {
       operators.push_back(describe_operator(table, name));
+    }
+    for (const braid_source* table : tables_of(plugin.sources, plugin.source_count)) {
+      operators.push_back(describe_source(table, name));
+    }
+    for (const braid_sink* table : tables_of(plugin.sinks, plugin.sink_count)) {
+      operators.push_back(describe_sink(table, name));
     }
     for (const FunctionDescriptor& function : functions) {
       claim("function " + function.name, registry_.find_function(function.name) != nullptr, path);

@@ -61,18 +61,69 @@ TEST_CASE("the layout of braid_operator") {
 
 TEST_CASE("the layout of braid_host") {
   using T = braid_host;
-  CHECK(Offsets{AT(size), AT(abi_version), AT(fail_row), AT(null_row), AT(store_text),
-                AT(input_count), AT(field_count), AT(field), AT(argument), AT(add_field),
-                AT(keep_field), AT(describe), AT(blame), AT(evaluate), AT(emit), AT(reject),
-                AT(warn), AT(write_state), sizeof(T)} ==
-        Offsets{0, 4, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120, 128, 136});
+  CHECK(Offsets{AT(size),       AT(abi_version), AT(fail_row),       AT(null_row),
+                AT(store_text), AT(input_count), AT(field_count),    AT(field),
+                AT(argument),   AT(add_field),   AT(keep_field),     AT(describe),
+                AT(blame),      AT(evaluate),    AT(emit),           AT(reject),
+                AT(warn),       AT(write_state), AT(add_time_field), AT(reject_record),
+                sizeof(T)} == Offsets{0,  4,  8,  16,  24,  32,  40,  48,  56,  64, 72,
+                                      80, 88, 96, 104, 112, 120, 128, 136, 144, 152});
 }
 
 TEST_CASE("the layout of braid_plugin") {
   using T = braid_plugin;
   CHECK(Offsets{AT(size), AT(abi_version), AT(name), AT(functions), AT(operators),
-                AT(function_count), AT(operator_count),
-                sizeof(T)} == Offsets{0, 4, 8, 16, 24, 32, 36, 40});
+                AT(function_count), AT(operator_count), AT(aggregates), AT(sources), AT(sinks),
+                AT(aggregate_count), AT(source_count), AT(sink_count), AT(reserved),
+                sizeof(T)} == Offsets{0, 4, 8, 16, 24, 32, 36, 40, 48, 56, 64, 68, 72, 76, 80});
+}
+
+TEST_CASE("the layout of braid_step") {
+  using T = braid_step;
+  CHECK(Offsets{AT(action), AT(group), AT(row), sizeof(T)} == Offsets{0, 4, 8, 12});
+}
+
+TEST_CASE("the layout of braid_update") {
+  using T = braid_update;
+  CHECK(Offsets{AT(size), AT(group_count), AT(steps), AT(step_count), AT(operands), AT(results),
+                sizeof(T)} == Offsets{0, 4, 8, 16, 24, 32, 40});
+}
+
+TEST_CASE("the layout of braid_aggregate") {
+  using T = braid_aggregate;
+  CHECK(Offsets{AT(size), AT(traits), AT(name), AT(signature), AT(help), AT(example),
+                AT(operand_types), AT(operand_count), AT(result_type), AT(state_version),
+                AT(reserved), AT(data), AT(create), AT(destroy), AT(update), AT(measure), AT(save),
+                AT(restore), sizeof(T)} ==
+        Offsets{0, 4, 8, 16, 24, 32, 40, 48, 52, 56, 60, 64, 72, 80, 88, 96, 104, 112, 120});
+}
+
+TEST_CASE("the layout of braid_poll") {
+  using T = braid_poll;
+  CHECK(Offsets{AT(size), AT(descriptor), AT(timeout), AT(progress), AT(wanted_rows), sizeof(T)} ==
+        Offsets{0, 4, 8, 16, 24, 32});
+}
+
+TEST_CASE("the layout of braid_source") {
+  using T = braid_source;
+  CHECK(Offsets{AT(size), AT(traits), AT(name), AT(help), AT(example), AT(parameters),
+                AT(parameter_count), AT(state_version), AT(data), AT(bind), AT(create), AT(destroy),
+                AT(poll), AT(measure), AT(save), AT(restore), sizeof(T)} ==
+        Offsets{0, 4, 8, 16, 24, 32, 40, 44, 48, 56, 64, 72, 80, 88, 96, 104, 112});
+}
+
+TEST_CASE("the layout of braid_bad_record") {
+  using T = braid_bad_record;
+  CHECK(Offsets{AT(size), AT(fault), AT(message), AT(origin), AT(line), AT(data), AT(data_bytes),
+                sizeof(T)} == Offsets{0, 4, 8, 16, 24, 32, 40, 48});
+}
+
+TEST_CASE("the layout of braid_sink") {
+  using T = braid_sink;
+  CHECK(Offsets{AT(size), AT(traits), AT(name), AT(help), AT(example), AT(parameters),
+                AT(parameter_count), AT(state_version), AT(data), AT(bind), AT(create), AT(destroy),
+                AT(write), AT(flush), AT(finish), AT(measure), AT(save), AT(restore), sizeof(T)} ==
+        Offsets{0, 4, 8, 16, 24, 32, 40, 44, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120, 128});
 }
 
 }  // namespace

@@ -34,6 +34,7 @@ class Bench final : Context {
     running_->restore(in);
   }
 
+  void push(const Batch& batch) { running_->push(0, batch); }
   void push(std::size_t port, Time start, const std::string& name, double latitude = 0) {
     running_->push(port, {1,
                           {column_of(name, TypeId::String),
@@ -44,11 +45,16 @@ class Bench final : Context {
     for (std::size_t port = 0; port < inputs_.size(); ++port) running_->advance(port, time);
   }
 
+  void read() { static_cast<Source&>(*running_).read(); }
+
+  /// The last batch that was emitted.
+  Batch last;
   /// The text columns of all that was emitted.
   std::vector<std::string> names;
 
  private:
   void emit(const Batch& batch, std::size_t /*port*/) override {
+    last = batch;
     for (std::size_t row = 0; row < batch.rows; ++row) {
       for (const Column& column : batch.columns) {
         if (column.type() == TypeId::String)
@@ -127,6 +133,29 @@ TEST_CASE("the sample in C saves its count") {
   bench.restore(saved);
   bench.push(0, 2, "second");
   CHECK(bench.names == std::vector<std::string>{"second"});
+}
+
+TEST_CASE("a restored source goes on after its last row") {
+  Bench bench("tests/libraries/tour.so", "TICKS", Arguments().set("count", std::int64_t{1} << 20),
+              0);
+  bench.read();
+  const auto emitted = static_cast<std::int64_t>(bench.last.rows);
+  REQUIRE(emitted > 0);
+  bench.restore(bench.save());
+  bench.read();
+  CHECK(bench.last.columns[1].values<std::int64_t>()[0] == emitted);
+}
+
+TEST_CASE("columns that a plugin hands back are not copied") {
+  Bench bench("tests/libraries/pass.so", "PASS", {}, 1);
+  const Batch batch{1,
+                    {column_of(std::string("a name that is long"), TypeId::String),
+                     column_of(GeoPoint{}, TypeId::Geography)},
+                    column_of(Time{1}, TypeId::Timestamp)};
+  bench.push(batch);
+  CHECK(bench.last.starts() == batch.starts());
+  for (std::size_t column = 0; column < batch.columns.size(); ++column)
+    CHECK(bench.last.columns.at(column).values<void>() == batch.columns[column].values<void>());
 }
 
 TEST_CASE("a stateful operator without save says so") {

@@ -68,6 +68,12 @@ class Column {
     }
   }
 
+  /// A BIGINT or a DOUBLE.
+  double number(std::size_t row) const {
+    return type() == BRAID_TYPE_DOUBLE ? get<double>(row)
+                                       : static_cast<double>(get<std::int64_t>(row));
+  }
+
   const braid_column& raw() const { return column_; }
 
  private:

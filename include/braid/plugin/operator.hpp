@@ -67,6 +67,10 @@ class Binder : public Setup {
   void add_field(const char* name, std::uint32_t type, std::uint32_t output = 0) {
     detail::check(detail::host->add_field(context(), output, name, type));
   }
+  /// For a source: a TIMESTAMP field that holds each row's start.
+  void add_time_field(const char* name) {
+    detail::check(detail::host->add_time_field(context(), name));
+  }
   void keep_field(std::uint32_t port, std::uint32_t column, std::uint32_t output = 0) {
     detail::check(detail::host->keep_field(context(), output, port, column));
   }
@@ -74,12 +78,19 @@ class Binder : public Setup {
   void keep_fields(std::uint32_t port, std::uint32_t output = 0) {
     for (std::uint32_t column = 0; column < width(port); ++column) keep_field(port, column, output);
   }
+  /// Refuses an expression that is neither a BIGINT nor a DOUBLE; see Column::number.
+  void require_number(const char* parameter) const {
+    const auto value = find(parameter);
+    if (!value || value->type == BRAID_TYPE_BIGINT || value->type == BRAID_TYPE_DOUBLE) return;
+    throw BadArgument(parameter, std::string(parameter) + " must be a number");
+  }
   void describe(const char* label, const std::string& line) {
     detail::check(detail::host->describe(context(), label, line.c_str()));
   }
 };
 
-/// What `push` and `advance` work with. See the functions of the same names in braid_host.
+/// What the callbacks of a running query work with. See the functions of the same names in
+/// braid_host.
 class Run {
  public:
   explicit Run(braid_context* context) : context_(context) {}
@@ -112,17 +123,19 @@ class Run {
   void reject(Time start, const std::string& message) {
     detail::check(detail::host->reject(context_, start, message.c_str()));
   }
+  /// For a source. See braid_bad_record.
+  void reject_record(std::uint32_t fault, const std::string& message, const std::string& origin,
+                     std::int64_t line, std::string_view data) {
+    const braid_bad_record record{sizeof record, fault,       message.c_str(), origin.c_str(),
+                                  line,          data.data(), data.size()};
+    detail::check(detail::host->reject_record(context_, &record));
+  }
   void warn(const std::string& message) {
     detail::check(detail::host->warn(context_, message.c_str()));
   }
 
  private:
   braid_context* context_;
-};
-
-struct StateSize {
-  std::uint64_t rows = 0;
-  std::uint64_t bytes = 0;
 };
 
 /// See braid_parameter.
@@ -149,61 +162,48 @@ struct OperatorInfo {
 
 namespace detail {
 
-/// Fills in the callbacks for the members that `Operator` has.
-template <typename Operator>
-void connect(braid_operator& table) {
-  static constexpr auto self = [](void* instance) -> Operator& {
-    return *static_cast<Operator*>(instance);
-  };
-
-  table.bind = [](void*, braid_context* context) {
-    return guarded([&] {
-      try {
-        Binder binder(context);
-        Operator::bind(binder);
-      } catch (const BadArgument& error) {
-        host->blame(context, error.parameter());
-        throw;
-      }
-    });
-  };
-  table.create = [](void*, braid_context* context, void** instance) {
-    return guarded([&] {
-      if constexpr (std::is_constructible_v<Operator, const Setup&>) {
-        *instance = new Operator(Setup(context));
-      } else {
-        *instance = new Operator();
-      }
-    });
-  };
-  table.destroy = [](void* instance) { delete &self(instance); };
-  table.push = [](void* instance, braid_context* context, std::uint32_t port,
-                  const braid_batch* batch) {
-    return guarded([&] { self(instance).push(Run(context), port, *batch); });
-  };
-  if constexpr (requires { &Operator::advance; }) {
-    table.advance = [](void* instance, braid_context* context, Time time, Time* progress) {
-      return guarded([&] { *progress = self(instance).advance(Run(context), time); });
-    };
-  }
-  if constexpr (requires { &Operator::state; }) {
-    table.measure = [](void* instance, std::uint64_t* rows, std::uint64_t* bytes) {
-      guarded([&] {
-        const StateSize size = self(instance).state();
-        *rows = size.rows;
-        *bytes = size.bytes;
+/// Fills in what operators, sources and sinks have in common.
+template <typename Instance, typename Table>
+void connect_setup(Table& table) {
+  if constexpr (requires { &Instance::bind; }) {
+    table.bind = [](void*, braid_context* context) {
+      return guarded([&] {
+        try {
+          Binder binder(context);
+          Instance::bind(binder);
+        } catch (const BadArgument& error) {
+          host->blame(context, error.parameter());
+          throw;
+        }
       });
     };
   }
-  if constexpr (requires { &Operator::save; }) {
-    table.save = [](void* instance, braid_context* context) {
-      StateWriter state(context);
-      return guarded([&] { self(instance).save(state); });
-    };
-    table.restore = [](void* instance, std::uint32_t version, const void* saved,
-                       std::uint64_t bytes) {
-      StateReader state(version, {static_cast<const char*>(saved), bytes});
-      return guarded([&] { self(instance).restore(state); });
+  table.create = [](void*, braid_context* context, void** instance) {
+    return guarded([&] {
+      if constexpr (std::is_constructible_v<Instance, const Setup&>) {
+        *instance = new Instance(Setup(context));
+      } else {
+        *instance = new Instance();
+      }
+    });
+  };
+  connect_state<Instance>(table);
+}
+
+/// Fills in the callbacks for the members that `Operator` has.
+template <typename Operator>
+void connect(braid_operator& table) {
+  static_assert(
+      requires { &Operator::bind; }, "an operator needs `static void bind(Binder&)`");
+  connect_setup<Operator>(table);
+  table.push = [](void* instance, braid_context* context, std::uint32_t port,
+                  const braid_batch* batch) {
+    return guarded([&] { static_cast<Operator*>(instance)->push(Run(context), port, *batch); });
+  };
+  if constexpr (requires { &Operator::advance; }) {
+    table.advance = [](void* instance, braid_context* context, Time time, Time* progress) {
+      return guarded(
+          [&] { *progress = static_cast<Operator*>(instance)->advance(Run(context), time); });
     };
   }
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <braid/plugin/state.hpp>
+#include <optional>
 #include <vector>
 
 // Columns and rows that a plugin owns: for what it emits, and for what it keeps between batches.
@@ -27,6 +28,11 @@ class ColumnBuilder {
     } else {
       add_bytes(&value, true);
     }
+  }
+
+  template <typename T>
+  void add(std::optional<T> value) {
+    value ? add(*value) : add_null();
   }
 
   void add_null() {

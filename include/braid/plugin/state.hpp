@@ -6,6 +6,11 @@
 
 namespace braid::plugin {
 
+struct StateSize {
+  std::uint64_t rows = 0;
+  std::uint64_t bytes = 0;
+};
+
 /// Where an operator saves its state.
 class StateWriter {
  public:
@@ -39,7 +44,7 @@ class StateReader {
   template <typename T>
   requires std::is_trivially_copyable_v<T> T read() {
     T value;
-    std::memcpy(&value, read_bytes(sizeof value).data(), sizeof value);
+    std::memcpy(static_cast<void*>(&value), read_bytes(sizeof value).data(), sizeof value);
     return value;
   }
 
@@ -56,5 +61,35 @@ class StateReader {
   std::uint32_t version_;
   std::string_view rest_;
 };
+
+namespace detail {
+
+/// Fills in the callbacks that every kind of table with instances has.
+template <typename Instance, typename Table>
+void connect_state(Table& table) {
+  table.destroy = [](void* instance) { delete static_cast<Instance*>(instance); };
+  if constexpr (requires { &Instance::state; }) {
+    table.measure = [](void* instance, std::uint64_t* rows, std::uint64_t* bytes) {
+      guarded([&] {
+        const StateSize size = static_cast<Instance*>(instance)->state();
+        *rows = size.rows;
+        *bytes = size.bytes;
+      });
+    };
+  }
+  if constexpr (requires(Instance & instance, StateWriter & state) { instance.save(state); }) {
+    table.save = [](void* instance, braid_context* context) {
+      StateWriter state(context);
+      return guarded([&] { static_cast<Instance*>(instance)->save(state); });
+    };
+    table.restore = [](void* instance, std::uint32_t version, const void* saved,
+                       std::uint64_t bytes) {
+      StateReader state(version, {static_cast<const char*>(saved), bytes});
+      return guarded([&] { static_cast<Instance*>(instance)->restore(state); });
+    };
+  }
+}
+
+}  // namespace detail
 
 }  // namespace braid::plugin

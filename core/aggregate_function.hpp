@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/expr/expr.hpp"
+
+// What an aggregate function, built in or from a plugin, promises the operators that group rows.
+
+namespace braid {
+
+class StateReader;
+class StateWriter;
+
+/// Small numbers, which are used again, for the groups and for the rows that an operator holds.
+using Group = std::uint32_t;
+using Slot = std::uint32_t;
+
+/// One thing that happens to a group. An operator hands over many at once, in order.
+struct Step {
+  enum class Kind : std::uint8_t { Add, Remove, Emit };
+
+  Kind kind = Kind::Add;
+  Group group = 0;
+  /// Names a row from its Add to its Remove. It means nothing where rows never leave.
+  Slot slot = 0;
+  /// Add: the row of the operands, each of which is added once. Emit: the row of the results.
+  std::uint32_t row = 0;
+};
+
+struct Results {
+  Column values;
+  /// The rows whose value does not fit the column's type.
+  Selection overflowed{};
+};
+
+/// Whether rows leave their groups again. State is smaller and faster if they do not.
+enum class Retention : std::uint8_t { AppendOnly, Sliding };
+
+/// The state of one aggregate for all the groups of an operator. A result depends only on the rows
+/// that its group holds, and never on those that came and went.
+class Accumulator {
+ public:
+  virtual ~Accumulator() = default;
+
+  /// Makes room for groups, which start empty, and for slots, of which AppendOnly has none.
+  virtual void grow(std::size_t groups, std::size_t slots) = 0;
+  /// Adds each row of the operands to its group. Only for Retention::AppendOnly.
+  virtual void add(std::span<const Group> groups, std::span<const Column> operands) = 0;
+  virtual void replay(std::span<const Step> steps, std::span<const Column> operands,
+                      Results& results) = 0;
+  /// Empties groups so that their numbers can be used again. Sliding rows have all left by then.
+  virtual void reset(std::span<const Group> groups) = 0;
+
+  virtual std::size_t bytes() const = 0;
+
+  /// A new accumulator that restores this has the same room and gives the same results.
+  virtual void save(StateWriter& out) const = 0;
+  virtual void restore(StateReader& in) = 0;
+};
+
+/// An aggregate bound to its operands. Its accumulator sees only the rows that count: NULLs, FILTER
+/// and DISTINCT are dealt with in front of it, in the same way for every function.
+class AggregateFunction {
+ public:
+  Type type;
+  std::vector<ExprPtr> operands;
+  ExprPtr filter{};
+  bool distinct = false;
+  /// A row with a NULL in any operand does not count.
+  bool skips_nulls = true;
+  /// The result depends on the order of rows with equal starts.
+  bool needs_exact_order = false;
+  std::function<std::unique_ptr<Accumulator>(Retention)> create{};
+};
+
+using AggregateFunctionPtr = std::shared_ptr<const AggregateFunction>;
+
+}  // namespace braid

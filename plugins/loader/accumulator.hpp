@@ -1,0 +1,25 @@
+#pragma once
+
+#include <braid/plugin.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/aggregate_function.hpp"
+
+namespace braid::plugins {
+
+/// One call of a plugin's aggregate in a script.
+struct AggregateUse {
+  braid_aggregate table;
+  std::vector<TypeId> operands;
+  /// `NAME (plugin stats)`, for messages.
+  std::string label;
+  Span span;
+};
+
+/// Where rows leave their groups, it keeps their operands, so that the plugin need not.
+std::unique_ptr<Accumulator> create_accumulator(const AggregateUse& use, Retention retention);
+
+}  // namespace braid::plugins

@@ -1,0 +1,476 @@
+/* braid's plugin interface, in plain C. C++ plugins will prefer <braid/plugin.hpp>, which wraps it.
+ *
+ * A plugin is a shared library that exports braid_plugin_entry and links nothing of braid.
+ *
+ * Compatibility. This interface only grows, so a plugin keeps working with every later braid. A
+ * struct that starts with `size` may gain members at its end: set `size` to its sizeof, and every
+ * member that you do not use to zero. The other structs never change.
+ *
+ * Errors. A callback returns NULL, or a message that braid copies at once and that stops the query.
+ * A host function that returns a status gives 0, or else has already stopped the query, and the
+ * callback should return. No exception may leave a callback, and none leaves the host.
+ *
+ * Memory. Whatever either side passes to the other is borrowed until that call returns, unless its
+ * comment says otherwise. Names and messages are UTF-8 and end in a zero byte.
+ */
+#ifndef BRAID_PLUGIN_H
+#define BRAID_PLUGIN_H
+
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Counts the revisions of this header. braid refuses a plugin from a later one than its own, and
+ * gives a plugin from an earlier one no type that it cannot know. */
+#define BRAID_ABI_VERSION 1u
+
+typedef const char* braid_error;
+typedef int32_t braid_status;
+
+/* ---- Values ---- */
+
+/* The types, each with what a column stores for it. */
+#define BRAID_TYPE_NULL 0u      /* uint8_t; every row is NULL. Only an input can have it. */
+#define BRAID_TYPE_BOOLEAN 1u   /* uint8_t, 0 or 1 */
+#define BRAID_TYPE_BIGINT 2u    /* int64_t */
+#define BRAID_TYPE_DOUBLE 3u    /* double */
+#define BRAID_TYPE_STRING 4u    /* braid_string */
+#define BRAID_TYPE_TIMESTAMP 5u /* int64_t: nanoseconds since 1970 */
+#define BRAID_TYPE_INTERVAL 6u  /* int64_t: nanoseconds */
+#define BRAID_TYPE_GEOGRAPHY 7u /* braid_point */
+
+/* The end of a row that never expires, and the time once all inputs have ended. */
+#define BRAID_FOREVER INT64_MAX
+/* The start of a table's rows. */
+#define BRAID_BEFORE_TIME (INT64_MIN + 1)
+
+#define BRAID_INLINE_BYTES 12u
+
+/* UTF-8 text. Short text lies in `bytes`, padded with zeros. Of longer text, `bytes` holds the
+ * first four bytes and then a pointer to all of it. */
+typedef struct braid_string {
+  uint32_t length;
+  char bytes[BRAID_INLINE_BYTES];
+} braid_string;
+
+/* Copies short text, and points at long text. */
+static inline braid_string braid_make_string(const char* data, uint32_t length) {
+  braid_string text = {length, {0}};
+  if (length > BRAID_INLINE_BYTES) {
+    memcpy(text.bytes, data, 4);
+    memcpy(text.bytes + 4, &data, sizeof data);
+  } else if (length > 0) {
+    memcpy(text.bytes, data, length);
+  }
+  return text;
+}
+
+/* The text, which has no zero byte at its end. */
+static inline const char* braid_string_data(const braid_string* text) {
+  const char* data = text->bytes;
+  if (text->length > BRAID_INLINE_BYTES) memcpy(&data, text->bytes + 4, sizeof data);
+  return data;
+}
+
+/* In degrees. */
+typedef struct braid_point {
+  double longitude;
+  double latitude;
+} braid_point;
+
+typedef struct braid_column {
+  const void* values;
+  /* One bit per row, low bit first, 0 for NULL; or a null pointer if no row is NULL. In a column
+   * from braid, the value under a NULL is arbitrary but safe to read. */
+  const uint64_t* validity;
+  uint32_t type;
+  /* The first value stands for every row. Only a function's operands can be constant. */
+  uint32_t is_constant;
+} braid_column;
+
+static inline int braid_is_null(const braid_column* column, uint64_t row) {
+  if (column->is_constant) row = 0;
+  return column->validity && !(column->validity[row / 64] >> (row % 64) & 1);
+}
+
+/* Rows, each valid from its start until before its end, in nanoseconds. */
+typedef struct braid_batch {
+  uint32_t size;
+  uint32_t column_count;
+  uint64_t rows;
+  const braid_column* columns;
+  const int64_t* start;
+  const int64_t* end; /* A null pointer if every end is BRAID_FOREVER. */
+} braid_batch;
+
+/* Handles, each good only for the callback that gets it: one run of a function or of an aggregate's
+ * update, and one use of an operator, a source or a sink in a query. */
+typedef struct braid_call braid_call;
+typedef struct braid_context braid_context;
+
+/* ---- Scalar functions ---- */
+
+/* Equal operands give equal results, so a call on constants is computed once. */
+#define BRAID_FUNCTION_PURE 1u
+/* It never calls fail_row, so the optimiser may move it. */
+#define BRAID_FUNCTION_NEVER_FAILS 2u
+/* It looks at NULL operands itself. Otherwise braid makes the result of such a row NULL. */
+#define BRAID_FUNCTION_SEES_NULLS 4u
+
+/* A plugin's functions may share a name if their operands differ. The first gives the help. */
+typedef struct braid_function {
+  uint32_t size;
+  uint32_t traits;
+  const char* name;
+  const char* kind;      /* Its heading in `braid functions`. */
+  const char* signature; /* Such as "ROUND(x [, digits])". */
+  const char* help;
+  const char* example; /* A CQL expression over a stream `a (ts, k, v)` of BIGINTs. */
+  const uint32_t* operand_types;
+  uint32_t operand_count;
+  uint32_t result_type;
+  void* data;
+  /* Writes a value for every row to `results`. It may run on several threads at once. */
+  braid_error (*evaluate)(void* data, braid_call* call, const braid_column* operands, uint64_t rows,
+                          void* results);
+} braid_function;
+
+/* ---- Aggregates ---- */
+
+/* What can happen to a group. */
+#define BRAID_STEP_ADD 1u    /* Row `row` of the operands joins it. */
+#define BRAID_STEP_REMOVE 2u /* A row that joined it leaves; `row` has the same values. */
+#define BRAID_STEP_RESULT 3u /* Write its value to row `row` of the results. It may be empty. */
+#define BRAID_STEP_CLEAR 4u  /* It is empty again. */
+
+typedef struct braid_step {
+  uint32_t action;
+  uint32_t group;
+  uint32_t row;
+} braid_step;
+
+/* Steps to take in order. braid has already left out the rows with a NULL operand, and those that
+ * FILTER and DISTINCT exclude. */
+typedef struct braid_update {
+  uint32_t size;
+  /* The groups are numbered from 0 and start empty. Their count never falls. */
+  uint32_t group_count;
+  const braid_step* steps;
+  uint64_t step_count;
+  const braid_column* operands; /* A null pointer if no step reads them. */
+  void* results;                /* Long text in them must come from store_text. */
+} braid_update;
+
+/* It takes BRAID_STEP_REMOVE, in any order of rows. Otherwise, when rows have left a group, braid
+ * clears it and adds the remaining rows again before it asks for a result. */
+#define BRAID_AGGREGATE_REMOVES 1u
+/* Its result does not depend on the order of rows with equal starts. */
+#define BRAID_AGGREGATE_ANY_ORDER 2u
+
+/* An instance holds the state of many groups, and runs on one thread at a time. A plugin's
+ * aggregates may share a name if their operands differ. Only `update` is required; the members
+ * that braid_function and braid_operator also have mean the same as there. */
+typedef struct braid_aggregate {
+  uint32_t size;
+  uint32_t traits;
+  const char* name;
+  const char* signature;
+  const char* help;
+  const char* example;
+  const uint32_t* operand_types;
+  uint32_t operand_count;
+  uint32_t result_type;
+  uint32_t state_version;
+  uint32_t reserved; /* Zero. */
+  void* data;
+
+  braid_error (*create)(void* data, void** instance);
+  void (*destroy)(void* instance);
+  braid_error (*update)(void* instance, braid_call* call, const braid_update* update);
+  void (*measure)(void* instance, uint64_t* rows, uint64_t* bytes);
+  braid_error (*save)(void* instance, braid_context* context);
+  braid_error (*restore)(void* instance, uint32_t state_version, const void* state, uint64_t bytes);
+} braid_aggregate;
+
+/* ---- Operators ---- */
+
+/* The kinds of parameter, each with the member of braid_value that holds its argument. */
+#define BRAID_PARAMETER_BOOLEAN 1u    /* integer */
+#define BRAID_PARAMETER_INTEGER 2u    /* integer */
+#define BRAID_PARAMETER_NUMBER 3u     /* number */
+#define BRAID_PARAMETER_TEXT 4u       /* text */
+#define BRAID_PARAMETER_CHOICE 5u     /* text, spelled as in `choices` */
+#define BRAID_PARAMETER_DURATION 6u   /* integer: nanoseconds */
+#define BRAID_PARAMETER_PREDICATE 7u  /* type; see braid_host.evaluate */
+#define BRAID_PARAMETER_EXPRESSION 8u /* type; likewise */
+#define BRAID_PARAMETER_COLUMNS 9u    /* a list; integer: a column's position */
+#define BRAID_PARAMETER_WORDS 10u     /* a list; text */
+
+/* The columns of every input, one input after the other. */
+#define BRAID_ALL_PORTS (-1)
+
+typedef struct braid_parameter {
+  uint32_t size;
+  uint32_t kind;
+  const char* name;
+  const char* help;
+  uint32_t is_required;
+  int32_t port;               /* The input whose columns the argument names. */
+  const char* const* choices; /* The last is a null pointer. */
+} braid_parameter;
+
+typedef struct braid_value {
+  uint32_t size;
+  uint32_t type;
+  int64_t integer;
+  double number;
+  const char* text; /* Good until the callback returns. */
+} braid_value;
+
+/* With no trait, an operator gets its rows in order of start and then of port, with their final
+ * ends. Each trait is a promise that lets braid do less, or the planner know more. */
+
+/* Each row that it emits has the interval of a row of input 0, and that row's values in the fields
+ * kept from there. Time bounds then hold through the operator. */
+#define BRAID_OPERATOR_KEEPS_INTERVALS 1u
+/* Its input rows arrive as if they never ended, and so need not wait to learn their ends. */
+#define BRAID_OPERATOR_IGNORES_ENDS 2u
+/* Each port's rows arrive in order, but as soon as they are there. What it emits does not depend on
+ * how the ports interleave. */
+#define BRAID_OPERATOR_ANY_INTERLEAVING 4u
+/* It has one input, answers each batch at once, row by row, and remembers nothing. Its input need
+ * not be in order. This includes KEEPS_INTERVALS. */
+#define BRAID_OPERATOR_STATELESS 8u
+/* It has one input, reads only the columns that its arguments name, and hands each kept field on as
+ * it was lent. A column that nothing needs is then never computed, and has no values. */
+#define BRAID_OPERATOR_PASSES_COLUMNS 16u
+
+/* An instance runs on one thread at a time. It emits each output's rows in order of start, and
+ * what it emits does not depend on how its input is cut into batches or on how often time advances.
+ * Only `bind` and `push` are required. */
+typedef struct braid_operator {
+  uint32_t size;
+  uint32_t traits;
+  const char* name;
+  const char* help;
+  const char* example; /* PQL over streams `a (ts, k, v)` and `b (ts, k, w)` of BIGINTs. */
+  uint32_t min_inputs; /* At least 1. */
+  uint32_t max_inputs; /* UINT32_MAX for any number. */
+  const braid_parameter* const* parameters;
+  uint32_t parameter_count;
+  uint32_t state_version; /* Of what `save` writes. */
+  void* data;
+
+  /* Checks the arguments and declares the output fields. The planner calls it several times. */
+  braid_error (*bind)(void* data, braid_context* context);
+  braid_error (*create)(void* data, braid_context* context, void** instance);
+  void (*destroy)(void* instance);
+
+  braid_error (*push)(void* instance, braid_context* context, uint32_t port,
+                      const braid_batch* batch);
+  /* No later row of any input starts before `time`; the last call has BRAID_FOREVER. On return the
+   * operator promises the same of its output for `*progress`, which starts as `time` and which it
+   * lowers if it still holds earlier rows. */
+  braid_error (*advance)(void* instance, braid_context* context, int64_t time, int64_t* progress);
+
+  /* What it holds now, for --stats and --max-memory. It is asked often. */
+  void (*measure)(void* instance, uint64_t* rows, uint64_t* bytes);
+  /* `save` calls write_state, and `restore` gives a new instance all that was written. */
+  braid_error (*save)(void* instance, braid_context* context);
+  braid_error (*restore)(void* instance, uint32_t state_version, const void* state, uint64_t bytes);
+} braid_operator;
+
+/* ---- Sources and sinks ---- */
+
+/* What a source is asked, and where it answers. With neither a descriptor nor a timeout, it is
+ * polled again as soon as its rows are wanted. */
+typedef struct braid_poll {
+  uint32_t size;
+  /* Starts as -1. Set it to be polled again once this is readable, */
+  int32_t descriptor;
+  /* or once this many nanoseconds have passed. Starts as BRAID_FOREVER. */
+  int64_t timeout;
+  /* Raise it to promise that no later row starts before it; BRAID_FOREVER ends the source. An
+   * emitted row makes that promise for its own start. */
+  int64_t progress;
+  uint64_t wanted_rows; /* About how many rows one poll should emit. */
+} braid_poll;
+
+/* Like a file, it never has to wait and gives the same rows in every run. */
+#define BRAID_SOURCE_RECORDED 1u
+/* Its batches may have ends. */
+#define BRAID_SOURCE_HAS_ENDS 2u
+
+/* An operator with no input and one output, which it emits in order of start. braid adds the
+ * parameters `source` and `table`. If it has a text parameter `uri`, --input sets that. Only `bind`
+ * and `poll` are required; the members that braid_operator also has mean the same as there. */
+typedef struct braid_source {
+  uint32_t size;
+  uint32_t traits;
+  const char* name;
+  const char* help;
+  const char* example;
+  const braid_parameter* const* parameters;
+  uint32_t parameter_count;
+  uint32_t state_version;
+  void* data;
+
+  /* `explain` calls it too, so connect no earlier than in `create`. */
+  braid_error (*bind)(void* data, braid_context* context);
+  braid_error (*create)(void* data, braid_context* context, void** instance);
+  void (*destroy)(void* instance);
+  /* Emits the rows that are ready, and never blocks. */
+  braid_error (*poll)(void* instance, braid_context* context, braid_poll* poll);
+  void (*measure)(void* instance, uint64_t* rows, uint64_t* bytes);
+  /* Its position: a restored source goes on after the last row that the saved one emitted. */
+  braid_error (*save)(void* instance, braid_context* context);
+  braid_error (*restore)(void* instance, uint32_t state_version, const void* state, uint64_t bytes);
+} braid_source;
+
+#define BRAID_FAULT_BAD_ROW 1u   /* The record cannot be split into fields. */
+#define BRAID_FAULT_BAD_VALUE 2u /* A field does not read as its type. */
+#define BRAID_FAULT_LATE_ROW 3u
+
+/* A record that a source could not make a row of: one row of an error stream. */
+typedef struct braid_bad_record {
+  uint32_t size;
+  uint32_t fault;
+  const char* message; /* The column, the value and the remedy. */
+  const char* origin;  /* Such as a topic. */
+  int64_t line;        /* Its place there, such as an offset. */
+  const char* data;    /* The record as it was read. */
+  uint64_t data_bytes;
+} braid_bad_record;
+
+/* Its rows arrive as if they never ended, and so need not wait to learn their ends. */
+#define BRAID_SINK_IGNORES_ENDS 2u
+
+/* An operator with one input and no output. It gets the rows in the order in which a file would,
+ * and may block to slow the query down. braid adds the parameter `sink`. If it has a text parameter
+ * `uri`, --output sets that. Only `write` is required; the members that braid_operator also has
+ * mean the same as there. */
+typedef struct braid_sink {
+  uint32_t size;
+  uint32_t traits;
+  const char* name;
+  const char* help;
+  const char* example;
+  const braid_parameter* const* parameters;
+  uint32_t parameter_count;
+  uint32_t state_version;
+  void* data;
+
+  braid_error (*bind)(void* data, braid_context* context);
+  /* `restore` may follow, so discard old output no earlier than in the callbacks below. */
+  braid_error (*create)(void* data, braid_context* context, void** instance);
+  void (*destroy)(void* instance);
+  braid_error (*write)(void* instance, braid_context* context, const braid_batch* batch);
+  /* Delivers what is only buffered: after a write, and before braid waits for input, saves, stops
+   * or finishes. */
+  braid_error (*flush)(void* instance, braid_context* context);
+  /* The input has ended. A run that is stopped or fails does not get here. */
+  braid_error (*finish)(void* instance, braid_context* context);
+  void (*measure)(void* instance, uint64_t* rows, uint64_t* bytes);
+  braid_error (*save)(void* instance, braid_context* context);
+  braid_error (*restore)(void* instance, uint32_t state_version, const void* state, uint64_t bytes);
+} braid_sink;
+
+/* ---- What braid offers ---- */
+
+/* The table stays valid for the life of the process. */
+typedef struct braid_host {
+  uint32_t size;
+  uint32_t abi_version;
+
+  /* In a function, and the last two in an aggregate too. */
+
+  /* Raises an `arithmetic` error for one row. */
+  void (*fail_row)(braid_call* call, uint64_t row, const char* problem, const char* remedy);
+  void (*null_row)(braid_call* call, uint64_t row);
+  /* A copy of text that lives as long as the results. A part of an operand needs none. */
+  braid_string (*store_text)(braid_call* call, const char* data, uint32_t length);
+
+  /* In any callback of an operator, a source or a sink. */
+
+  uint32_t (*input_count)(braid_context* context);
+  uint32_t (*field_count)(braid_context* context, uint32_t port);
+  /* Sets `text` to the field's name, `type`, and `integer` to the nanoseconds that it counts if it
+   * is a number that stands for a time, or else to 0. */
+  braid_status (*field)(braid_context* context, uint32_t port, uint32_t column, braid_value* field);
+  /* Whether the argument, or item `index` of a list, was given. If so, it is put in `value`. */
+  int32_t (*argument)(braid_context* context, const char* parameter, uint32_t index,
+                      braid_value* value);
+
+  /* In `bind`. The outputs are ports 0 to the highest that has a field. */
+
+  braid_status (*add_field)(braid_context* context, uint32_t output, const char* name,
+                            uint32_t type);
+  /* Adds a field with the name, qualifier and type of an input's. */
+  braid_status (*keep_field)(braid_context* context, uint32_t output, uint32_t port,
+                             uint32_t column);
+  /* Adds a line to `explain`. The label `state` is for what bounds the operator's memory. */
+  braid_status (*describe)(braid_context* context, const char* label, const char* text);
+  /* Points the error that `bind` is about to return at one argument. */
+  void (*blame)(braid_context* context, const char* parameter);
+
+  /* In `push`, `advance`, `poll`, `write`, `flush` and `finish`. */
+
+  /* Computes a predicate or an expression for a batch with the columns that the parameter sees. A
+   * row on which it fails is reported as a row error, and is NULL. The result is good until the
+   * callback returns or the parameter is evaluated again. */
+  braid_status (*evaluate)(braid_context* context, const char* parameter, const braid_batch* batch,
+                           braid_column* result);
+  /* Emits a batch, or if `selection` is not a null pointer the `count` rows that it lists. braid
+   * copies the columns, except those that it lent to this callback. */
+  braid_status (*emit)(braid_context* context, uint32_t output, const braid_batch* batch,
+                       const uint32_t* selection, uint64_t count);
+  /* Reports a `bad_value` row error, for a row that starts at `start`. */
+  braid_status (*reject)(braid_context* context, int64_t start, const char* message);
+  braid_status (*warn)(braid_context* context, const char* message);
+
+  /* In `save`. */
+
+  braid_status (*write_state)(braid_context* context, const void* state, uint64_t bytes);
+
+  /* In a source. */
+
+  /* In `bind`: adds a TIMESTAMP field whose value is each row's start. Predicates on such a field
+   * are what bounds the state of a join. */
+  braid_status (*add_time_field)(braid_context* context, const char* name);
+  /* In `poll`: reports a row error. If no error stream or file takes it, a recorded source stops
+   * the query, and another logs it and goes on. */
+  braid_status (*reject_record)(braid_context* context, const braid_bad_record* record);
+} braid_host;
+
+/* ---- The plugin ---- */
+
+/* It and all that it points to stay valid for the life of the process. */
+typedef struct braid_plugin {
+  uint32_t size;
+  uint32_t abi_version; /* BRAID_ABI_VERSION */
+  const char* name;
+  const braid_function* const* functions;
+  const braid_operator* const* operators;
+  uint32_t function_count;
+  uint32_t operator_count;
+  const braid_aggregate* const* aggregates;
+  const braid_source* const* sources;
+  const braid_sink* const* sinks;
+  uint32_t aggregate_count;
+  uint32_t source_count;
+  uint32_t sink_count;
+  uint32_t reserved; /* Zero. */
+} braid_plugin;
+
+/* The one symbol that a plugin exports. It may be called more than once. */
+__attribute__((visibility("default"))) braid_error braid_plugin_entry(const braid_host* host,
+                                                                      const braid_plugin** plugin);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
