@@ -98,7 +98,7 @@ std::string Execution::memory_message() const {
   const Node& node = (*largest)->node();
   std::string remedy;
   for (const Detail& detail : node.blueprint->describe(node.demands)) {
-    if (detail.label == "state") remedy += fmt::format("its state is {}; ", detail.text);
+    if (detail.label == "state") remedy += fmt::format("its state: {}; ", detail.text);
   }
   constexpr double kMebibyte = 1 << 20;
   return render_diagnostic(

@@ -30,7 +30,7 @@ std::string describe_operand(const Expr& expr);
 void require_one_unit(const Expr& a, const Expr& b, const Span& span);
 
 /// The length that a number stands for beside an INTERVAL: the tick of the numeric times whose
-/// difference it is, and otherwise a millisecond.
+/// difference it is, or a millisecond for a literal. Any other number is a ScriptError.
 Time duration_unit(const Expr& number);
 
 /// A number as an INTERVAL of that many duration units.

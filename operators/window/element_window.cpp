@@ -21,13 +21,14 @@ class ElementWindow final : public OpenWindow {
       : OpenWindow(settings.open, context), size_(settings.size), step_(settings.step) {}
 
  private:
-  /// With `slide`: the rows that will leave together, and so take the start of their first.
+  /// The rows that will leave together. With `slide` they take the start of their first.
   struct Block {
     std::size_t anchor = 0;
     std::size_t rows = 0;
   };
 
   void take(const Batch& batch, std::span<const Group> groups) override {
+    if (step_ > size_) return take_with_gaps(batch, groups);
     const RowNumber first = next_row();
     admit(settings_.moves_starts_back ? with_block_starts(batch, groups) : batch);
     const Time* starts = batch.starts();
@@ -37,6 +38,22 @@ class ElementWindow final : public OpenWindow {
         for (std::size_t i = 0; i < step_; ++i) end_row(members_.pop(group), starts[row]);
       }
       members_.push(group, first + row);
+    }
+  }
+
+  /// Of every `step_` rows, the first `size_` fill the window and the others fall between two
+  /// windows.
+  void take_with_gaps(const Batch& batch, std::span<const Group> groups) {
+    const RowNumber first = next_row();
+    admit(batch);
+    blocks_.resize(keys_.group_limit());
+    for (std::size_t row = 0; row < batch.rows; ++row) {
+      const Group group = groups[row];
+      std::size_t& place = blocks_[group].rows;
+      members_.push(group, first + row);
+      while (place >= size_ && members_.size(group) > 0)
+        end_row(members_.pop(group), batch.starts()[row]);
+      if (++place == step_) place = 0;
     }
   }
 
@@ -113,7 +130,7 @@ BlueprintPtr bind_element_window(const OperatorCall& call) {
   const bool slides = call.arguments.has("slide");
   const std::string_view step = slides ? "slide" : "advance";
   if (call.arguments.has(step)) settings.step = read_row_count(call, step);
-  if (settings.step > settings.size) {
+  if (slides && settings.step > settings.size) {
     throw ScriptError(
         call.span_of(step),
         fmt::format("{} rows cannot leave a window of {}", settings.step, settings.size),

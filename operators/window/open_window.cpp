@@ -81,8 +81,9 @@ void OpenWindow::advance(std::size_t /*port*/, Time time) {
     report();
     if (displaced_ > 0) {
       context_.warn(fmt::format(
-          "{} left the window at the instant of entering it, because of rows with the same time, "
-          "and so never appeared; a larger window or finer times would keep such rows",
+          "{} left the window at the instant of entering it, because of rows with the same time "
+          "or an advance beyond its size, and so never appeared; a larger window or finer times "
+          "would keep such rows",
           displaced_ == 1 ? "1 row" : fmt::format("{} rows", displaced_)));
     }
   }

@@ -30,6 +30,18 @@ double latitude_of(Point point) {
   return point.latitude;
 }
 
+// BigQuery's last operand, use_spheroid, may only be FALSE.
+
+double distance_on(Row& row, Point a, Point b, bool use_spheroid) {
+  if (use_spheroid) return row.fail("a distance on a spheroid", "leave use_spheroid out");
+  return distance(a, b);
+}
+
+bool is_within_on(Row& row, Point a, Point b, double metres, bool use_spheroid) {
+  if (use_spheroid) return row.fail("a distance on a spheroid", "leave use_spheroid out");
+  return is_within(a, b, metres);
+}
+
 /// Halves the range around `value`, and returns whether that took the upper half.
 bool halve(Bracket& range, double value) {
   const double middle = (range.low + range.high) / 2;
@@ -78,13 +90,17 @@ void add_functions(braid::plugin::Plugin& plugin) {
       info("ST_X", "ST_X(point)", "A point's longitude.", "ST_X(ST_GEOGPOINT(v, 40))"));
   plugin.add_function<latitude_of>(
       info("ST_Y", "ST_Y(point)", "A point's latitude.", "ST_Y(ST_GEOGPOINT(v, 40))"));
-  plugin.add_function<distance>(info("ST_DISTANCE", "ST_DISTANCE(point, point)",
-                                     "The distance in metres, on a sphere of radius 6,371,010 m.",
-                                     "ST_DISTANCE(ST_GEOGPOINT(k, 40), ST_GEOGPOINT(v, 41))"));
-  plugin.add_function<is_within>(
-      info("ST_DWITHIN", "ST_DWITHIN(point, point, metres)",
+  const auto distance_info = info("ST_DISTANCE", "ST_DISTANCE(point, point [, FALSE])",
+                                  "The distance in metres, on a sphere of radius 6,371,010 m.",
+                                  "ST_DISTANCE(ST_GEOGPOINT(k, 40), ST_GEOGPOINT(v, 41))");
+  plugin.add_function<distance>(distance_info);
+  const auto within_info =
+      info("ST_DWITHIN", "ST_DWITHIN(point, point, metres [, FALSE])",
            "Whether ST_DISTANCE is at most `metres`, and much faster than computing it.",
-           "ST_DWITHIN(ST_GEOGPOINT(k, 40), ST_GEOGPOINT(v, 40), 2000)"));
+           "ST_DWITHIN(ST_GEOGPOINT(k, 40), ST_GEOGPOINT(v, 40), 2000)");
+  plugin.add_function<is_within>(within_info);
+  plugin.add_function<distance_on>(distance_info);
+  plugin.add_function<is_within_on>(within_info);
   const auto geohash_info = info("ST_GEOHASH", "ST_GEOHASH(point [, length])",
                                  "The point's geohash, of 20 characters unless `length` is less.",
                                  "ST_GEOHASH(ST_GEOGPOINT(v, 40), 6)");

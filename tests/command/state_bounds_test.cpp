@@ -11,7 +11,7 @@
 namespace braid::test {
 namespace {
 
-constexpr int kFewRows = 6000;
+constexpr int kFewRows = 10000;  // Enough to have crossed pages of state, as the many rows will.
 
 struct Peak {
   std::size_t rows = 0;

@@ -22,15 +22,15 @@ enum class WindowKind {
   CountPartition,
   CountBatch,
 };
-constexpr std::array kWindowNames{"none",
-                                  "range",
-                                  "range with advance",
-                                  "range with slide",
-                                  "range in batches",
-                                  "count",
-                                  "count with advance",
-                                  "count per key",
-                                  "count in batches"};
+inline constexpr std::array kWindowNames{"none",
+                                         "range",
+                                         "range with advance",
+                                         "range with slide",
+                                         "range in batches",
+                                         "count",
+                                         "count with advance",
+                                         "count per key",
+                                         "count in batches"};
 
 constexpr bool measures_time(WindowKind kind) {
   return kind >= WindowKind::Range && kind <= WindowKind::RangeBatch;
@@ -52,9 +52,9 @@ enum class JoinKind {
   Band,
   BandWithTimeout,
 };
-constexpr std::array kJoinNames{"inner",   "left",       "right",          "full",
-                                "exists",  "not exists", "as-of backward", "as-of forward",
-                                "element", "card",       "band",           "band with timeout"};
+inline constexpr std::array kJoinNames{
+    "inner",          "left",          "right",   "full", "exists", "not exists",
+    "as-of backward", "as-of forward", "element", "card", "band",   "band with timeout"};
 
 /// Joins `right` to `left`, which becomes the result.
 void add_join(Draft& draft, Node& left, Node right, JoinKind kind);
