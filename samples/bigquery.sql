@@ -11,3 +11,8 @@ WITH near AS (
   JOIN APPENDS(TABLE `city.couriers`, TIMESTAMP '2025-03-01 09:00:00') AS c
     ON c._CHANGE_TIMESTAMP BETWEEN d._CHANGE_TIMESTAMP - INTERVAL 3 MINUTE AND d._CHANGE_TIMESTAMP)
 SELECT id, courier, ROUND(metres) AS metres FROM near WHERE metres <= 1000;
+
+-- Prints:
+--   id,courier,metres
+--   1,ada,315.0
+--   2,cleo,356.0
