@@ -67,6 +67,10 @@ const Parameter* OperatorDescriptor::find_parameter(std::string_view spelling) c
   return nullptr;
 }
 
+std::string OperatorDescriptor::label() const {
+  return plugin.empty() ? name : fmt::format("{} (plugin {})", name, plugin);
+}
+
 void Registry::add(OperatorDescriptor descriptor) {
   operators_.push_back(std::move(descriptor));
 }

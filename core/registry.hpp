@@ -90,8 +90,12 @@ struct OperatorDescriptor {
   Role role = Role::Other;
   /// Checks what the parameters' kinds cannot, and works out the output schemas.
   std::function<BlueprintPtr(const OperatorCall&)> bind{};
+  /// The plugin that it comes from, if it is not built in.
+  std::string plugin{};
 
   const Parameter* find_parameter(std::string_view spelling) const;
+  /// What messages call it: its name, and its plugin if it has one.
+  std::string label() const;
 };
 
 struct FunctionCall {

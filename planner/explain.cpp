@@ -74,7 +74,8 @@ nlohmann::ordered_json outputs_as_json(const Node& node) {
 }  // namespace
 
 std::string node_title(const Node& node) {
-  return node.name.empty() ? node.descriptor->name : node.descriptor->name + " " + node.name;
+  const std::string label = node.descriptor->label();
+  return node.name.empty() ? label : label + " " + node.name;
 }
 
 std::string explain_as_text(const Plan& plan) {

@@ -10,8 +10,6 @@
 #include <deque>
 #include <tuple>
 
-#include "core/plugin_binder.hpp"
-
 namespace braid {
 namespace {
 
@@ -46,14 +44,14 @@ void check_call(const OperatorDescriptor& descriptor, const Arguments& arguments
                                  : too_few                                      ? "at least "
                                                                                 : "at most ";
     throw ScriptError(span,
-                      fmt::format("{} takes {}{} input{}, not {}", label_of(descriptor), how,
-                                  wanted, wanted == 1 ? "" : "s", inputs),
+                      fmt::format("{} takes {}{} input{}, not {}", descriptor.label(), how, wanted,
+                                  wanted == 1 ? "" : "s", inputs),
                       example);
   }
   for (const Parameter& parameter : descriptor.parameters) {
     if (parameter.required && !arguments.has(parameter.name)) {
       throw ScriptError(
-          span, fmt::format("{} needs the parameter {}", label_of(descriptor), parameter.name),
+          span, fmt::format("{} needs the parameter {}", descriptor.label(), parameter.name),
           example);
     }
   }

@@ -102,7 +102,7 @@ void Stage::save_operator(StateWriter& out) const {
       throw ScriptError(node_.span, title + " cannot save its place in its output",
                         "take the result with on_result");
     }
-    throw ScriptError(node_.span, node_.descriptor->name + " cannot save its state",
+    throw ScriptError(node_.span, node_.descriptor->label() + " cannot save its state",
                       "leave it out of a run that is saved");
   }
 }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "core/names.hpp"
-#include "core/plugin_binder.hpp"
 
 namespace braid::lower {
 namespace {
@@ -90,8 +89,11 @@ void CommandLine::configure(Invocation& invocation, const std::string& name) {
     const bool is_anothers = option.find('.') != std::string::npos &&
                              (is_known(key.substr(0, key.rfind('.'))) ||
                               invocation.descriptor->find_parameter(option) == nullptr);
-    if (is_anothers) continue;
+    // A source that is itself a result shares its name with the sink, and keeps its settings.
+    const Role role = invocation.descriptor->role;
+    if (is_anothers || (role == Role::Sink && setting.taken_by_source)) continue;
     setting.taken = true;
+    setting.taken_by_source |= role == Role::Source;
     const ast::Parameter parameter = text_parameter({option}, {setting.value});
     bind_parameters(invocation, {&parameter, 1}, {}, environment_);
   }
@@ -123,7 +125,7 @@ void CommandLine::check_all_taken() const {
 void redirect(Invocation& invocation, const std::string& uri) {
   if (invocation.descriptor->find_parameter("uri") == nullptr) {
     throw ScriptError(invocation.span, fmt::format("{} takes no URI, so it cannot use {}",
-                                                   label_of(*invocation.descriptor), uri));
+                                                   invocation.descriptor->label(), uri));
   }
   invocation.arguments.set("uri", uri);
 }

@@ -39,6 +39,7 @@ class CommandLine {
     std::string key;
     std::string value;
     bool taken = false;
+    bool taken_by_source = false;
   };
 
   /// Whether what the command line wrote means `name`, and not another that it matches exactly.

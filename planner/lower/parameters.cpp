@@ -6,7 +6,6 @@
 #include <set>
 
 #include "core/names.hpp"
-#include "core/plugin_binder.hpp"
 #include "planner/lower/values.hpp"
 
 namespace braid::lower {
@@ -69,8 +68,7 @@ bool is_housekeeping(std::string_view name) {
   known.reserve(descriptor.parameters.size() + 1);
   for (const Parameter& parameter : descriptor.parameters) known.push_back(parameter.name);
   known.emplace_back(kErrorsParameter);
-  throw ScriptError(name.span,
-                    fmt::format("{} has no parameter {}", label_of(descriptor), name.text),
+  throw ScriptError(name.span, fmt::format("{} has no parameter {}", descriptor.label(), name.text),
                     suggest(name.text, known, "parameters"));
 }
 
@@ -87,7 +85,7 @@ Arguments::Content convert(const ast::Value& value, const Parameter& parameter,
   binder.has_history =
       descriptor.name == "STATEMAP" && parameter.kind == ParameterKind::Expressions;
   Parameter shown = parameter;
-  if (label_of(descriptor) != descriptor.name) shown.name += " of " + label_of(descriptor);
+  if (descriptor.label() != descriptor.name) shown.name += " of " + descriptor.label();
   return convert_value(value, shown, binder);
 }
 

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include "core/names.hpp"
-#include "core/plugin_binder.hpp"
 #include "plugins/loader/descriptors.hpp"
 #include "plugins/loader/instance.hpp"
 
@@ -277,7 +276,8 @@ OperatorDescriptor describe(OperatorType read, std::string_view kind, const std:
               table.max_inputs == UINT32_MAX ? OperatorDescriptor::kAnyNumber : table.max_inputs,
           .parameters = type->parameters,
           .role = type->role,
-          .bind = PluginBinder{type->label, bind}};
+          .bind = bind,
+          .plugin = plugin};
 }
 
 }  // namespace
