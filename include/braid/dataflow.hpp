@@ -30,7 +30,7 @@ template <typename T, typename Selector>
 Extractor time_extractor(Selector time) {
   return [time](const void* element, ValueWriter& out) {
     const auto value = std::invoke(time, *static_cast<const T*>(element));
-    out.put(std::chrono::sys_time<decltype(value - value)>(value));
+    out.put(std::chrono::sys_time<decltype(value - std::declval<decltype(value)>())>(value));
   };
 }
 

@@ -105,7 +105,9 @@ void Intake::add(const Batch& arrived, std::optional<Time> other_first_start) {
 
   if (first == 0) first_start_ = batch.starts()[0];
   if (first <= 1 && state_.end() > 1) second_start_ = batch.starts()[1 - first];
-  last_start_ = batch.starts()[batch.rows - 1];
+  // An eager join's rows may come in any order.
+  last_start_ =
+      std::max(last_start_, *std::max_element(batch.starts(), batch.starts() + batch.rows));
 }
 
 Batch Intake::keep_ordered_values(const Batch& batch) {

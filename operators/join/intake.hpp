@@ -35,7 +35,7 @@ class Intake {
   bool keys_can_fail() const { return keys_can_fail_; }
   bool has_failed_keys() const { return has_failed_keys_; }
 
-  /// The starts of the first, second and latest rows.
+  /// The starts of the first and second rows, and the greatest start.
   std::optional<Time> first_start() const { return first_start_; }
   Time second_start() const { return second_start_; }
   Time last_start() const { return last_start_; }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "operators/join/matcher.hpp"
 
@@ -43,6 +44,31 @@ RowNumber first_at(const JoinState& state, RowNumber first, RowNumber end, Time 
   return first;
 }
 
+/// The earliest start among rows that are added in any order and leave in the order they came.
+class EarliestStart {
+ public:
+  void add(const JoinState& state, RowNumber first) {
+    for (RowNumber row = first; row < state.end(); ++row) {
+      while (!rows_.empty() && rows_.back().start >= state[row].start) rows_.pop_back();
+      rows_.push_back({state.serial_of(row), state[row].start});
+    }
+  }
+
+  void remove_before(RowNumber serial) {
+    while (!rows_.empty() && rows_.front().serial < serial) rows_.pop_front();
+  }
+
+  Time get() const { return rows_.empty() ? kForever : rows_.front().start; }
+
+ private:
+  struct Row {
+    RowNumber serial;
+    Time start;
+  };
+
+  std::deque<Row> rows_;  ///< Those that no later row undercuts.
+};
+
 /// Decides when rows probe, when they are known to have no partner, when they are freed, and how
 /// far the output's time has come.
 class JoinOperator final : public Operator {
@@ -58,8 +84,13 @@ class JoinOperator final : public Operator {
         matcher_(spec, mode_, states_, intakes_, output_, context) {}
 
   void push(std::size_t port, const Batch& batch) override {
+    const RowNumber first = states_[port].end();
     intakes_[port].add(batch, intakes_[other(port)].first_start());
-    if (mode_.eager) probe_arrivals(port);
+    if (!mode_.eager) return;
+    probe_arrivals(port);
+    if (!spec_.settles(port)) return;
+    unsettled_[port].add(states_[port], first);
+    settle(port);
   }
 
   void close(std::size_t port, std::span<const Closing> closings) override {
@@ -108,6 +139,8 @@ class JoinOperator final : public Operator {
       in(times_[side]);
       states_[side].restore(in);
       intakes_[side].restore(in);
+      if (mode_.eager && spec_.settles(side))
+        unsettled_[side].add(states_[side], states_[side].cursors.settled);
     }
     matcher_.restore(in);
     output_.restore(in);
@@ -175,16 +208,17 @@ class JoinOperator final : public Operator {
     const std::optional<Time> start = padding_start(side);
     if (start && times_[other(side)] != kForever) return;
     const Time horizon = next_probe(other(side));
-    const bool emits_matched = spec_.result == JoinResult::MatchedLeft;
+    const bool emits_unmatched = spec_.result != JoinResult::MatchedLeft;
+    // An eager EXISTS has written its rows as they matched.
+    const bool emits_matched = !emits_unmatched && !mode_.eager;
     std::vector<RowNumber> due;
-    for (RowNumber& row = state.cursors.settled; row < state.cursors.probed; ++row) {
+    RowNumber& row = state.cursors.settled;
+    for (; row < state.cursors.probed; ++row) {
       const bool matched = state.has_matched(row);
       if (!matched && state[row].until > horizon) break;
-      if (matched == emits_matched) due.push_back(row);
-      if (due.size() < context_.batch_rows()) continue;
-      output_.add_alone(side, due, start);
-      due.clear();
+      if (matched ? emits_matched : emits_unmatched) due.push_back(row);
     }
+    unsettled_[side].remove_before(state.serial_of(row));
     output_.add_alone(side, due, start);
   }
 
@@ -202,8 +236,9 @@ class JoinOperator final : public Operator {
       if (!spec_.settles(side) || state.cursors.settled == state.end()) continue;
       const std::optional<Time> start = padding_start(side);
       const bool before_any_row = start && !intakes_[other(side)].first_start();
-      time = std::min(time,
-                      before_any_row ? kNever : start.value_or(state[state.cursors.settled].start));
+      const Time earliest =
+          mode_.eager ? unsettled_[side].get() : state[state.cursors.settled].start;
+      time = std::min(time, before_any_row ? kNever : start.value_or(earliest));
     }
     return time;
   }
@@ -234,6 +269,7 @@ class JoinOperator final : public Operator {
   JoinOutput output_;
   Matcher matcher_;
   std::array<Time, 2> times_{kNever, kNever};
+  std::array<EarliestStart, 2> unsettled_;  ///< Only if rows probe as they arrive.
 };
 
 }  // namespace

@@ -33,6 +33,10 @@ void JoinOutput::flush() {
 
 void JoinOutput::add_alone(std::size_t side, std::span<const RowNumber> rows,
                            std::optional<Time> start) {
+  for (const std::size_t most = context_.batch_rows(); rows.size() > most;
+       rows = rows.subspan(most)) {
+    add_alone(side, rows.first(most), start);
+  }
   if (rows.empty()) return;
   Batch batch{rows.size(), {}, Column(TypeId::Timestamp, rows.size())};
   if (needs_ends_) batch.end = Column(TypeId::Timestamp, rows.size());

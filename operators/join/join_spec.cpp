@@ -61,7 +61,7 @@ JoinMode choose_mode(const JoinSpec& spec, const Demand& output) {
   for (const std::size_t side : {kLeft, kRight}) {
     const SideSpec& own = spec.sides[side];
     Order& order = mode.input_order[side];
-    order = mode.eager && !spec.settles(side) ? Order::Timely : Order::ByStart;
+    order = mode.eager ? Order::Timely : Order::ByStart;
     const bool shows_in_output = side == kLeft || spec.result == JoinResult::Pairs;
     if (own.limit || own.band || (side == kRight && spec.choice != Choice::All) ||
         (output.order == Order::Exact && shows_in_output)) {

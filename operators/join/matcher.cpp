@@ -17,7 +17,8 @@ Matcher::Matcher(const JoinSpec& spec, const JoinMode& mode, JoinStates& states,
       intakes_(intakes),
       output_(output),
       filter_(spec, states, context),
-      chooses_(spec.choice != Choice::All && spec.choice != Choice::Oldest) {
+      chooses_(spec.choice != Choice::All && spec.choice != Choice::Oldest),
+      emits_on_match_(mode.eager && spec.result == JoinResult::MatchedLeft) {
   // A row that has had its one match must not be tested again if a test can raise an error.
   const bool frees_on_match = spec.sides[kLeft].single_partner || spec.sides[kRight].single_partner;
   candidates_per_test_ = frees_on_match && filter_.can_fail() ? 1 : kPairsPerTest;
@@ -87,7 +88,11 @@ void Matcher::test_candidates() {
       pairs.keep_if([&](RowNumber l, RowNumber r) { return is_within_timeout(l, r); });
     filter_.apply(pairs);
     if (tracks_matches) pairs.keep_if([&](RowNumber l, RowNumber r) { return accept(l, r); });
-    output_.add(pairs);
+    if (emits_on_match_) {
+      output_.add_alone(kLeft, pairs.rows[kLeft].view(), std::nullopt);
+    } else {
+      output_.add(pairs);
+    }
   };
   if (candidates_.size() <= 2 * kPairsPerTest) {
     test(candidates_);
@@ -128,7 +133,7 @@ inline bool Matcher::accept(RowNumber left, RowNumber right) {
     states_[side].set_matched(rows[side]);
     if (spec_.sides[side].single_partner) states_[side].expire(rows[side], kNever);
   }
-  return spec_.result == JoinResult::Pairs;
+  return spec_.result == JoinResult::Pairs || emits_on_match_;
 }
 
 /// Candidates come newest first for Choice::Newest, and otherwise oldest first.

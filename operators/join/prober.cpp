@@ -73,9 +73,10 @@ Probe* Prober::find_chains(RowNumber end, bool other_has_failed_keys, Probe* out
   for (RowNumber row = own_.cursors.probed; row < end; ++row) {
     buckets.prefetch(own[std::min(row + kBucketsAhead, end - 1)]);
     const Entry entry = own[row];
+    // A row that cannot match still moves the band, or a run of NULL keys would free nothing.
+    if (kBand) move_view(entry.start, own_ranges[row]);
     if (!entry.is_matchable()) continue;
-    if (kBand || entry.start != viewed)
-      move_view(entry.start, kBand ? own_ranges[row] : ValueRange{});
+    if (!kBand && entry.start != viewed) move_view(entry.start, ValueRange{});
     viewed = entry.start;
 
     // Rows that start later are in view only with a lookahead, and must start while this one lasts.

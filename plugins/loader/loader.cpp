@@ -5,7 +5,9 @@
 #include <link.h>
 
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <map>
 #include <set>
 
@@ -14,6 +16,17 @@
 
 namespace braid::plugins {
 namespace {
+
+/// dlopen maps such a file without complaint, and the process dies on touching the missing part.
+bool is_cut_short(const std::filesystem::path& path) {
+  ElfW(Ehdr) header{};
+  std::error_code error;
+  return std::ifstream(path, std::ios::binary)
+             .read(reinterpret_cast<char*>(&header), sizeof header) &&
+         std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_ehsize == sizeof header &&
+         header.e_shoff + std::uint64_t{header.e_shnum} * header.e_shentsize >
+             std::filesystem::file_size(path, error);
+}
 
 namespace fs = std::filesystem;
 
@@ -63,6 +76,7 @@ class Loader {
  private:
   /// Returns false for a library that is no plugin.
   bool load_library(const fs::path& path) {
+    if (is_cut_short(path)) refuse(path, "the file is cut short", "build or copy it again");
     // Given a bare name, dlopen would search the system's folders.
     void* library = dlopen(fs::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr)

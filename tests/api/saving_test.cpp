@@ -127,7 +127,7 @@ TEST_CASE("a plugin's operator that cannot save is named") {
   Lines rows;
   Job job = probing_engine().start({kInputs + "out = FAULTY({fault = 'none'}, a)"},
                                    recording(rows, {"a"}));
-  CHECK_REFUSED(job.save(), "FAULTY cannot save its state");
+  CHECK_REFUSED(job.save(), "FAULTY (plugin probe) cannot save its state");
 }
 
 TEST_CASE("a job that cannot be saved says why, and goes on") {

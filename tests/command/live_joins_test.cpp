@@ -33,11 +33,13 @@ class Pipe {
 };
 
 struct TwoPipes {
-  explicit TwoPipes(const std::string& query)
-      : braid(folder.path(), {"run", "-e",
-                              "CREATE STREAM a (ts BIGINT, k STRING) FROM 'a';"
-                              "CREATE STREAM b (ts BIGINT, k STRING) FROM 'b';" +
-                                  query}) {}
+  explicit TwoPipes(const std::string& query, const std::string& lateness = "0")
+      : braid(folder.path(),
+              {"run", "-e",
+               "CREATE STREAM a (ts BIGINT, k STRING) FROM 'a';"
+               "CREATE STREAM b (ts BIGINT, k STRING) FROM 'b';" +
+                   query,
+               "--set", "a.lateness=" + lateness, "--set", "b.lateness=" + lateness}) {}
 
   ScratchFolder folder;
   Pipe a{folder.path("a")};
@@ -83,6 +85,40 @@ TEST_CASE(
   run.b.send("8,noise");
   CHECK(run.braid.prints("missed\n"));
   CHECK(run.braid.out() == "k\nmissed\n");
+}
+
+TEST_CASE("EXISTS writes a row that has matched, though an earlier one still waits") {
+  TwoPipes run("SELECT k FROM a WHERE EXISTS (SELECT 1 FROM b WHERE a.k = b.k)");
+  run.a.send("1,waiting");
+  run.a.send("2,matched");
+  run.b.send("3,matched");
+  run.b.send("4,matched");
+  CHECK(run.braid.prints("k\nmatched\n"));
+  run.b.send("5,waiting");
+  CHECK(run.braid.prints("k\nmatched\nwaiting\n"));
+}
+
+TEST_CASE("an outer join writes a match without waiting out the lateness") {
+  TwoPipes run("SELECT a.ts, b.ts FROM a FULL JOIN b ON a.k = b.k AND a.ts = b.ts", "10");
+  run.a.send("10,x");
+  run.b.send("10,x");
+  CHECK(run.braid.prints("10,10\n"));
+}
+
+TEST_CASE("a padded row that came out of order is not late for the next join") {
+  TwoPipes run(
+      "SELECT p.ts, q.ts FROM (SELECT a.ts, a.k FROM a LEFT JOIN b ON a.k = b.k AND b.ts BETWEEN "
+      "a.ts AND a.ts + 50) p "
+      "JOIN a q ON p.ts = q.ts",
+      "10");
+  run.a.send("10,x");
+  run.a.send("5,y");
+  run.a.send("30,z");
+  run.b.send("30,other");
+  run.b.send("31,z");
+  CHECK(run.braid.prints("30,30\n"));
+  run.b.send("100,other");
+  CHECK(run.braid.prints("10,10\n5,5\n"));
 }
 
 TEST_CASE("a live join that nothing bounds draws a warning") {

@@ -72,6 +72,8 @@ TEST_CASE("state does not grow with the input") {
            "SELECT COUNT(*) FROM a [PARTITION BY few ROWS 1] JOIN b [ROWS 1] ON a.few = b.few",
            "out = JOIN({predicate = 'a.k = b.k', elementsizeport0 = 1, elementsizeport1 = 1, "
            "group_by_port_1 = ['tag']}, a, TIMEWINDOW({size = 5}, b))",
+           "SELECT ts FROM c UNION ALL (VJOIN a.ts FROM a, (SELECT NULLIF(k, k) AS k, ts FROM b) b "
+           "WHERE b.ts BETWEEN a.k - 1 AND a.k + 1 AND a.k = b.k)",
            "VJOIN n, m FROM 'dense.csv', 'sparse.csv' WHERE m BETWEEN n - 1 AND n + 1",
        }) {
     INFO(query);

@@ -229,6 +229,8 @@ TEST_CASE("a source that misbehaves is named") {
   const std::string label = "FEED (plugin probe)";
   check_failure(with_fault("argument"), 2, {label, ":1:19:", "this will not do"});
   check_failure(with_fault("exception"), 1, {label, "it broke"});
+  check_failure(with_fault("short"), 1, {label, "one value or NULL for each row"});
+  check_failure(with_fault("misread"), 1, {label, "a type that the column does not have"});
   check_failure(with_fault("width"), 1, {label, "1 columns, where 2 are due"});
   check_failure(with_fault("order"), 1, {label, "starts before"});
   check_failure(with_fault("time"), 1, {label, "time field ts"});
@@ -298,6 +300,9 @@ TEST_CASE("what cannot be loaded is named") {
   const std::string script = "SELECT ABS(-1) FROM a";
   check_failure(run_with("missing.so", script), 2, {"missing.so", "no such file"});
   check_failure(run_with("a.csv", script), 2, {"cannot load the plugin a.csv"});
+  const ScratchFolder folder;
+  folder.write("cut.so", read_file(library("probe")).substr(0, 3000));
+  check_failure(run_with(folder.path("cut.so"), script), 2, {"cut.so", "cut short"});
   check_failure(run_with(library("plain"), script), 2, {"plain.so", "no plugin"});
 
   const auto with_fault = [&](const char* fault) {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <stdexcept>
 #include <string_view>
 #include <type_traits>
 
@@ -49,7 +50,12 @@ constexpr std::uint32_t type_of() {
 
 class Column {
  public:
-  Column(const braid_column& column) : column_(column) {}
+  static constexpr std::size_t kAnyRows = SIZE_MAX;
+
+  Column(const braid_column& column, std::size_t rows = kAnyRows) : column_(column), rows_(rows) {}
+
+  /// False if it is known to have another number of rows.
+  bool may_have(std::size_t rows) const { return rows_ == kAnyRows || rows_ == rows; }
 
   std::uint32_t type() const { return column_.type; }
   bool is_null(std::size_t row) const { return braid_is_null(&column_, row) != 0; }
@@ -57,6 +63,12 @@ class Column {
   /// `T` must stand for the column's type.
   template <typename T>
   T get(std::size_t row) const {
+    if (column_.values == nullptr)
+      throw std::logic_error("it read a column that no argument names, despite PASSES_COLUMNS");
+    const bool is_count = std::is_same_v<T, std::int64_t> &&
+                          (type() == BRAID_TYPE_TIMESTAMP || type() == BRAID_TYPE_INTERVAL);
+    if (type() != type_of<T>() && !is_count)
+      throw std::logic_error("it read a column as a type that the column does not have");
     if (column_.is_constant != 0) row = 0;
     if constexpr (std::is_same_v<T, std::string_view>) {
       const braid_string& text = static_cast<const braid_string*>(column_.values)[row];
@@ -78,6 +90,7 @@ class Column {
 
  private:
   braid_column column_;
+  std::size_t rows_;
 };
 
 class Batch {

@@ -113,7 +113,11 @@ class Run {
   void emit_with(const Batch& batch, std::initializer_list<Column> more, std::uint32_t output = 0) {
     braid_batch wider = batch.raw();
     std::vector<braid_column> columns(wider.columns, wider.columns + wider.column_count);
-    for (const Column& column : more) columns.push_back(column.raw());
+    for (const Column& column : more) {
+      if (!column.may_have(batch.rows()))
+        throw std::logic_error("an added column does not have one value or NULL for each row");
+      columns.push_back(column.raw());
+    }
     wider.size = sizeof wider;
     wider.columns = columns.data();
     wider.column_count = static_cast<std::uint32_t>(columns.size());

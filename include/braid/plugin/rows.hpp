@@ -50,7 +50,7 @@ class ColumnBuilder {
 
   /// Good until the next change.
   Column view() const {
-    return braid_column{values_.data(), has_nulls_ ? validity_.data() : nullptr, type_, 0};
+    return {{values_.data(), has_nulls_ ? validity_.data() : nullptr, type_, 0}, size_};
   }
 
   void clear() {

@@ -27,6 +27,8 @@ class Faulty {
   void push(Run run, std::uint32_t /*port*/, const Batch& input) {
     if (fault_ == "exception") throw std::runtime_error("it broke");
     if (fault_ == "reject") return run.reject(input.start(0), "not this one");
+    if (fault_ == "short") return run.emit_with(input, {ColumnBuilder(BRAID_TYPE_DOUBLE).view()});
+    if (fault_ == "misread") fault_ = input[0].get<std::string_view>(0);
     braid_batch batch = input.raw();
     std::vector<braid_column> columns(batch.columns, batch.columns + batch.column_count);
     batch.columns = columns.data();
