@@ -10,13 +10,15 @@ target_compile_definitions(braid_test_support
 target_compile_options(braid_test_support PUBLIC -O0)
 
 # Makes the program test_<name> from the sources in a folder. The rest are link libraries.
+# The sanitizers make a run twenty times slower, so they leave out what only repeats or enlarges.
 function(braid_test name folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/tests/plugins/libraries/")
   if(sources)
     add_executable(test_${name} ${sources})
     target_link_libraries(test_${name} PRIVATE braid_test_support ${ARGN})
-    add_test(NAME ${name} COMMAND test_${name})
+    add_test(NAME ${name}
+             COMMAND test_${name} $<$<BOOL:${BRAID_SANITIZE}>:--test-suite-exclude=heavy>)
   endif()
 endfunction()
 
@@ -51,7 +53,13 @@ endforeach()
 add_dependencies(test_plugins braid)
 add_dependencies(test_api braid_probe)
 
-add_test(NAME conformance COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/conformance/run $<TARGET_FILE:braid>)
+if(BRAID_SANITIZE)
+  set_tests_properties(model PROPERTIES ENVIRONMENT BRAID_CASES=108)
+else()
+  add_test(NAME conformance
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/conformance/run $<TARGET_FILE:braid>)
+endif()
+set_tests_properties(command PROPERTIES COST 100)
 
 # The package test builds this against the installed tree. Here it is a target so that it is linted.
 add_executable(package_consumer EXCLUDE_FROM_ALL package/consumer/main.cpp)

@@ -36,7 +36,8 @@ std::int64_t peak_state_bytes(const std::string& query, int rows) {
   return bytes;
 }
 
-TEST_CASE("aggregates and set operations free the keys whose rows have ended") {
+TEST_CASE("aggregates and set operations free the keys whose rows have ended" *
+          doctest::test_suite("heavy")) {
   for (const std::string query : {
            "SELECT k, MAX(name), MEDIAN(k), COUNT(DISTINCT name) FROM s [RANGE 50] GROUP BY k",
            "SELECT COUNT(DISTINCT k), VAR(k) FROM s [ROWS 50]",

@@ -84,8 +84,7 @@ void check_contains(const std::string& got, const std::string& expected_lines) {
   }
 }
 
-/// Returns whether the command was `run`.
-bool attempt(const Case& one, const std::string& flags) {
+void attempt(const Case& one, const std::string& flags) {
   INFO("with flags: ", flags);
   const ScratchFolder folder;
   Words arguments{"run", "query.sql"};
@@ -124,24 +123,32 @@ bool attempt(const Case& one, const std::string& flags) {
     }
   }
   CHECK_MESSAGE(expectations > 0, "the case expects nothing");
-  return arguments[0] == "run" && outcome.status == status;
 }
 
-}  // namespace
-
-TEST_CASE("query files") {
+void attempt_all(const Words& settings) {
   const char* only = std::getenv("BRAID_QUERIES");
   for (const std::string& path : files_below(source_path("tests/queries"), ".test")) {
     if (only != nullptr && path.find(only) == std::string::npos) continue;
     for (const Case& one : read_cases(path)) {
       INFO(path, ": ", one.title);
-      if (!attempt(one, "")) continue;
-      for (const char* flags : {"--threads 1 --batch 1", "--threads 4 --batch 3", "--no-optimize",
-                                "--batch 2 --rehearse-recovery"}) {
-        attempt(one, flags);
+      const bool runs =
+          std::none_of(one.sections.begin(), one.sections.end(),
+                       [](const Section& section) { return section.is_a("command"); });
+      for (const std::string& flags : settings) {
+        if (runs || flags.empty()) attempt(one, flags);
       }
     }
   }
+}
+
+}  // namespace
+
+TEST_CASE("query files") {
+  attempt_all({"", "--threads 4 --batch 2 --rehearse-recovery"});
+}
+
+TEST_CASE("query files at more settings" * doctest::test_suite("heavy")) {
+  attempt_all({"--threads 1 --batch 1", "--threads 4 --batch 3", "--no-optimize"});
 }
 
 }  // namespace braid::test

@@ -54,7 +54,7 @@ Peak peak_state(const std::string& query, int rows) {
 
 }  // namespace
 
-TEST_CASE("state does not grow with the input") {
+TEST_CASE("state does not grow with the input" * doctest::test_suite("heavy")) {
   for (const std::string query : {
            "SELECT a.k FROM a JOIN b ON a.k = b.k AND b.ts BETWEEN a.ts - 5 AND a.ts + 5",
            "SELECT a.k FROM a [RANGE 10] JOIN b [RANGE 10] ON a.tag = b.tag",

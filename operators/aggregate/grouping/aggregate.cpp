@@ -25,9 +25,9 @@ class AggregateBlueprint : public Blueprint {
 
  protected:
   /// `output` has only the group columns so far.
-  AggregateBlueprint(Schema output, const Schema& input, GroupBy group_by, Grouping grouping)
+  AggregateBlueprint(Schema output, Schema input, GroupBy group_by, Grouping grouping)
       : Blueprint({with_measures(std::move(output), grouping)}),
-        input_(input),
+        input_(std::move(input)),
         group_by_(std::move(group_by)),
         grouping_(std::move(grouping)) {}
 

@@ -191,10 +191,10 @@ class Hop final : public StatelessOperator {
 
 class GridBlueprint final : public Blueprint {
  public:
-  GridBlueprint(Schema output, const Schema& input, WindowTime time, const WindowGrid& grid,
+  GridBlueprint(Schema output, Schema input, WindowTime time, const WindowGrid& grid,
                 std::string alignment)
       : Blueprint({std::move(output)}),
-        input_(input),
+        input_(std::move(input)),
         time_(std::move(time)),
         grid_(grid),
         alignment_(std::move(alignment)) {}

@@ -82,7 +82,7 @@ class RowBuilder::Work {
   }
 
   std::string describe(std::string_view text, const InputColumn& column) const {
-    const std::string message = describe_misfit(text, column);
+    std::string message = describe_misfit(text, column);
     if (!column.is_guessed) return message;
     return message + declaration_with(builder_.columns_, column, plan_.options.name);
   }

@@ -45,9 +45,8 @@ inline char* format_plain(Type type, const Column& column, std::size_t row, char
     case TypeId::Geography:
       return format_point(column.values<GeoPoint>()[row], out);
     default: {
-      const bool value = column.values<std::uint8_t>()[row] != 0;
-      std::memcpy(out, value ? "true " : "false", 5);
-      return out + (value ? 4 : 5);
+      const std::string_view word = column.values<std::uint8_t>()[row] != 0 ? "true" : "false";
+      return out + word.copy(out, word.size());
     }
   }
 }

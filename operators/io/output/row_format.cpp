@@ -83,8 +83,8 @@ class CsvFormat final : public RowFormat {
  public:
   static constexpr std::size_t kMostPerByte = 2;
 
-  CsvFormat(const std::vector<OutputColumn>& columns, const CsvStyle& style)
-      : columns_(columns),
+  CsvFormat(std::vector<OutputColumn> columns, const CsvStyle& style)
+      : columns_(std::move(columns)),
         style_(style),
         plain_may_clash_(occurs_in_plain_values(style.delimiter) ||
                          occurs_in_plain_values(style.quote)) {}

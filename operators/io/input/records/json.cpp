@@ -198,8 +198,8 @@ class JsonReader {
       ondemand::array array;
       SIMDJSON_TRY(value.get_array().get(array));
       for (auto item : array) {
-        ondemand::value element;
-        SIMDJSON_TRY(std::move(item).get(element));
+        SIMDJSON_TRY(item.error());
+        ondemand::value element = item.value_unsafe();
         SIMDJSON_TRY(read_value(element, nullptr, depth));
       }
     }
