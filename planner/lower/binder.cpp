@@ -240,8 +240,7 @@ ExprPtr bind_between(const Binder& binder, const ast::Expr& expr) {
 ExprPtr bind_in_list(const Binder& binder, const ast::Expr& expr) {
   ExprPtr value = binder.bind(expr.operands.front());
   std::vector<ExprPtr> choices = bind_all(binder, std::span(expr.operands).subspan(1));
-  return negate_if(expr.negated, make_in(std::move(value), std::move(choices), expr.span),
-                   expr.span);
+  return negate_if(expr.negated, make_in(value, std::move(choices), expr.span), expr.span);
 }
 
 ExprPtr bind_like(const Binder& binder, const ast::Expr& expr) {
