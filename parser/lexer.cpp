@@ -55,10 +55,8 @@ std::size_t quoted_length(std::string_view text, char closer, bool backslash_esc
   for (std::size_t at = 1; at < text.size(); ++at) {
     const char next = at + 1 < text.size() ? text[at + 1] : '\0';
     if (text[at] == closer && next != closer) return at + 1;
-    if (text[at] == closer)
-      ++at;
-    else if (backslash_escapes && text[at] == '\\' && (next == '\'' || next == '"'))
-      ++at;
+    const bool escapes = backslash_escapes && text[at] == '\\' && (next == '\'' || next == '"');
+    if (text[at] == closer || escapes) ++at;
   }
   return 0;
 }

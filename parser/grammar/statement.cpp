@@ -54,7 +54,8 @@ void set_query(Run& run, ast::Query source) {
 }
 
 void set_stream(Run& run, ast::Name stream) {
-  set_query(run, select_all(ast::Relation{.span = stream.span, .name = std::move(stream)}));
+  const Span span = stream.span;
+  set_query(run, select_all(ast::Relation{.span = span, .name = std::move(stream)}));
 }
 
 void set_bare_query(Statement& statement, ast::Query source) {

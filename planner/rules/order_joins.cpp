@@ -166,12 +166,13 @@ class JoinTree {
 
 bool order_joins(Plan& plan) {
   push_demands(plan);
-  const std::vector<NodeId> order = plan.in_order();
+  std::vector<NodeId> order = plan.in_order();
+  std::reverse(order.begin(), order.end());
   std::set<NodeId> seen;
   bool changed = false;
-  for (auto node = order.rbegin(); node != order.rend(); ++node) {
-    if (seen.contains(*node) || !is_movable(plan, *node)) continue;
-    JoinTree tree(plan, *node);
+  for (const NodeId node : order) {
+    if (seen.contains(node) || !is_movable(plan, node)) continue;
+    JoinTree tree(plan, node);
     seen.insert(tree.joins().begin(), tree.joins().end());
     if (!tree.improve()) continue;
     plan.prune();
