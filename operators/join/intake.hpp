@@ -28,7 +28,7 @@ class Intake {
 
   /// With a timeout, `other_first_start` is when the other side's first row started, if it has
   /// come.
-  void add(const Batch& batch, std::optional<Time> other_first_start);
+  void add(const Batch& arrived, std::optional<Time> other_first_start);
   void close(std::span<const Closing> closings);
 
   /// Whether a key of this side can raise an error, and whether one has.

@@ -14,7 +14,7 @@ constexpr std::size_t kLinkPrefetch = 16;
 template <typename T>
 void move_rows(PagedArray<T>& values, const std::vector<RowNumber>& kept, RowNumber end) {
   // No row moves down, so going from the newest back overwrites nothing that is still to be moved.
-  for (auto row = kept.rbegin(); row != kept.rend(); ++row) values[--end] = values[*row];
+  std::for_each(kept.rbegin(), kept.rend(), [&](RowNumber row) { values[--end] = values[row]; });
 }
 
 }  // namespace

@@ -289,7 +289,7 @@ void braid_context::reject(braid::Time /*start*/, const std::string& /*message*/
   refuse_phase("reject", "push, advance and poll");
 }
 
-void braid_context::reject_record(braid::RowError /*error*/) {
+void braid_context::reject_record(braid::RowError&& /*error*/) {
   refuse_phase("reject_record", "poll");
 }
 

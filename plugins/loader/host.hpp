@@ -113,7 +113,7 @@ struct braid_context {
   virtual void emit(std::uint32_t output, const braid_batch& batch,
                     const braid::Positions* selection);
   virtual void reject(braid::Time start, const std::string& message);
-  virtual void reject_record(braid::RowError error);
+  virtual void reject_record(braid::RowError&& error);
   virtual void warn(const std::string& message);
   virtual void write_state(std::string_view bytes);
 

@@ -322,7 +322,7 @@ void Instance::reject(Time start, const std::string& message) {
                   unclaimed());
 }
 
-void Instance::reject_record(RowError error) {
+void Instance::reject_record(RowError&& error) {
   if (!is_running_ || binding.type->role != Role::Source)
     return braid_context::reject_record(std::move(error));
   error.message = fmt::format("{}: {}", binding.type->label, error.message);

@@ -45,7 +45,7 @@ class Instance final : public Operator, private braid_context {
   braid_column evaluate(const Parameter& parameter, const braid_batch& theirs) override;
   void emit(std::uint32_t output, const braid_batch& theirs, const Positions* selection) override;
   void reject(Time start, const std::string& message) override;
-  void reject_record(RowError error) override;
+  void reject_record(RowError&& error) override;
   void warn(const std::string& message) override;
 
   const braid_operator& table_;

@@ -15,8 +15,8 @@ const Lines kQueries = {
     "SELECT * FROM a FULL JOIN b" + kBound,
     "SELECT * FROM a [RANGE 8] a JOIN b [ROWS 3] b USING (k)",
     "SELECT * FROM a ASOF LEFT JOIN b ON a.k = b.k AND a.ts >= b.ts",
-    "SELECT * FROM a WHERE NOT EXISTS (SELECT * FROM b WHERE a.k = b.k AND b.ts BETWEEN a.ts AND "
-    "a.ts + 4)",
+    ("SELECT * FROM a WHERE NOT EXISTS (SELECT * FROM b WHERE a.k = b.k AND b.ts BETWEEN a.ts AND "
+     "a.ts + 4)"),
     "out = JOIN({predicate = 'a.k = b.k', elementsizeport1 = 2, group_by_port_1 = ['k']}, a, b)",
     "SELECT k, SUM(v), MEDIAN(v) FROM a [RANGE 12] GROUP BY k; SELECT k, MAX(w) FROM b [BATCH 4 "
     "ROWS] GROUP BY k",

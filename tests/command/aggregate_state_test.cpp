@@ -49,8 +49,8 @@ TEST_CASE("aggregates and set operations free the keys whose rows have ended" *
            "SELECT k FROM s EXCEPT SELECT k FROM t",
            "SELECT ISTREAM(k) FROM s [ROWS 50]",
            "out = RSTREAM({group_by = ['k']}, TIMEWINDOW({size = 50}, s))",
-           "out = AGGREGATION({group_by = ['k'], aggregations = [['FUNCTION' = 'Count']]}, "
-           "TIMEWINDOW({size = 50}, s))",
+           ("out = AGGREGATION({group_by = ['k'], aggregations = [['FUNCTION' = 'Count']]}, "
+            "TIMEWINDOW({size = 50}, s))"),
        }) {
     CAPTURE(query);
     CHECK(peak_state_bytes(query, 10'000) <= peak_state_bytes(query, 1'000) * 3 / 2);

@@ -79,9 +79,9 @@ TEST_CASE("NEAREST agrees with looking at every pair") {
         run_braid(folder.path(),
                   {"run", "--rehearse-recovery", "--batch", batch, "--input", "r=r.csv", "--input",
                    "p=p.csv", "-e",
-                   "SELECT r.id request, p.id partner, rank FROM NEAREST({k = 3, radius = 30000, "
-                   "request = 'ST_GEOGPOINT(x, y)', partner = 'ST_GEOGPOINT(x, y)', "
-                   "before = 150, after = 7}, r, p)"});
+                   ("SELECT r.id request, p.id partner, rank FROM NEAREST({k = 3, radius = 30000, "
+                    "request = 'ST_GEOGPOINT(x, y)', partner = 'ST_GEOGPOINT(x, y)', "
+                    "before = 150, after = 7}, r, p)")});
     CHECK(outcome.err.empty());
     CHECK(outcome.out == expected);
   }

@@ -185,8 +185,8 @@ TEST_CASE("a source's time field bounds a join, and help and explain show the pl
   const ScratchFolder folder;
   const std::string plan =
       run_braid(folder.path(), {"explain", "--plugin", library("tour"), "-e",
-                                "SELECT * FROM TICKS({count = 1}) l JOIN TICKS({count = 2}) r "
-                                "ON r.ts BETWEEN l.ts AND l.ts + INTERVAL 5 SECOND"})
+                                ("SELECT * FROM TICKS({count = 1}) l JOIN TICKS({count = 2}) r "
+                                 "ON r.ts BETWEEN l.ts AND l.ts + INTERVAL 5 SECOND")})
           .out;
   CAPTURE(plan);
   CHECK(plan.find("tour") != std::string::npos);
@@ -203,8 +203,8 @@ TEST_CASE("a silent source's progress closes a window, and a sink is flushed bef
   const ScratchFolder folder;
   Command command(folder.path(),
                   {"run", "--plugin", library("probe"), "-e",
-                   "CREATE VIEW sums AS SELECT SUM(n) s FROM TUMBLE({size = '1 minute'}, "
-                   "FEED({fault = 'silence'})) GROUP BY window_start; o = JOURNAL(sums)"});
+                   ("CREATE VIEW sums AS SELECT SUM(n) s FROM TUMBLE({size = '1 minute'}, "
+                    "FEED({fault = 'silence'})) GROUP BY window_start; o = JOURNAL(sums)")});
   CHECK(command.prints("6 flush\n"));
   command.send(SIGINT);
   CHECK(command.wait().out == "6 flush\n");

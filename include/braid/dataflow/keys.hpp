@@ -184,7 +184,7 @@ void add_key(KeyRecipe& key, Key given) {
     }
     add_key<T>(key, names[static_cast<std::size_t>(given)]);
   } else {
-    const std::string name(given);
+    const std::string name{std::string_view(given)};
     add_field_key<T>(key, name, name,
                      [](const void* element) { return static_cast<const T*>(element); });
   }

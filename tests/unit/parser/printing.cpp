@@ -69,7 +69,7 @@ std::string print_port(std::size_t port) {
 }
 
 std::string print(const Operator& call) {
-  const std::string head = print_port(call.port) + call.name.text;
+  std::string head = print_port(call.port) + call.name.text;
   if (!call.is_call) return head;
   return head + "{" + part("", call.parameters) + "}(" + part("", call.inputs) + ")";
 }
@@ -86,7 +86,7 @@ std::string print(const Window& window) {
 }
 
 std::string print_source(const Relation& relation) {
-  const std::string name = print_port(relation.port) + relation.name.text;
+  std::string name = print_port(relation.port) + relation.name.text;
   switch (relation.kind) {
     case RelationKind::Stream:
       return name;
@@ -189,7 +189,7 @@ std::string print(const Expr& expr) {
             "between", "in",  "",    "is-null", "is-true", "is-false",  "is-distinct", "exists",
             "in",      "any", "all", "scalar"});
   const bool is_logic = expr.kind == ExprKind::And || expr.kind == ExprKind::Or;
-  const std::string head = is_logic ? tag : tag + part(tag.empty() ? "" : " ", expr.name);
+  std::string head = is_logic ? tag : tag + part(tag.empty() ? "" : " ", expr.name);
   return "(" + part("not-", expr.negated) + part("try-", expr.lenient) + head +
          part(" distinct", expr.distinct) + part(" ", expr.operands, " ") + part(" ", expr.query) +
          part(" filter ", expr.filter) + ")";
