@@ -18,14 +18,16 @@ const Lines kQueries = {
     ("SELECT * FROM a WHERE NOT EXISTS (SELECT * FROM b WHERE a.k = b.k AND b.ts BETWEEN a.ts AND "
      "a.ts + 4)"),
     "out = JOIN({predicate = 'a.k = b.k', elementsizeport1 = 2, group_by_port_1 = ['k']}, a, b)",
-    "SELECT k, SUM(v), MEDIAN(v) FROM a [RANGE 12] GROUP BY k; SELECT k, MAX(w) FROM b [BATCH 4 "
-    "ROWS] GROUP BY k",
-    "SELECT k, window_end, COUNT(*) FROM HOP(TABLE a, 5, 15) GROUP BY k, window_end;"
-    "SELECT k, window_end, LAST(w) FROM SESSION(TABLE b PARTITION BY k, 6) GROUP BY k, window_end",
+    ("SELECT k, SUM(v), MEDIAN(v) FROM a [RANGE 12] GROUP BY k; SELECT k, MAX(w) FROM b [BATCH 4 "
+     "ROWS] GROUP BY k"),
+    ("SELECT k, window_end, COUNT(*) FROM HOP(TABLE a, 5, 15) GROUP BY k, window_end;"
+     "SELECT k, window_end, LAST(w) FROM SESSION(TABLE b PARTITION BY k, 6) GROUP BY k, "
+     "window_end"),
     "SELECT k FROM a [RANGE 5] EXCEPT SELECT k FROM b [RANGE 7]",
     "SELECT a.v / a.k, w FROM a JOIN b" + kBound + " ERROR INTO bad; SELECT code, data FROM bad",
-    "SELECT 1 / k FROM a ERROR INTO unread; SELECT w, CURRENT_TIMESTAMP() > TIMESTAMP '2020-01-01' "
-    "FROM b LIMIT 20",
+    ("SELECT 1 / k FROM a ERROR INTO unread; SELECT w, CURRENT_TIMESTAMP() > TIMESTAMP "
+     "'2020-01-01' "
+     "FROM b LIMIT 20"),
 };
 
 /// Everything that a run of random rows shows, when it is saved and resumed at this rate.

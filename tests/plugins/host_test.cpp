@@ -229,8 +229,6 @@ TEST_CASE("a source that misbehaves is named") {
   const std::string label = "FEED (plugin probe)";
   check_failure(with_fault("argument"), 2, {label, ":1:19:", "this will not do"});
   check_failure(with_fault("exception"), 1, {label, "it broke"});
-  check_failure(with_fault("short"), 1, {label, "one value or NULL for each row"});
-  check_failure(with_fault("misread"), 1, {label, "a type that the column does not have"});
   check_failure(with_fault("width"), 1, {label, "1 columns, where 2 are due"});
   check_failure(with_fault("order"), 1, {label, "starts before"});
   check_failure(with_fault("time"), 1, {label, "time field ts"});
@@ -287,6 +285,8 @@ TEST_CASE("an operator that misbehaves is named") {
   check_failure(with_fault("exception"), 1, {label, "it broke"});
   check_failure(with_fault("reject"), 1, {label, "not this one"});
   check_failure(with_fault("width"), 1, {label, "2 columns, where 3 are due"});
+  check_failure(with_fault("short"), 1, {label, "one value or NULL for each row"});
+  check_failure(with_fault("misread"), 1, {label, "a type that the column does not have"});
   check_failure(with_fault("length"), 1, {label, "the batch claims"});
   check_failure(with_fault("type"), 1, {label, "declared BIGINT, but holds STRING"});
   check_failure(with_fault("values"), 1, {label, "null pointer"});
