@@ -7,7 +7,7 @@
 namespace braid {
 
 std::optional<std::size_t> sole_side(const Expr& expr, std::span<const Schema> inputs) {
-  if (contains_kind(expr, ExprKind::RowStart) || contains_kind(expr, ExprKind::RowEnd)) return {};
+  if (reads_interval(expr)) return {};
   ColumnSet read(inputs[kLeft].size() + inputs[kRight].size());
   collect_columns(expr, read);
   const auto border = read.begin() + static_cast<std::ptrdiff_t>(inputs[kLeft].size());

@@ -39,6 +39,9 @@ class Context {
   virtual void reject(RowError error, Unclaimed unclaimed = Unclaimed::Stop) = 0;
   /// Tells the user something on standard error. The runtime adds the operator's place.
   virtual void warn(const std::string& message) = 0;
+  /// Throws if the user has stopped the run. Work that can go on for long without emitting anything
+  /// calls it now and then.
+  virtual void heed_stop() {}
 
   /// What the readers of an output port need. A port that nothing reads demands nothing.
   virtual const Demand& demand(std::size_t port = 0) const = 0;
@@ -105,12 +108,20 @@ struct Wait {
   Time at_most = kForever;  ///< or after this long.
 };
 
+/// How far a source has come, in bytes as they are stored or sent.
+struct InputProgress {
+  std::uint64_t bytes_read = 0;
+  std::optional<std::uint64_t> bytes_in_all{};  ///< Unknown for a live input.
+};
+
 /// An operator without inputs. The runtime asks the source that is furthest behind.
 class Source : public Operator {
  public:
   /// Emits about one batch and advances time, to kForever at the end of the input. A live source
   /// does not block, but says what it waits for.
   virtual std::optional<Wait> read() = 0;
+
+  virtual InputProgress progress() const { return {}; }
 
   void push(std::size_t /*port*/, const Batch& /*batch*/) final {}
   void advance(std::size_t /*port*/, Time /*time*/) final {}

@@ -35,6 +35,11 @@ struct Environment {
   bool sample_only = false;
   /// Takes a rendered warning. The same text twice is shown once.
   std::function<void(const std::string&)> on_warning{};
+  /// False for a column name that nothing in the script can refer to. Unset, any name may be read.
+  std::function<bool(std::string_view)> may_read{};
+  /// Throws if the user has stopped the run. A source that waits or reads long while it is bound
+  /// calls it now and then, if it is set.
+  std::function<void()> heed_stop{};
 
   void warn(const Span& span, std::string_view message, std::string_view remedy = {}) const;
 };
@@ -66,6 +71,8 @@ struct Parameter {
   std::vector<std::string> aliases{};
   /// The one input whose columns the argument names.
   int port = kAllPorts;
+  /// For Options: it also gathers every argument that has a dot in its name, such as `linger.ms`.
+  bool gathers_dotted = false;
 };
 
 /// The operators whose meaning the planner's rules rely on.
@@ -92,6 +99,8 @@ struct OperatorDescriptor {
   std::function<BlueprintPtr(const OperatorCall&)> bind{};
   /// The plugin that it comes from, if it is not built in.
   std::string plugin{};
+  /// For a source or a sink: it stands in for SOURCE or SINK where the URI has this scheme.
+  std::string scheme{};
 
   const Parameter* find_parameter(std::string_view spelling) const;
   /// What messages call it: its name, and its plugin if it has one.

@@ -37,10 +37,7 @@ PairFilter::PairFilter(const JoinSpec& spec, const JoinStates& states, Context& 
   for (const ExprPtr& predicate : spec.residual) {
     ColumnSet read(batch_.columns.size());
     collect_columns(*predicate, read);
-    Conjunct conjunct{predicate,
-                      {},
-                      contains_kind(*predicate, ExprKind::RowStart) ||
-                          contains_kind(*predicate, ExprKind::RowEnd)};
+    Conjunct conjunct{predicate, {}, reads_interval(*predicate)};
     for (std::size_t column = 0; column < read.size(); ++column) {
       if (read[column]) conjunct.columns.push_back(column);
     }

@@ -19,9 +19,8 @@ bool is_movable(const Plan& plan, NodeId id) {
   const auto& join = static_cast<const JoinBlueprint&>(*node.blueprint);
   const auto predicate = node.arguments.get<ExprPtr>("predicate");
   const std::vector<Reader> readers = plan.readers(id);
-  const bool reads_interval = predicate && (contains_kind(*predicate, ExprKind::RowStart) ||
-                                            contains_kind(*predicate, ExprKind::RowEnd));
-  return join.is_plain() && join.absorbs_filters() && !reads_interval &&
+
+  return join.is_plain() && join.absorbs_filters() && !(predicate && reads_interval(*predicate)) &&
          std::none_of(readers.begin(), readers.end(), [&](const Reader& reader) {
            // A reader of the errors would lose them, unless there can be none.
            return reader.from_port == Stream::kErrorPort && predicate && predicate->can_fail;

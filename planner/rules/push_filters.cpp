@@ -15,10 +15,6 @@ ExprPtr harmless(const ExprPtr& conjunct) {
   return conjunct->can_fail ? lenient(conjunct) : conjunct;
 }
 
-bool reads_interval(const Expr& expr) {
-  return contains_kind(expr, ExprKind::RowStart) || contains_kind(expr, ExprKind::RowEnd);
-}
-
 class FilterPusher {
  public:
   explicit FilterPusher(Plan& plan) : plan_(plan), to_visit_(plan.in_order()) {}
