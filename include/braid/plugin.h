@@ -25,7 +25,7 @@ extern "C" {
 
 /* Counts the revisions of this header. braid refuses a plugin from a later one than its own, and
  * gives a plugin from an earlier one no type that it cannot know. */
-#define BRAID_ABI_VERSION 1u
+#define BRAID_ABI_VERSION 2u
 
 typedef const char* braid_error;
 typedef int32_t braid_status;
@@ -208,6 +208,12 @@ typedef struct braid_aggregate {
 #define BRAID_PARAMETER_EXPRESSION 8u /* type; likewise */
 #define BRAID_PARAMETER_COLUMNS 9u    /* a list; integer: a column's position */
 #define BRAID_PARAMETER_WORDS 10u     /* a list; text */
+/* A list; name and text. It gathers the arguments that have a dot in their names, such as
+ * `linger.ms`. Those whose names hold `password`, `secret`, `token` or `key` are secret. */
+#define BRAID_PARAMETER_PROPERTIES 11u
+
+/* Its text is a secret. Of a transport, braid hides it even in the plugin's own messages. */
+#define BRAID_PARAMETER_IS_SECRET 1u
 
 /* The columns of every input, one input after the other. */
 #define BRAID_ALL_PORTS (-1)
@@ -220,6 +226,8 @@ typedef struct braid_parameter {
   uint32_t is_required;
   int32_t port;               /* The input whose columns the argument names. */
   const char* const* choices; /* The last is a null pointer. */
+  uint32_t traits;
+  uint32_t reserved; /* Zero. */
 } braid_parameter;
 
 typedef struct braid_value {
@@ -228,6 +236,7 @@ typedef struct braid_value {
   int64_t integer;
   double number;
   const char* text; /* Good until the callback returns. */
+  const char* name; /* Of a property; likewise. */
 } braid_value;
 
 /* With no trait, an operator gets its rows in order of start and then of port, with their final
@@ -378,6 +387,185 @@ typedef struct braid_sink {
   braid_error (*restore)(void* instance, uint32_t state_version, const void* state, uint64_t bytes);
 } braid_sink;
 
+/* ---- Transports ---- */
+
+/* A transport moves messages for the URIs of one scheme, and knows nothing of rows. braid decodes
+ * and encodes the payloads, keeps time, reports bad rows and does all the waiting: no callback may
+ * block for long, so connect, and reconnect, in the background or a step at a time. */
+
+/* Any bytes, with no zero at their end. They are absent if `data` is a null pointer. */
+typedef struct braid_bytes {
+  const char* data;
+  uint64_t length;
+} braid_bytes;
+
+typedef struct braid_message {
+  braid_bytes payload; /* A received message without one, such as a tombstone, gives no row. */
+  braid_bytes topic;   /* In a message to send, absent means the address's path. */
+  braid_bytes key;
+  /* Nanoseconds since 1970. Zero if it has none: then `_timestamp` is its arrival. braid sends
+   * messages with zero here, and in the members below. */
+  int64_t timestamp;
+  int64_t offset;     /* Its place in its partition; it rises. Count from 0 if there is no other. */
+  uint32_t partition; /* A position in braid_receipt.partitions, or 0 if that list is empty. */
+  uint32_t reserved;  /* Zero. */
+} braid_message;
+
+/* The parts of scheme://user:password@hosts/path. One that is missing is empty, never null. */
+typedef struct braid_address {
+  uint32_t size;
+  uint32_t reserved; /* Zero. */
+  const char* scheme;
+  const char* user;     /* With its %XX escapes undone, */
+  const char* password; /* and this too. */
+  const char* hosts;    /* As written, such as "a:9092,b:9092" or "[::1]". */
+  const char* path;     /* As written, after the slash. `#`, `+` and `?` are part of it. */
+} braid_address;
+
+/* It has, or may have, messages that wait to be received. Time waits for it, whatever `idle` is. */
+#define BRAID_PARTITION_BEHIND 0u
+/* All that it has so far was received. Time waits for it until it has been silent for `idle`. */
+#define BRAID_PARTITION_CAUGHT_UP 1u
+/* It has reached its stop offset, or was taken away. Time does not wait for it. It may reopen. */
+#define BRAID_PARTITION_CLOSED 2u
+
+/* A sequence of messages with an order of its own. braid keeps time and lateness for each. */
+typedef struct braid_partition {
+  const char* name;  /* For messages, such as "orders[3]". */
+  uint32_t state;    /* After the messages of the same receipt. */
+  uint32_t reserved; /* Zero. */
+} braid_partition;
+
+/* What a receiver is asked, and where it answers. What the answer points to must stay as it is
+ * until the receiver's next `receive`, or its `destroy`. */
+typedef struct braid_receipt {
+  uint32_t size;
+
+  /* The question. */
+
+  /* One flag for each partition of the last answer. 1 says that it is so far ahead of the others
+   * that its rows only pile up: pause it, if that can be done, until its flag is 0 again. */
+  uint32_t ahead_count;
+  const uint8_t* is_ahead;
+  uint64_t wanted_messages; /* Give no more. */
+
+  /* The answer, which starts as zero unless its comment says otherwise. */
+
+  const braid_message* messages;
+  uint64_t message_count;
+  /* Every partition so far, each always at the same position. List all that exist before, or with,
+   * the first message of any: one that appears later finds that time has moved on. An empty list
+   * stands for one partition that is caught up whenever there is no message. */
+  const braid_partition* partitions;
+  uint32_t partition_count;
+  uint32_t has_ended; /* No message will follow these. */
+  /* If there is no message, braid asks again once `descriptor` (which starts as -1) is readable or
+   * `timeout` nanoseconds (which start as BRAID_FOREVER) have passed; with neither, after 10 ms. It
+   * may ask sooner, and while its readers are slow, much later. */
+  int64_t timeout;
+  int32_t descriptor;
+  /* It has not reached its broker yet, or has lost it. Silence then says nothing about the data. */
+  uint32_t is_connecting;
+} braid_receipt;
+
+/* The receiver only shows `check` or `explain` some messages. It must leave no trace: it joins no
+ * group, resumes no session and commits nothing. `acknowledge` is never called. */
+#define BRAID_OPEN_TO_PEEK 1u
+
+/* The receiving side of a transport. It must hold a bounded number of messages, and stop taking
+ * more from the broker while `receive` is not called. An instance runs on one thread at a time.
+ * Only `open` and `receive` are required; the members that braid_operator also has mean the same as
+ * there. Every callback may call `argument`, and all but `check` and `save` may call `warn`. */
+typedef struct braid_receiver {
+  uint32_t size;
+  uint32_t state_version;
+  const char* help;
+  const char* example;
+  /* Its own options. braid adds `uri` and those about rows, such as `format`, `time` and `idle`. */
+  const braid_parameter* const* parameters;
+  uint32_t parameter_count;
+  uint32_t reserved; /* Zero. */
+  void* data;
+
+  /* Checks the address and the arguments, without connecting. It may `blame` and `describe`. */
+  braid_error (*check)(void* data, braid_context* context, const braid_address* address);
+  /* `restore` may follow, so choose where to start no earlier than in the first `receive`. */
+  braid_error (*open)(void* data, braid_context* context, const braid_address* address,
+                      uint32_t flags, void** instance);
+  /* Commits what was acknowledged, if that takes no more than a second or two, and disconnects. */
+  void (*destroy)(void* instance);
+  braid_error (*receive)(void* instance, braid_context* context, braid_receipt* receipt);
+  /* For each partition, the offset after the last message whose rows, and those of all before it,
+   * the query has taken; or -1 if there is none yet. A later run need not get those again. */
+  braid_error (*acknowledge)(void* instance, braid_context* context, const int64_t* offsets,
+                             uint32_t partition_count);
+  void (*measure)(void* instance, uint64_t* rows, uint64_t* bytes);
+  /* Its position: a restored receiver goes on after the last message that the saved one gave, and
+   * lists the partitions in the same order. Leave both out if messages cannot be had again. */
+  braid_error (*save)(void* instance, braid_context* context);
+  braid_error (*restore)(void* instance, uint32_t state_version, const void* state, uint64_t bytes);
+} braid_receiver;
+
+/* What a sender is given, and where it answers. */
+typedef struct braid_dispatch {
+  uint32_t size;
+
+  /* The question. */
+
+  /* braid waits for `undelivered` to reach 0, so hold nothing back to fill a batch. */
+  uint32_t is_flush;
+  const braid_message* messages;
+  uint64_t message_count; /* It may be 0. */
+
+  /* The answer, which starts as in braid_receipt. */
+
+  /* How many of the messages, from the first, it has copied. braid offers the rest again, and the
+   * query waits meanwhile: this is how a slow or absent broker slows it down. */
+  uint64_t taken;
+  /* How many of all the messages that it ever took are still on their way. */
+  uint64_t undelivered;
+  /* When to call again, if braid has to wait for either. See braid_receipt. */
+  int64_t timeout;
+  int32_t descriptor;
+  uint32_t reserved; /* Zero. */
+} braid_dispatch;
+
+/* The sending side of a transport. It must hold a bounded number of messages. Only `open` and
+ * `send` are required; the other members mean the same as in braid_receiver. */
+typedef struct braid_sender {
+  uint32_t size;
+  uint32_t parameter_count;
+  const char* help;
+  const char* example;
+  const braid_parameter* const* parameters;
+  void* data;
+
+  /* The address's path is empty only if every message will have a topic. */
+  braid_error (*check)(void* data, braid_context* context, const braid_address* address);
+  braid_error (*open)(void* data, braid_context* context, const braid_address* address,
+                      void** instance);
+  /* Drops what is undelivered, without waiting. braid has told the user how much that is. */
+  void (*destroy)(void* instance);
+  /* Returns an error once a delivery has failed for good. braid flushes before it waits for input,
+   * saves, stops or finishes. After the user has stopped the run, it waits two seconds at most. */
+  braid_error (*send)(void* instance, braid_context* context, braid_dispatch* dispatch);
+  /* The input has ended, and nothing is undelivered. A stopped or failed run does not get here. */
+  braid_error (*finish)(void* instance, braid_context* context);
+  void (*measure)(void* instance, uint64_t* rows, uint64_t* bytes);
+} braid_sender;
+
+/* Its messages can have keys, so its sinks take the option `key_column`. */
+#define BRAID_TRANSPORT_HAS_KEYS 1u
+
+/* `braid operators` lists its sides as SCHEME_SOURCE and SCHEME_SINK. */
+typedef struct braid_transport {
+  uint32_t size;
+  uint32_t traits;
+  const char* scheme;             /* Such as "mqtt": a letter, then letters and digits. */
+  const braid_receiver* receiver; /* Either may be a null pointer. */
+  const braid_sender* sender;
+} braid_transport;
+
 /* ---- What braid offers ---- */
 
 /* The table stays valid for the life of the process. */
@@ -393,7 +581,7 @@ typedef struct braid_host {
   /* A copy of text that lives as long as the results. A part of an operand needs none. */
   braid_string (*store_text)(braid_call* call, const char* data, uint32_t length);
 
-  /* In any callback of an operator, a source or a sink. */
+  /* In any callback of an operator, a source, a sink or a transport. */
 
   uint32_t (*input_count)(braid_context* context);
   uint32_t (*field_count)(braid_context* context, uint32_t port);
@@ -463,6 +651,8 @@ typedef struct braid_plugin {
   uint32_t source_count;
   uint32_t sink_count;
   uint32_t reserved; /* Zero. */
+  const braid_transport* const* transports;
+  uint64_t transport_count;
 } braid_plugin;
 
 /* The one symbol that a plugin exports. It may be called more than once. */

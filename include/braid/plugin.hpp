@@ -6,6 +6,7 @@
 #include <braid/plugin/operator.hpp>
 #include <braid/plugin/per_key.hpp>
 #include <braid/plugin/rows.hpp>
+#include <braid/plugin/transport.hpp>
 #include <deque>
 
 // Plugins in C++20. This is only a header, over the C interface of <braid/plugin.h>, whose comments
@@ -38,7 +39,9 @@ class Plugin {
               .aggregate_count = aggregates_.count(),
               .source_count = sources_.count(),
               .sink_count = sinks_.count(),
-              .reserved = 0};
+              .reserved = 0,
+              .transports = transports_.list.data(),
+              .transport_count = transports_.count()};
   }
   Plugin(const Plugin&) = delete;
   Plugin& operator=(const Plugin&) = delete;
@@ -99,6 +102,40 @@ class Plugin {
     detail::connect<Sink>(add_table(sinks_, info));
   }
 
+  /// `Receiver` has these members, of which the first two are required:
+  ///
+  ///   Receiver(Link, const Address&, bool only_peeks);
+  ///   void receive(Link, Receipt&);
+  ///   static void check(Binder&, const Address&);
+  ///   void acknowledge(Link, std::span<const std::int64_t> offsets);
+  ///   StateSize state() const;
+  ///   void save(StateWriter&) const;    // together with the next
+  ///   void restore(StateReader&);
+  ///
+  /// And `Sender` these, likewise. Either of the two may be `void`.
+  ///
+  ///   Sender(Link, const Address&);
+  ///   void send(Link, Dispatch&);
+  ///   static void check(Binder&, const Address&);
+  ///   void finish(Link);
+  ///   StateSize state() const;
+  template <typename Receiver, typename Sender>
+  void add_transport(TransportInfo info) {
+    braid_transport table{sizeof table, info.traits, info.scheme, nullptr, nullptr};
+    if constexpr (!std::is_void_v<Receiver>) {
+      braid_receiver& receiver = add_described(receivers_, info.source);
+      receiver.state_version = info.state_version;
+      detail::connect<Receiver>(receiver);
+      table.receiver = &receiver;
+    }
+    if constexpr (!std::is_void_v<Sender>) {
+      braid_sender& sender = add_described(senders_, info.sink);
+      detail::connect<Sender>(sender);
+      table.sender = &sender;
+    }
+    transports_.add(table);
+  }
+
   const braid_plugin& table() const { return table_; }
 
  private:
@@ -115,23 +152,31 @@ class Plugin {
     std::uint32_t count() const { return static_cast<std::uint32_t>(list.size()); }
   };
 
+  /// A table with its help, its example and its parameters.
   template <typename Table, typename Info>
-  Table& add_table(Tables<Table>& kind, Info& info) {
+  Table& add_described(Tables<Table>& kind, Info& info) {
     Tables<braid_parameter>& parameters = parameters_.emplace_back();
     for (Parameter& parameter : info.parameters) {
       std::vector<const char*>& choices = choices_.emplace_back(std::move(parameter.choices));
       choices.push_back(nullptr);
       parameters.add({sizeof(braid_parameter), parameter.kind, parameter.name, parameter.help,
-                      parameter.required, parameter.port, choices.data()});
+                      parameter.required, parameter.port, choices.data(),
+                      parameter.secret ? BRAID_PARAMETER_IS_SECRET : 0, 0});
     }
     Table& table = kind.add({});
     table.size = sizeof table;
-    table.traits = info.traits;
-    table.name = info.name;
     table.help = info.help;
     table.example = info.example;
     table.parameters = parameters.list.data();
     table.parameter_count = parameters.count();
+    return table;
+  }
+
+  template <typename Table, typename Info>
+  Table& add_table(Tables<Table>& kind, Info& info) {
+    Table& table = add_described(kind, info);
+    table.traits = info.traits;
+    table.name = info.name;
     table.state_version = info.state_version;
     return table;
   }
@@ -141,6 +186,9 @@ class Plugin {
   Tables<braid_operator> operators_;
   Tables<braid_source> sources_;
   Tables<braid_sink> sinks_;
+  Tables<braid_receiver> receivers_;
+  Tables<braid_sender> senders_;
+  Tables<braid_transport> transports_;
   std::deque<Tables<braid_parameter>> parameters_;
   std::deque<std::vector<const char*>> choices_;
   braid_plugin table_{};

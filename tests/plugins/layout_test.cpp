@@ -38,13 +38,14 @@ TEST_CASE("the layout of braid_function") {
 TEST_CASE("the layout of braid_parameter") {
   using T = braid_parameter;
   CHECK(Offsets{AT(size), AT(kind), AT(name), AT(help), AT(is_required), AT(port), AT(choices),
-                sizeof(T)} == Offsets{0, 4, 8, 16, 24, 28, 32, 40});
+                AT(traits), AT(reserved),
+                sizeof(T)} == Offsets{0, 4, 8, 16, 24, 28, 32, 40, 44, 48});
 }
 
 TEST_CASE("the layout of braid_value") {
   using T = braid_value;
-  CHECK(Offsets{AT(size), AT(type), AT(integer), AT(number), AT(text), sizeof(T)} ==
-        Offsets{0, 4, 8, 16, 24, 32});
+  CHECK(Offsets{AT(size), AT(type), AT(integer), AT(number), AT(text), AT(name), sizeof(T)} ==
+        Offsets{0, 4, 8, 16, 24, 32, 40});
 }
 
 TEST_CASE("the layout of braid_operator") {
@@ -74,8 +75,9 @@ TEST_CASE("the layout of braid_plugin") {
   using T = braid_plugin;
   CHECK(Offsets{AT(size), AT(abi_version), AT(name), AT(functions), AT(operators),
                 AT(function_count), AT(operator_count), AT(aggregates), AT(sources), AT(sinks),
-                AT(aggregate_count), AT(source_count), AT(sink_count), AT(reserved),
-                sizeof(T)} == Offsets{0, 4, 8, 16, 24, 32, 36, 40, 48, 56, 64, 68, 72, 76, 80});
+                AT(aggregate_count), AT(source_count), AT(sink_count), AT(reserved), AT(transports),
+                AT(transport_count), sizeof(T)} ==
+        Offsets{0, 4, 8, 16, 24, 32, 36, 40, 48, 56, 64, 68, 72, 76, 80, 88, 96});
 }
 
 TEST_CASE("the layout of braid_step") {
@@ -124,6 +126,64 @@ TEST_CASE("the layout of braid_sink") {
                 AT(parameter_count), AT(state_version), AT(data), AT(bind), AT(create), AT(destroy),
                 AT(write), AT(flush), AT(finish), AT(measure), AT(save), AT(restore), sizeof(T)} ==
         Offsets{0, 4, 8, 16, 24, 32, 40, 44, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120, 128});
+}
+
+TEST_CASE("the layout of braid_bytes") {
+  using T = braid_bytes;
+  CHECK(Offsets{AT(data), AT(length), sizeof(T)} == Offsets{0, 8, 16});
+}
+
+TEST_CASE("the layout of braid_message") {
+  using T = braid_message;
+  CHECK(Offsets{AT(payload), AT(topic), AT(key), AT(timestamp), AT(offset), AT(partition),
+                AT(reserved), sizeof(T)} == Offsets{0, 16, 32, 48, 56, 64, 68, 72});
+}
+
+TEST_CASE("the layout of braid_address") {
+  using T = braid_address;
+  CHECK(Offsets{AT(size), AT(reserved), AT(scheme), AT(user), AT(password), AT(hosts), AT(path),
+                sizeof(T)} == Offsets{0, 4, 8, 16, 24, 32, 40, 48});
+}
+
+TEST_CASE("the layout of braid_partition") {
+  using T = braid_partition;
+  CHECK(Offsets{AT(name), AT(state), AT(reserved), sizeof(T)} == Offsets{0, 8, 12, 16});
+}
+
+TEST_CASE("the layout of braid_receipt") {
+  using T = braid_receipt;
+  CHECK(Offsets{AT(size), AT(ahead_count), AT(is_ahead), AT(wanted_messages), AT(messages),
+                AT(message_count), AT(partitions), AT(partition_count), AT(has_ended), AT(timeout),
+                AT(descriptor), AT(is_connecting),
+                sizeof(T)} == Offsets{0, 4, 8, 16, 24, 32, 40, 48, 52, 56, 64, 68, 72});
+}
+
+TEST_CASE("the layout of braid_receiver") {
+  using T = braid_receiver;
+  CHECK(Offsets{AT(size), AT(state_version), AT(help), AT(example), AT(parameters),
+                AT(parameter_count), AT(reserved), AT(data), AT(check), AT(open), AT(destroy),
+                AT(receive), AT(acknowledge), AT(measure), AT(save), AT(restore), sizeof(T)} ==
+        Offsets{0, 4, 8, 16, 24, 32, 36, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112});
+}
+
+TEST_CASE("the layout of braid_dispatch") {
+  using T = braid_dispatch;
+  CHECK(Offsets{AT(size), AT(is_flush), AT(messages), AT(message_count), AT(taken), AT(undelivered),
+                AT(timeout), AT(descriptor), AT(reserved),
+                sizeof(T)} == Offsets{0, 4, 8, 16, 24, 32, 40, 48, 52, 56});
+}
+
+TEST_CASE("the layout of braid_sender") {
+  using T = braid_sender;
+  CHECK(Offsets{AT(size), AT(parameter_count), AT(help), AT(example), AT(parameters), AT(data),
+                AT(check), AT(open), AT(destroy), AT(send), AT(finish), AT(measure),
+                sizeof(T)} == Offsets{0, 4, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88});
+}
+
+TEST_CASE("the layout of braid_transport") {
+  using T = braid_transport;
+  CHECK(Offsets{AT(size), AT(traits), AT(scheme), AT(receiver), AT(sender), sizeof(T)} ==
+        Offsets{0, 4, 8, 16, 24, 32});
 }
 
 }  // namespace

@@ -50,11 +50,19 @@ class Setup {
     return value && value->text != nullptr ? value->text : otherwise;
   }
 
+  /// The names and values that a parameter of the kind BRAID_PARAMETER_PROPERTIES has gathered.
+  std::vector<std::pair<std::string, std::string>> properties(const char* parameter) const {
+    std::vector<std::pair<std::string, std::string>> all;
+    while (const auto value = find(parameter, static_cast<std::uint32_t>(all.size())))
+      all.emplace_back(value->name, value->text);
+    return all;
+  }
+
  protected:
   braid_context* context() const { return context_; }
 
  private:
-  static braid_value empty_value() { return {sizeof(braid_value), 0, 0, 0, nullptr}; }
+  static braid_value empty_value() { return {sizeof(braid_value), 0, 0, 0, nullptr, nullptr}; }
 
   braid_context* context_;
 };
@@ -150,6 +158,7 @@ struct Parameter {
   bool required = false;
   std::int32_t port = 0;
   std::vector<const char*> choices{};
+  bool secret = false;
 };
 
 /// See braid_operator.
@@ -166,20 +175,26 @@ struct OperatorInfo {
 
 namespace detail {
 
+/// Runs the body of a callback that checks arguments, and blames the one that it throws for.
+template <typename Body>
+braid_error guarded_binding(braid_context* context, const Body& body) noexcept {
+  return guarded([&] {
+    try {
+      Binder binder(context);
+      body(binder);
+    } catch (const BadArgument& error) {
+      host->blame(context, error.parameter());
+      throw;
+    }
+  });
+}
+
 /// Fills in what operators, sources and sinks have in common.
 template <typename Instance, typename Table>
 void connect_setup(Table& table) {
   if constexpr (requires { &Instance::bind; }) {
     table.bind = [](void*, braid_context* context) {
-      return guarded([&] {
-        try {
-          Binder binder(context);
-          Instance::bind(binder);
-        } catch (const BadArgument& error) {
-          host->blame(context, error.parameter());
-          throw;
-        }
-      });
+      return guarded_binding(context, [](Binder& binder) { Instance::bind(binder); });
     };
   }
   table.create = [](void*, braid_context* context, void** instance) {

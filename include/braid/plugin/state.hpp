@@ -66,7 +66,7 @@ namespace detail {
 
 /// Fills in the callbacks that every kind of table with instances has.
 template <typename Instance, typename Table>
-void connect_state(Table& table) {
+void connect_lifetime(Table& table) {
   table.destroy = [](void* instance) { delete static_cast<Instance*>(instance); };
   if constexpr (requires { &Instance::state; }) {
     table.measure = [](void* instance, std::uint64_t* rows, std::uint64_t* bytes) {
@@ -77,6 +77,12 @@ void connect_state(Table& table) {
       });
     };
   }
+}
+
+/// The same, and those that save and restore an instance.
+template <typename Instance, typename Table>
+void connect_state(Table& table) {
+  connect_lifetime<Instance>(table);
   if constexpr (requires(Instance & instance, StateWriter & state) { instance.save(state); }) {
     table.save = [](void* instance, braid_context* context) {
       StateWriter state(context);
