@@ -94,6 +94,11 @@ void add_run_flags(CLI::App& command, Options& options) {
                   "One per core by default; the output stays the same")
       ->check(CLI::Range(std::size_t{1}, kMaxThreads).description(""))
       ->type_name("N");
+  command
+      .add_option("--shards", options.shards,
+                  "Split each keyed join and aggregate N ways; by default only a bottleneck")
+      ->check(CLI::Range(std::size_t{1}, kMaxThreads).description(""))
+      ->type_name("N");
   command.add_option("--batch", options.batch_rows, "Rows in a batch; the output stays the same")
       ->check(CLI::Range(std::size_t{1}, kMaxBatchRows).description(""))
       ->type_name("N");

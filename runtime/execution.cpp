@@ -28,8 +28,13 @@ Execution::Execution(const Plan& plan, const RunSettings& settings, const StopSi
     : stop_(stop),
       rehearses_(settings.rehearse_recovery),
       errors_(settings.errors_file, settings.on_rejected),
-      state_{plan.environment().tasks, errors_, settings.on_message, settings.batch_rows,
-             settings.max_memory},
+      state_{plan.environment().tasks,
+             errors_,
+             settings.on_message,
+             settings.batch_rows,
+             settings.max_memory,
+             settings.shards,
+             stop},
       stages_(wire_stages(plan, state_)),
       scheduler_(stages_, stop) {
   if (!settings.stats_file.empty()) stats_file_.emplace(settings.stats_file);

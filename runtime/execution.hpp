@@ -21,6 +21,7 @@ struct RunSettings {
   std::function<void(const std::string&)> on_message;
   ErrorLog::Handler on_rejected;
   bool rehearse_recovery = false;
+  std::size_t shards = 0;  ///< 0 to split only what proves a bottleneck.
 };
 
 /// A finished plan while it runs. Either start() or restore() comes first.

@@ -29,7 +29,8 @@ RunSettings settings_of(const PreparedPlan& prepared) {
           options.stats_file,
           [&prepared](const std::string& message) { prepared.engine->on_message(message); },
           std::move(on_rejected),
-          options.rehearse_recovery};
+          options.rehearse_recovery,
+          options.shards};
 }
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "planner/plan.hpp"
 #include "runtime/error_log.hpp"
 #include "runtime/error_port.hpp"
+#include "runtime/stop_signal.hpp"
 
 namespace braid {
 
@@ -24,6 +25,8 @@ struct RunState {
   std::function<void(const std::string&)> on_message;
   std::size_t batch_rows = 0;
   std::size_t max_memory = 0;
+  std::size_t shards = 0;
+  const StopSignal& stop;
 
   std::size_t state_bytes = 0;
   /// The stage whose code is running, which the time since `switched` is charged to.

@@ -39,7 +39,8 @@ struct Options {
   bool optimize = true;
   /// Saves and restores every operator after every batch, to test that none forgets anything.
   bool rehearse_recovery = false;
-  std::size_t threads = 0;     ///< 0 for one per core.
+  std::size_t threads = 0;  ///< 0 for one per core.
+  std::size_t shards = 0;   ///< The parts of each keyed join and aggregate; 0 to let braid choose.
   std::size_t batch_rows = 0;  ///< 0 for the default.
   std::size_t max_memory = 0;  ///< Bytes of operator state; 0 for no limit.
 
@@ -72,6 +73,7 @@ void for_each_option(SomeOptions& options, Visit visit) {
   visit("optimize", options.optimize);
   visit("rehearse_recovery", options.rehearse_recovery);
   visit("threads", options.threads);
+  visit("shards", options.shards);
   visit("batch_rows", options.batch_rows);
   visit("max_memory", options.max_memory);
   visit("pushed", options.pushed);
