@@ -7,6 +7,9 @@
 
 namespace braid {
 
+/// Unwinds work that would go on for long after the run was asked to stop.
+struct Stopped {};
+
 /// A request to stop that a busy run can test and a waiting run can poll.
 class StopSignal {
  public:
@@ -22,6 +25,9 @@ class StopSignal {
   }
 
   bool is_raised() const { return raised_; }
+  void heed() const {
+    if (raised_) throw Stopped{};
+  }
   /// Readable once the signal is raised.
   int descriptor() const { return descriptor_; }
 

@@ -47,7 +47,10 @@ struct Delivery {
 class SourceRun final : public Source {
  public:
   SourceRun(const SourcePlan& plan, Context& context, std::size_t block_bytes)
-      : plan_(plan), context_(context), block_bytes_(block_bytes), timeline_(plan, context) {}
+      : plan_(plan), context_(context), block_bytes_(block_bytes), timeline_(plan, context) {
+    for (const std::string& path : plan.paths)
+      offsets_.push_back(offsets_.back() + stored_size(path));
+  }
 
   std::optional<Wait> read() override {
     while (delivery_.is_done()) {
@@ -67,6 +70,12 @@ class SourceRun final : public Source {
 
   StateSize state() const override { return timeline_.state(); }
 
+  InputProgress progress() const override {
+    if (plan_.is_live) return {plan_.pipe->stored_bytes_read()};
+    return {reader_ ? offsets_[next_path_ - 1] + bytes_->stored_bytes_read() : offsets_[next_path_],
+            offsets_.back()};
+  }
+
  private:
   /// False if a live input has not yet sent enough to tell its layout.
   bool open_next() {
@@ -83,6 +92,7 @@ class SourceRun final : public Source {
     }
     ++next_path_;
     name_ = input->name;
+    bytes_ = input->bytes;
     builder_.emplace(plan_, std::move(columns), *input, context_.demand());
     reader_.emplace(
         *input, builder_->splitter(*input),
@@ -169,7 +179,9 @@ class SourceRun final : public Source {
   InputTimeline timeline_;
 
   std::size_t next_path_ = 0;
+  std::vector<std::uint64_t> offsets_{0};  ///< Of each file and of the end, in stored bytes.
   std::string name_;
+  BytesPtr bytes_;
   std::optional<RowBuilder> builder_;
   std::optional<BlockReader> reader_;  ///< After the builder, which its tasks use.
   Delivery delivery_;

@@ -24,6 +24,10 @@ std::string system_message() {
   return std::generic_category().message(errno);
 }
 
+bool look_up(const std::string& path, struct stat& status) {
+  return (path == "-" ? ::fstat(STDIN_FILENO, &status) : ::stat(path.c_str(), &status)) == 0;
+}
+
 class Descriptor {
  public:
   explicit Descriptor(int number) : number_(number) {}
@@ -57,10 +61,14 @@ class FileBytes final : public Bytes {
     return {size, from + size == end_};
   }
 
+  void release(std::uint64_t offset) override { released_ = offset; }
+  std::uint64_t stored_bytes_read() const override { return begin_ + released_; }
+
  private:
   Descriptor file_;
   std::uint64_t begin_;
   std::uint64_t end_;
+  std::atomic<std::uint64_t> released_ = 0;
 };
 
 /// Bytes that can only be made in order. It keeps those that were made and not yet released.
@@ -88,6 +96,7 @@ class SequentialBytes : public Bytes {
   }
 
   void release(std::uint64_t offset) final { released_ = offset; }
+  std::uint64_t stored_bytes_read() const override { return released_; }
 
  protected:
   /// Makes the next bytes; none if there are no more for now.
@@ -152,6 +161,7 @@ class DecodedBytes final : public SequentialBytes {
       : source_(std::move(source)), offset_(offset), decoder_(std::move(decoder)) {}
 
   int live_descriptor() const override { return source_->live_descriptor(); }
+  std::uint64_t stored_bytes_read() const override { return source_->stored_bytes_read(); }
 
  private:
   Piece produce(std::span<char> into) override {
@@ -206,8 +216,12 @@ RunError input_error(std::string_view path, std::string_view message, std::int64
 
 bool is_live_path(const std::string& path) {
   struct stat status {};
-  const int result = path == "-" ? ::fstat(STDIN_FILENO, &status) : ::stat(path.c_str(), &status);
-  return result == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+  return look_up(path, status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
+
+std::uint64_t stored_size(const std::string& path) {
+  struct stat status {};
+  return look_up(path, status) ? status.st_size : 0;
 }
 
 BytesPtr open_bytes(const std::string& path) {

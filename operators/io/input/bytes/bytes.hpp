@@ -28,6 +28,9 @@ class Bytes {
   /// Lets go of the bytes before `offset`. Reading them again may give nothing.
   virtual void release(std::uint64_t /*offset*/) {}
 
+  /// How many of the bytes that are stored or sent lie behind what was released.
+  virtual std::uint64_t stored_bytes_read() const = 0;
+
   /// What becomes readable when a live input has more; -1 for a file.
   virtual int live_descriptor() const { return -1; }
   bool is_live() const { return live_descriptor() >= 0; }
@@ -53,6 +56,9 @@ RunError input_error(std::string_view path, std::string_view message, std::int64
 
 /// Whether `path` names something other than a regular file. `-` is standard input.
 bool is_live_path(const std::string& path);
+
+/// The size of a regular file; 0 if it cannot be told.
+std::uint64_t stored_size(const std::string& path);
 
 /// Opens a file or pipe without waiting for its writer, or throws RunError.
 BytesPtr open_bytes(const std::string& path);
