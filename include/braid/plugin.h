@@ -209,11 +209,15 @@ typedef struct braid_aggregate {
 #define BRAID_PARAMETER_COLUMNS 9u    /* a list; integer: a column's position */
 #define BRAID_PARAMETER_WORDS 10u     /* a list; text */
 /* A list; name and text. It gathers the arguments that have a dot in their names, such as
- * `linger.ms`. Those whose names hold `password`, `secret`, `token` or `key` are secret. */
+ * `linger.ms`. Those with `password`, `secret`, `token`, `key`, `pem`, `jaas` or
+ * `oauthbearer.config` in their names are secret. */
 #define BRAID_PARAMETER_PROPERTIES 11u
 
 /* Its text is a secret. Of a transport, braid hides it even in the plugin's own messages. */
 #define BRAID_PARAMETER_IS_SECRET 1u
+/* Its text is a path. If a script gives a relative one, braid puts the script's folder before it.
+ */
+#define BRAID_PARAMETER_IS_PATH 2u
 
 /* The columns of every input, one input after the other. */
 #define BRAID_ALL_PORTS (-1)

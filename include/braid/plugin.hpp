@@ -159,9 +159,10 @@ class Plugin {
     for (Parameter& parameter : info.parameters) {
       std::vector<const char*>& choices = choices_.emplace_back(std::move(parameter.choices));
       choices.push_back(nullptr);
+      const std::uint32_t traits = (parameter.secret ? BRAID_PARAMETER_IS_SECRET : 0) |
+                                   (parameter.path ? BRAID_PARAMETER_IS_PATH : 0);
       parameters.add({sizeof(braid_parameter), parameter.kind, parameter.name, parameter.help,
-                      parameter.required, parameter.port, choices.data(),
-                      parameter.secret ? BRAID_PARAMETER_IS_SECRET : 0, 0});
+                      parameter.required, parameter.port, choices.data(), traits, 0});
     }
     Table& table = kind.add({});
     table.size = sizeof table;

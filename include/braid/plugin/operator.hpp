@@ -159,6 +159,7 @@ struct Parameter {
   std::int32_t port = 0;
   std::vector<const char*> choices{};
   bool secret = false;
+  bool path = false;
 };
 
 /// See braid_operator.
