@@ -101,13 +101,6 @@ Survey survey_pipe(SourcePlan& plan, const OperatorCall& call) {
   }
 }
 
-void adopt_spellings(const Survey& survey, std::span<InputColumn> columns) {
-  for (InputColumn& column : columns) {
-    const ColumnSurvey* seen = survey.find(column.name);
-    if (seen != nullptr) column.spelling = survey.spelling_of(*seen, column.spelling);
-  }
-}
-
 Survey check_declared_files(SourcePlan& plan, const OperatorCall& call) {
   Survey survey = survey_files(plan, call, false);
   const bool is_open = std::ranges::any_of(plan.columns, [&](const InputColumn& column) {
@@ -134,7 +127,17 @@ Survey check_declared_files(SourcePlan& plan, const OperatorCall& call) {
   return survey;
 }
 
+}  // namespace
+
+void adopt_spellings(const Survey& survey, std::span<InputColumn> columns) {
+  for (InputColumn& column : columns) {
+    const ColumnSurvey* seen = survey.find(column.name);
+    if (seen != nullptr) column.spelling = survey.spelling_of(*seen, column.spelling);
+  }
+}
+
 void infer_columns(SourcePlan& plan, const Survey& survey) {
+  check_width(survey, plan.options.path);
   std::set<std::string_view> objects;
   for (const ColumnSurvey& seen : survey.columns()) {
     const std::string_view path = seen.name;
@@ -169,8 +172,6 @@ void infer_columns(SourcePlan& plan, const Survey& survey) {
   }
 }
 
-}  // namespace
-
 Survey find_columns(SourcePlan& plan, const OperatorCall& call) {
   for (const ColumnDeclaration& declared : plan.options.read.declared) {
     plan.columns.push_back({declared.name.text, declared.type, plan.options.spelling, true});
@@ -188,7 +189,6 @@ Survey find_columns(SourcePlan& plan, const OperatorCall& call) {
   if (is_declared) return plan.is_live ? Survey() : check_declared_files(plan, call);
 
   Survey survey = plan.is_live ? survey_pipe(plan, call) : survey_files(plan, call, will_run);
-  check_width(survey, plan.options.path);
   infer_columns(plan, survey);
   return survey;
 }

@@ -14,6 +14,12 @@ namespace braid {
 /// Returns what it learnt of the values.
 Survey find_columns(SourcePlan& plan, const OperatorCall& call);
 
+/// Gives a plan that has no columns those that were surveyed.
+void infer_columns(SourcePlan& plan, const Survey& survey);
+
+/// Gives columns the decimal marks and the orders of dates that were surveyed.
+void adopt_spellings(const Survey& survey, std::span<InputColumn> columns);
+
 /// Lets the first records of a live input tell how its declared columns are spelt.
 void learn_spellings(const OpenInput& input, std::span<InputColumn> columns);
 

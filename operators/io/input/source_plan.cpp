@@ -135,18 +135,6 @@ class TimePlanner {
   const Survey& survey_;
 };
 
-void check_live_options(const SourceOptions& options, const OperatorCall& call) {
-  if (options.is_table) {
-    throw ScriptError(call.span_of("uri"),
-                      fmt::format("table {} is on a live input, which may never end", options.name),
-                      "save it to a file first, or read it as a stream and use an ASOF JOIN");
-  }
-  if (options.sort) {
-    throw ScriptError(call.span_of("sort"), "a live input cannot be sorted, since it may never end",
-                      "set lateness instead");
-  }
-}
-
 void check_time_options(const SourcePlan& plan, const OperatorCall& call) {
   if (plan.time || plan.options.is_table) return;
   const SourceOptions& options = plan.options;
@@ -179,6 +167,24 @@ void warn_of_spoilt_columns(const SourcePlan& plan, const Survey& survey,
 
 }  // namespace
 
+void check_live_options(const SourceOptions& options, const OperatorCall& call) {
+  if (options.is_table) {
+    throw ScriptError(call.span_of("uri"),
+                      fmt::format("table {} is on a live input, which may never end", options.name),
+                      "save it to a file first, or read it as a stream and use an ASOF JOIN");
+  }
+  if (options.sort) {
+    throw ScriptError(call.span_of("sort"), "a live input cannot be sorted, since it may never end",
+                      "set lateness instead");
+  }
+}
+
+void plan_times(SourcePlan& plan, const Survey& survey, const OperatorCall& call) {
+  TimePlanner(plan, survey).run();
+  check_time_options(plan, call);
+  warn_of_spoilt_columns(plan, survey, call);
+}
+
 SourcePlan plan_source(SourceOptions options, const OperatorCall& call) {
   SourcePlan plan{std::move(options)};
   if (plan.options.is_pushed) {
@@ -188,10 +194,7 @@ SourcePlan plan_source(SourceOptions options, const OperatorCall& call) {
     plan.is_live = plan.paths.size() == 1 && is_live_path(plan.paths[0]);
   }
   if (plan.is_live) check_live_options(plan.options, call);
-  const Survey survey = find_columns(plan, call);
-  TimePlanner(plan, survey).run();
-  check_time_options(plan, call);
-  warn_of_spoilt_columns(plan, survey, call);
+  plan_times(plan, find_columns(plan, call), call);
   return plan;
 }
 

@@ -10,6 +10,8 @@
 
 namespace braid {
 
+class Survey;
+
 /// All that binding a source decides: what it reads, its columns, and where its time comes from.
 struct SourcePlan {
   SourceOptions options;
@@ -27,6 +29,12 @@ struct SourcePlan {
 
   Time length_of(Duration duration) const { return duration.length(schema.timing.tick()); }
 };
+
+/// Refuses the options that only a file can have.
+void check_live_options(const SourceOptions& options, const OperatorCall& call);
+
+/// For a plan that has its columns: chooses the time and end columns, and fills in the schema.
+void plan_times(SourcePlan& plan, const Survey& survey, const OperatorCall& call);
 
 /// Looks at the input as far as it must. Throws ScriptError or RunError.
 SourcePlan plan_source(SourceOptions options, const OperatorCall& call);
