@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "core/memory_limit.hpp"
 #include "core/operator.hpp"
 #include "planner/plan.hpp"
 #include "runtime/error_log.hpp"
@@ -43,7 +44,7 @@ struct StageStatistics {
 };
 
 /// One node of a plan while it runs: its operator, wired to the stages that read it.
-class Stage final : public Context {
+class Stage final : public Context, public MemoryLimited {
  public:
   struct Link {
     Stage* reader;
@@ -91,6 +92,7 @@ class Stage final : public Context {
   void warn(const std::string& message) override;
   const Demand& demand(std::size_t port) const override { return node_.demands[port]; }
   std::size_t batch_rows() const override { return run_.batch_rows; }
+  std::size_t memory_limit() const override { return run_.max_memory; }
   TaskPool& tasks() override { return run_.tasks; }
 
  private:

@@ -1,97 +1,19 @@
 #include <algorithm>
-#include <bit>
-#include <cmath>
-#include <limits>
-#include <numeric>
+#include <optional>
 #include <utility>
 
+#include "core/saved_state.hpp"
+#include "operators/io/sort/external_sort.hpp"
 #include "operators/relational/operators.hpp"
 #include "operators/relational/row_wise.hpp"
-#include "operators/state/key_hash.hpp"
-#include "operators/state/row_store.hpp"
 
 namespace braid {
 namespace {
 
-constexpr std::size_t kNoLimit = std::numeric_limits<std::size_t>::max();
-/// With a limit, rows beyond it are thrown out once there are this many of them.
-constexpr std::size_t kSurplusRows = 1 << 15;
-
-constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
-constexpr std::uint64_t kLastPrefix = ~std::uint64_t{0};
-
-// A value's prefix is a number that sorts like it, but may be equal for different values.
-
-std::uint64_t prefix_of(std::uint8_t value) {
-  return value;
-}
-std::uint64_t prefix_of(std::int64_t value) {
-  return static_cast<std::uint64_t>(value) ^ kSignBit;
-}
-std::uint64_t prefix_of(double value) {
-  if (std::isnan(value)) return kLastPrefix;
-  const auto bits = std::bit_cast<std::uint64_t>(value == 0 ? 0.0 : value);
-  return (bits & kSignBit) != 0 ? ~bits : bits | kSignBit;
-}
-std::uint64_t prefix_of(const StringRef& value) {
-  std::uint64_t bytes = 0;
-  std::memcpy(&bytes, value.data(), std::min(value.size(), sizeof bytes));
-  return __builtin_bswap64(bytes);
-}
-std::uint64_t prefix_of(GeoPoint /*value*/) {
-  return 0;
-}
-
-struct SortEntry {
-  std::uint64_t prefix;  ///< Of the first key, so that most comparisons touch no column.
-  std::size_t row;
-};
-
-std::vector<SortEntry> entries_for(const SortKey& key, const Column& column) {
-  std::vector<SortEntry> entries(column.size());
-  const std::uint64_t flip = key.descending ? kLastPrefix : 0;
-  const std::uint64_t null_prefix = key.nulls_first ? 0 : kLastPrefix;
-  with_storage(column.type(), [&]<typename T>(T) {
-    const T* values = column.values<T>();
-    for (std::size_t row = 0; row < entries.size(); ++row) {
-      entries[row] = {column.is_null(row) ? null_prefix : prefix_of(values[row]) ^ flip, row};
-    }
-  });
-  return entries;
-}
-
-int compare_by(const SortKey& key, const Column& column, std::size_t a, std::size_t b) {
-  const int order = compare_values(column, a, column, b);
-  const bool reversed = column.is_null(a) || column.is_null(b) ? key.nulls_first : key.descending;
-  return reversed ? -order : order;
-}
-
-/// The numbers of the first `limit` rows in the order of the keys. Ties keep their order.
-std::vector<RowNumber> sorted_rows(const std::vector<SortKey>& keys,
-                                   const std::vector<Column>& columns, std::size_t limit) {
-  std::vector<SortEntry> entries = entries_for(keys[0], columns[0]);
-  const auto before = [&](const SortEntry& a, const SortEntry& b) {
-    if (a.prefix != b.prefix) return a.prefix < b.prefix;
-    for (std::size_t key = 0; key < keys.size(); ++key) {
-      const int order = compare_by(keys[key], columns[key], a.row, b.row);
-      if (order != 0) return order < 0;
-    }
-    return a.row < b.row;
-  };
-  if (limit < entries.size()) {
-    std::nth_element(entries.begin(), entries.begin() + limit, entries.end(), before);
-    entries.resize(limit);
-  }
-  std::sort(entries.begin(), entries.end(), before);
-  std::vector<RowNumber> rows(entries.size());
-  for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = entries[i].row;
-  return rows;
-}
-
 class Sort final : public Operator {
  public:
-  Sort(const std::vector<SortKey>& keys, std::size_t width, std::size_t limit, Context& context)
-      : keys_(keys), width_(width), limit_(limit), context_(context) {}
+  Sort(const std::vector<SortKey>& keys, std::size_t limit, Context& context)
+      : keys_(keys), context_(context), sort_(order_of_keys(keys), context, limit) {}
 
   void push(std::size_t /*port*/, const Batch& batch) override {
     Batch rows = demanded_part(batch, {.columns = context_.demand().columns});
@@ -103,67 +25,36 @@ class Sort final : public Operator {
     for (std::size_t row = 0; row < rows.rows; ++row) {
       last_start_ = std::max(last_start_, rows.starts()[row]);
     }
-    held_.append(rows.columns, rows.rows);
-    if (held_.size() > kSurplusRows && (held_.size() - kSurplusRows) / 2 > limit_) drop_surplus();
+    sort_.add({rows.rows, std::move(rows.columns)});
   }
 
   void advance(std::size_t /*port*/, Time time) override {
     if (time != kForever) return;
-    const std::vector<RowNumber> order = first_rows();
-    for (std::span<const RowNumber> rest = order; !rest.empty();) {
-      const std::size_t count = std::min(rest.size(), context_.batch_rows());
-      emit(rest.first(count));
-      rest = rest.subspan(count);
+    while (std::optional<Batch> batch = sort_.next()) {
+      batch->columns.resize(batch->columns.size() - keys_.size());
+      batch->start = Column(TypeId::Timestamp, batch->rows);
+      std::fill_n(batch->start.values<Time>(), batch->rows, last_start_);
+      context_.emit(*batch);
     }
-    held_ = RowStore();
     context_.advance(kForever);
   }
 
-  StateSize state() const override { return {held_.size(), held_.bytes()}; }
+  StateSize state() const override { return sort_.state(); }
 
   void save(StateWriter& out) const override {
     out(last_start_);
-    held_.save(out);
+    sort_.save(out);
   }
 
   void restore(StateReader& in) override {
     in(last_start_);
-    held_.restore(in);
+    sort_.restore(in);
   }
 
  private:
-  std::vector<RowNumber> first_rows() const {
-    if (held_.size() == 0) return {};
-    std::vector<RowNumber> all(held_.size());
-    std::iota(all.begin(), all.end(), 0);
-    std::vector<Column> columns;
-    for (std::size_t key = 0; key < keys_.size(); ++key) {
-      columns.push_back(held_.gather(width_ + key, all));
-    }
-    return sorted_rows(keys_, columns, limit_);
-  }
-
-  void drop_surplus() {
-    const std::vector<RowNumber> best = first_rows();
-    RowStore kept;
-    kept.append(held_.gather(best), best.size());
-    held_ = std::move(kept);
-  }
-
-  void emit(std::span<const RowNumber> rows) {
-    Batch batch{rows.size(), {}, Column(TypeId::Timestamp, rows.size())};
-    std::fill_n(batch.start.values<Time>(), rows.size(), last_start_);
-    for (std::size_t column = 0; column < width_; ++column) {
-      batch.columns.push_back(held_.gather(column, rows));
-    }
-    context_.emit(batch);
-  }
-
   const std::vector<SortKey>& keys_;
-  std::size_t width_;
-  std::size_t limit_;
   Context& context_;
-  RowStore held_;  ///< The columns, then the keys.
+  ExternalSort sort_;  ///< Of the columns, then the keys.
   Time last_start_ = kBeforeTime;
 };
 
@@ -203,12 +94,12 @@ class SortBlueprint final : public Blueprint {
     }
     return {{"order", std::move(order)},
             {"waits", "for the end of the input"},
-            {"state", limit_ == kNoLimit ? "every row"
+            {"state", limit_ == kAllRows ? "every row, on disk if need be"
                                          : "the best " + std::to_string(limit_) + " rows so far"}};
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {
-    return std::make_unique<Sort>(keys_, outputs()[0].size(), limit_, context);
+    return std::make_unique<Sort>(keys_, limit_, context);
   }
 
  private:
@@ -230,7 +121,7 @@ BlueprintPtr bind_sort(const OperatorCall& call) {
     throw ScriptError(call.span_of("limit"), "the limit cannot be negative", "give 0 or more");
   }
   return std::make_shared<SortBlueprint>(call.inputs[0], std::move(keys),
-                                         limit != nullptr ? *limit : kNoLimit);
+                                         limit != nullptr ? *limit : kAllRows);
 }
 
 }  // namespace

@@ -170,7 +170,7 @@ std::vector<Parameter> source_parameters() {
       {"encoding", Kind::Text, "Such as 'utf-16' or 'windows-1252'; detected if not given"},
       {"null", Kind::Text, "A text that stands for NULL in every column"},
       {"lateness", Kind::Duration, "How far a row may start behind the latest one; 0 by default"},
-      {"sort", Kind::Boolean, "Sort the whole file by time first, in memory"},
+      {"sort", Kind::Boolean, "Sort the whole file by time first, on disk if need be"},
       {"max_jump", Kind::Duration, "Reject a row that starts further than this ahead of the rest"},
       {"idle", Kind::Duration, "After this long a silence, time follows the wall clock"},
       {"on_error",

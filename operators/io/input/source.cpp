@@ -25,7 +25,7 @@ class SourceBlueprint final : public Blueprint {
     if (plan_.end) details.push_back({"end", plan_.columns[*plan_.end].name});
     const Time lateness = plan_.length_of(options.lateness);
     if (options.sort && plan_.time) {
-      details.push_back({"state", "the whole file, to sort it"});
+      details.push_back({"state", "the whole file, to sort it, on disk if need be"});
     } else if (lateness > 0 && outputs[0].order != Order::Any) {
       const bool holds_rows = outputs[0].order >= Order::ByStart;
       details.push_back({holds_rows ? "waits" : "lateness",

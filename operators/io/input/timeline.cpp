@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <functional>
 #include <utility>
 
 #include "core/saved_state.hpp"
@@ -36,9 +35,10 @@ InputTimeline::InputTimeline(const SourcePlan& plan, Context& context)
       checks_order_(context.demand().order != Order::Any && !plan.options.sort),
       lateness_(checks_order_ ? plan.length_of(plan.options.lateness) : 0),
       max_jump_(plan.options.max_jump ? plan.length_of(*plan.options.max_jump) : kForever),
-      holds_rows_(plan.time && (plan.options.sort ||
-                                (lateness_ > 0 && context.demand().order >= Order::ByStart))),
-      last_arrival_(steady_time()) {}
+      holds_rows_(plan.time && lateness_ > 0 && context.demand().order >= Order::ByStart),
+      last_arrival_(steady_time()) {
+  if (plan.time && plan.options.sort) sort_.emplace(order_of_starts(), context);
+}
 
 std::size_t InputTimeline::admit(Batch batch, bool is_sorted) {
   if (!plan_.time) {
@@ -51,16 +51,16 @@ std::size_t InputTimeline::admit(Batch batch, bool is_sorted) {
   if (count == 0) return 0;
   if (count < batch.rows) batch = batch.slice(0, count);
   if (plan_.is_live) last_arrival_ = steady_time();
+  if (sort_) {
+    sort_->add(std::move(batch));
+    return count;
+  }
   if (holds_rows_) {
     held_.add(batch);
   } else {
     context_.emit(batch);
   }
-  if (plan_.options.sort) {
-    milestones_.push_back(batch.starts()[0]);
-  } else {
-    pass(floor_);
-  }
+  pass(floor_);
   return count;
 }
 
@@ -159,13 +159,15 @@ void InputTimeline::promise(Time time) {
 }
 
 void InputTimeline::save(StateWriter& out) const {
-  out(latest_, floor_, promised_, milestones_, is_draining_);
+  out(latest_, floor_, promised_);
   held_.save(out);
+  if (sort_) sort_->save(out);
 }
 
 void InputTimeline::restore(StateReader& in) {
-  in(latest_, floor_, promised_, milestones_, is_draining_);
+  in(latest_, floor_, promised_);
   held_.restore(in);
+  if (sort_) sort_->restore(in);
 }
 
 Time InputTimeline::wait() {
@@ -185,10 +187,10 @@ Time InputTimeline::wait() {
 }
 
 void InputTimeline::drain() {
-  if (!std::exchange(is_draining_, true)) std::ranges::sort(milestones_, std::greater());
-  if (milestones_.empty()) return pass(kForever);
-  pass(milestones_.back());
-  milestones_.pop_back();
+  const std::optional<Batch> batch = sort_ ? sort_->next() : std::nullopt;
+  if (!batch) return pass(kForever);
+  context_.emit(*batch);
+  context_.advance(batch->starts()[batch->rows - 1]);
 }
 
 }  // namespace braid

@@ -4,10 +4,10 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "core/operator.hpp"
 #include "operators/io/input/source_plan.hpp"
+#include "operators/io/sort/external_sort.hpp"
 #include "operators/state/reorder_buffer.hpp"
 
 namespace braid {
@@ -35,7 +35,7 @@ class InputTimeline {
   /// stream.
   void drain();
 
-  StateSize state() const { return held_.state(); }
+  StateSize state() const { return sort_ ? sort_->state() : held_.state(); }
   void save(StateWriter& out) const;
   void restore(StateReader& in);
 
@@ -59,9 +59,7 @@ class InputTimeline {
   Time promised_ = kNever;
   Time last_arrival_;  ///< On the steady clock.
   ReorderBuffer held_;
-  /// Of a file that is sorted whole: some of its starts, up to which it is let out step by step.
-  std::vector<Time> milestones_;
-  bool is_draining_ = false;
+  std::optional<ExternalSort> sort_;  ///< Of a file that is sorted whole.
 };
 
 }  // namespace braid

@@ -1,0 +1,152 @@
+#include "operators/io/sort/row_order.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "operators/state/key_hash.hpp"
+#include "operators/state/start_order.hpp"
+
+namespace braid {
+namespace {
+
+class StartOrder final : public RowOrder {
+ public:
+  Selection first_rows(const Batch& batch, std::size_t limit) const override {
+    Selection rows = order_by_start(batch.starts(), batch.rows);
+    rows.resize(std::min(batch.rows, limit));
+    return rows;
+  }
+
+  int compare(const Batch& a, std::size_t a_row, const Batch& b, std::size_t b_row) const override {
+    const Time first = a.starts()[a_row];
+    const Time second = b.starts()[b_row];
+    return first < second ? -1 : static_cast<int>(first > second);
+  }
+};
+
+constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
+constexpr std::uint64_t kLastPrefix = ~std::uint64_t{0};
+
+// A value's prefix is a number that sorts like it, but may be equal for different values.
+
+std::uint64_t prefix_of(std::uint8_t value) {
+  return value;
+}
+std::uint64_t prefix_of(std::int64_t value) {
+  return static_cast<std::uint64_t>(value) ^ kSignBit;
+}
+std::uint64_t prefix_of(double value) {
+  if (std::isnan(value)) return kLastPrefix;
+  const auto bits = std::bit_cast<std::uint64_t>(value == 0 ? 0.0 : value);
+  return (bits & kSignBit) != 0 ? ~bits : bits | kSignBit;
+}
+std::uint64_t prefix_of(const StringRef& value) {
+  std::uint64_t bytes = 0;
+  std::memcpy(&bytes, value.data(), std::min(value.size(), sizeof bytes));
+  return __builtin_bswap64(bytes);
+}
+std::uint64_t prefix_of(GeoPoint /*value*/) {
+  return 0;
+}
+
+struct SortEntry {
+  std::uint64_t prefix;  ///< Of the first key, so that most comparisons touch no column.
+  std::size_t row;
+};
+
+std::vector<SortEntry> entries_for(const SortKey& key, const Column& column) {
+  std::vector<SortEntry> entries(column.size());
+  const std::uint64_t flip = key.descending ? kLastPrefix : 0;
+  const std::uint64_t null_prefix = key.nulls_first ? 0 : kLastPrefix;
+  with_storage(column.type(), [&]<typename T>(T) {
+    const T* values = column.values<T>();
+    for (std::size_t row = 0; row < entries.size(); ++row) {
+      entries[row] = {column.is_null(row) ? null_prefix : prefix_of(values[row]) ^ flip, row};
+    }
+  });
+  return entries;
+}
+
+/// A piece of a merge is a few stretches that are each in order, and so is much real input.
+template <typename Before>
+void sort_adaptively(std::vector<SortEntry>& entries, Before before) {
+  constexpr std::size_t kShortestUsualStretch = 16;
+  std::vector<std::vector<SortEntry>::iterator> edges = {entries.begin()};
+  while (edges.back() != entries.end()) {
+    if (edges.size() > 1 + entries.size() / kShortestUsualStretch) {
+      return std::sort(entries.begin(), entries.end(), before);
+    }
+    edges.push_back(std::is_sorted_until(edges.back(), entries.end(), before));
+  }
+  const std::size_t stretches = edges.size() - 1;
+  for (std::size_t width = 1; width < stretches; width *= 2) {
+    for (std::size_t first = 0; first + width < stretches; first += 2 * width) {
+      std::inplace_merge(edges[first], edges[first + width],
+                         edges[std::min(first + 2 * width, stretches)], before);
+    }
+  }
+}
+
+class KeyOrder final : public RowOrder {
+ public:
+  explicit KeyOrder(std::vector<SortKey> keys) : keys_(std::move(keys)) {}
+
+  Selection first_rows(const Batch& batch, std::size_t limit) const override {
+    std::vector<SortEntry> entries = entries_for(keys_[0], key_column(batch, 0));
+    const auto before = [&](const SortEntry& a, const SortEntry& b) {
+      if (a.prefix != b.prefix) return a.prefix < b.prefix;
+      const int order = compare(batch, a.row, batch, b.row);
+      return order != 0 ? order < 0 : a.row < b.row;
+    };
+    if (limit < entries.size()) {
+      std::nth_element(entries.begin(), entries.begin() + limit, entries.end(), before);
+      entries.resize(limit);
+    }
+    sort_adaptively(entries, before);
+    Selection rows(entries.size());
+    for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = entries[i].row;
+    return rows;
+  }
+
+  int compare(const Batch& a, std::size_t a_row, const Batch& b, std::size_t b_row) const override {
+    for (std::size_t key = 0; key < keys_.size(); ++key) {
+      const Column& first = key_column(a, key);
+      const Column& second = key_column(b, key);
+      const int order = compare_values(first, a_row, second, b_row);
+      if (order == 0) continue;
+      const bool has_null = first.is_null(a_row) || second.is_null(b_row);
+      return (has_null ? keys_[key].nulls_first : keys_[key].descending) ? -order : order;
+    }
+    return 0;
+  }
+
+ private:
+  const Column& key_column(const Batch& batch, std::size_t key) const {
+    return batch.columns[batch.columns.size() - keys_.size() + key];
+  }
+
+  std::vector<SortKey> keys_;
+};
+
+}  // namespace
+
+std::unique_ptr<RowOrder> order_of_starts() {
+  return std::make_unique<StartOrder>();
+}
+
+std::unique_ptr<RowOrder> order_of_keys(std::vector<SortKey> keys) {
+  return std::make_unique<KeyOrder>(std::move(keys));
+}
+
+Batch sorted_rows(std::vector<Batch> parts, const RowOrder& order, std::size_t limit) {
+  Batch all = Batch::concatenate(parts);
+  parts.clear();
+  const Selection first = order.first_rows(all, limit);
+  if (first.size() == all.rows && std::ranges::is_sorted(first)) return all;
+  const Batch sorted = all.gather(first);
+  return sorted.rows == all.rows ? sorted : Batch::concatenate({&sorted, 1});
+}
+
+}  // namespace braid

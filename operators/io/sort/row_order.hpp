@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <memory>
+#include <vector>
+
+#include "core/arguments.hpp"
+#include "core/batch.hpp"
+
+namespace braid {
+
+inline constexpr std::size_t kAllRows = std::numeric_limits<std::size_t>::max();
+
+/// An order of rows. It is immutable, and is used by many threads at once.
+class RowOrder {
+ public:
+  virtual ~RowOrder() = default;
+
+  /// The positions of the first `limit` rows in this order. Ties keep theirs.
+  virtual Selection first_rows(const Batch& batch, std::size_t limit) const = 0;
+  /// Negative if the first row goes first, and 0 for a tie.
+  virtual int compare(const Batch& a, std::size_t a_row, const Batch& b,
+                      std::size_t b_row) const = 0;
+};
+
+std::unique_ptr<RowOrder> order_of_starts();
+
+/// For batches whose last columns are the values of the keys.
+std::unique_ptr<RowOrder> order_of_keys(std::vector<SortKey> keys);
+
+/// The first `limit` rows of the parts, in order. The result pins no memory of the other rows.
+Batch sorted_rows(std::vector<Batch> parts, const RowOrder& order, std::size_t limit);
+
+}  // namespace braid
