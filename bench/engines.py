@@ -1,0 +1,111 @@
+"""How braid, DuckDB and Flink each run a workload."""
+
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from process import Command, Cost, cost_of, output_of
+from tables import TABLES, split_columns
+from workloads import Workload
+from workspace import Workspace
+
+HERE = Path(__file__).resolve().parent
+
+
+def duckdb_reader(path: Path, columns: str, header: bool = True) -> str:
+    types = ", ".join(f"'{name}': '{kind}'" for name, kind in split_columns(columns))
+    if path.suffix == ".jsonl":
+        return f"read_json('{path}', format='newline_delimited', columns={{{types}}})"
+    options = f"header={header}, auto_detect=false, escape='\"'"
+    return f"read_csv('{path}', {options}, columns={{{types}}})"
+
+
+def _discard(answer: Path) -> None:
+    """Keeps a run from paying for the removal of the answer before it."""
+    if answer.is_dir():
+        shutil.rmtree(answer)
+    else:
+        answer.unlink(missing_ok=True)
+
+
+def _flink_files(path: Path) -> str:
+    return f"WITH ('connector' = 'filesystem', 'path' = '{path}', 'format' = 'csv')"
+
+
+@dataclass(frozen=True)
+class Engines:
+    """Each run leaves its answer in `out`: the rows, or for an in-memory workload their totals."""
+
+    workspace: Workspace
+    build: Path
+    threads: int
+
+    def braid_script(self, load: Workload) -> str:
+        return "".join(self._braid_stream(load, name) for name in load.tables) + load.braid
+
+    def braid_command(self, script: str) -> Command:
+        return [self.build / "braid", "run", "-e", script, "--threads", str(self.threads)]
+
+    def braid(self, load: Workload, out: Path) -> Cost:
+        _discard(out)
+        if load.in_memory:
+            return self._braid_in_memory(load, out)
+        return cost_of([*self.braid_command(self.braid_script(load)), "--output", out])
+
+    def duckdb(self, load: Workload, out: Path) -> Cost:
+        _discard(out)
+        script = f"SET threads = {self.threads};"
+        for name in load.tables:
+            path = self.workspace.table(name)
+            reader = duckdb_reader(path, TABLES[name].columns) if load.declared else f"'{path}'"
+            script += f"CREATE {'TABLE' if load.in_memory else 'VIEW'} {name} AS FROM {reader};"
+        settings, _, select = load.duckdb.rpartition(";")
+        script += f"{settings};"
+        if load.in_memory:
+            return self._duckdb_in_memory(script, select, load.result, out)
+        return cost_of([self.workspace.duckdb(), "-c", f"{script} COPY ({select}) TO '{out}'"])
+
+    def flink(self, load: Workload, out: Path) -> Cost:
+        _discard(out)
+        script = "".join(self._flink_table(name) for name in load.tables)
+        *views, select = load.flink.split(";")
+        script += f"CREATE TABLE results ({load.result}) {_flink_files(out)};"
+        script += "".join(f"{view};" for view in views) + f"INSERT INTO results {select}"
+        job: Command = [self.workspace.flink_python(), HERE / "flink_job.py", str(self.threads)]
+        return Cost(float(output_of(job, script).split()[-1]))
+
+    def _braid_stream(self, load: Workload, name: str) -> str:
+        table = TABLES[name]
+        columns = f" ({table.columns})" if load.declared else ""
+        options = "time = 'ts'" + (f", lateness = {table.lateness}" if table.lateness else "")
+        path = self.workspace.table(name)
+        return f"CREATE STREAM {name}{columns} FROM '{path}' WITH ({options});\n"
+
+    def _braid_in_memory(self, load: Workload, out: Path) -> Cost:
+        command = [self.build / "bench" / "bench_in_memory", str(self.threads), load.braid]
+        inputs = [(name, TABLES[name].columns, self.workspace.table(name)) for name in load.tables]
+        printed = output_of([str(word) for words in (command, *inputs) for word in words])
+        seconds, totals = printed.splitlines()
+        out.write_text(totals)
+        return Cost(float(seconds))
+
+    def _duckdb_in_memory(self, setup: str, select: str, result: str, out: Path) -> Cost:
+        sums = ", ".join(
+            f"sum(strlen({name}))" if kind == "STRING" else f"sum({name})"
+            for name, kind in split_columns(result)
+        )
+        script = f"{setup}\n.timer on\nSELECT count(*), {sums} FROM ({select});\n"
+        printed = output_of([self.workspace.duckdb(), "-csv", "-noheader", "-bail"], script)
+        totals, timer = printed.splitlines()
+        out.write_text(totals)
+        return Cost(float(re.findall(r"real ([\d.]+)", timer)[0]))
+
+    def _flink_table(self, name: str) -> str:
+        columns = TABLES[name].columns.replace("TIMESTAMP", "TIMESTAMP(3)")
+        rowtime = "ts" if "TIMESTAMP" in columns else "TO_TIMESTAMP_LTZ(ts, 3)"
+        return (
+            f"CREATE TABLE {name} ({columns}, rt AS {rowtime},"
+            " WATERMARK FOR rt AS rt - INTERVAL '0.001' SECOND)"
+            f" {_flink_files(self.workspace.headless_table(name))};"
+        )

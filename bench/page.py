@@ -1,0 +1,143 @@
+"""Writes the figures into docs/performance.md, between `<!-- NAME -->` and `<!-- end -->`."""
+
+import re
+import textwrap
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+from results import Figures, ratio
+from targets import verdicts
+from variations import VARIATIONS, WORKLOADS
+from workloads import CORE, Workload
+
+
+def _table(header: str, rows: Iterable[Iterable[str]]) -> str:
+    titles = header.split("|")
+    lines = [f"| {' | '.join(cells)} |" for cells in (titles, *rows)]
+    return "\n".join([lines[0], "|---" * len(titles) + "|", *lines[1:]])
+
+
+def _in_order(figures: Figures, part: str, names: Iterable[str]) -> list[tuple[str, Figures]]:
+    return [(name, figures[part][name]) for name in names if name in figures[part]]
+
+
+def _seconds(entry: Figures, *contenders: str) -> list[str]:
+    return [f"{entry[contender]['seconds']:.2f}" for contender in contenders]
+
+
+def _mib(entry: Figures, *contenders: str) -> list[str]:
+    return [f"{entry[c]['mib']:.0f}" if "mib" in entry[c] else "" for c in contenders]
+
+
+def _setting(figures: Figures) -> str:
+    setting = figures["setting"]
+    peers = " and ".join(setting[peer] for peer in ("duckdb", "flink") if peer in setting)
+    return textwrap.fill(
+        f"Measured on {setting['machine']}, beside {peers or 'no other engine'}. The largest inputs"
+        f" have {setting['rows']:,} rows, each engine has {setting['threads']} threads, and a"
+        f" figure is the median of {setting['runs']} runs.",
+        100,
+    )
+
+
+def _targets(figures: Figures) -> str:
+    rows = [
+        (v.target, v.measured, "**missed**" if v.outcome == "missed" else v.outcome)
+        for v in verdicts(figures)
+    ]
+    return _table("Target|Measured|Outcome", rows)
+
+
+def _beside_duckdb(loads: dict[str, Workload], figures: Figures) -> str:
+    rows = [
+        (
+            f"`{name}`",
+            loads[name].about,
+            *_seconds(entry, "braid", "duckdb"),
+            f"{ratio(entry, 'duckdb', 'braid'):.1f}" if entry["same"] else "answers differ",
+            *_mib(entry, "braid", "duckdb"),
+        )
+        for name, entry in _in_order(figures, "duckdb", loads)
+    ]
+    return _table("Workload|Query|braid s|DuckDB s|Ratio|braid MiB|DuckDB MiB", rows)
+
+
+def _beside_flink(figures: Figures) -> str:
+    rows = [
+        (
+            f"`{name}`",
+            *_seconds(entry, "braid", "flink"),
+            f"{ratio(entry, 'flink', 'braid'):.0f}",
+            "the same"
+            if entry["same"]
+            else f"differs: {entry['peer_rows_out']:,} rows for {entry['rows_out']:,}",
+        )
+        for name, entry in _in_order(figures, "flink", CORE)
+    ]
+    return _table("Workload|braid s|Flink s|Ratio|Flink's answer", rows)
+
+
+def _threads(figures: Figures) -> str:
+    rows = [
+        (f"`{name}`", *_seconds(entry, "one", "two"), f"{ratio(entry, 'one', 'two'):.2f}")
+        for name, entry in _in_order(figures, "threads", WORKLOADS)
+    ]
+    return _table("Workload|One thread s|Two threads s|Ratio", rows)
+
+
+def _scale(figures: Figures) -> str:
+    rows = [
+        (
+            f"`{name}`",
+            *_seconds(entry, "small", "large"),
+            f"{ratio(entry, 'large', 'small'):.1f}",
+            *_mib(entry, "small", "large"),
+        )
+        for name, entry in _in_order(figures, "scale", WORKLOADS)
+    ]
+    return _table("Workload|A tenth s|All s|Ratio|A tenth MiB|All MiB", rows)
+
+
+def _churn(figures: Figures) -> str:
+    rows = [(name, *_mib(entry, "small", "large")) for name, entry in figures["churn"].items()]
+    return _table("Join|A tenth MiB|All MiB", rows)
+
+
+def _latency(figures: Figures) -> str:
+    rows = [
+        (f"`{name}`", *(f"{entry[key]:.0f}" for key in ("p50_us", "p99_us", "max_us")))
+        for name, entry in figures["latency"].items()
+    ]
+    return _table("Through|Median µs|99th percentile µs|Longest µs", rows)
+
+
+def _plugin(figures: Figures) -> str:
+    added = figures["plugin"]["interval"]
+    cells = [f"{added[key]:+.1f}%" for key in ("low", "median", "high")]
+    return _table("Lower quartile|Median|Upper quartile", [cells])
+
+
+# Each section with the part that it shows.
+SECTIONS: dict[str, tuple[str, Callable[[Figures], str]]] = {
+    "setting": ("setting", _setting),
+    "targets": ("setting", _targets),
+    "core": ("duckdb", partial(_beside_duckdb, CORE)),
+    "variations": ("duckdb", partial(_beside_duckdb, VARIATIONS)),
+    "flink": ("flink", _beside_flink),
+    "threads": ("threads", _threads),
+    "scale": ("scale", _scale),
+    "churn": ("churn", _churn),
+    "latency": ("latency", _latency),
+    "plugin": ("plugin", _plugin),
+}
+
+
+def write_page(path: Path, figures: Figures) -> None:
+    def fill(section: re.Match[str]) -> str:
+        part, render = SECTIONS[section[1]]
+        text = render(figures) if part in figures else "Not measured."
+        return f"<!-- {section[1]} -->\n\n{text}\n\n<!-- end -->"
+
+    page = re.sub(r"<!-- (\w+) -->.*?<!-- end -->", fill, path.read_text(), flags=re.DOTALL)
+    path.write_text(page)

@@ -1,0 +1,157 @@
+"""The measurements. Each part yields named entries, which go into the results file as they are."""
+
+import json
+import statistics
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from answers import fingerprint
+from engines import HERE, Engines
+from process import Command, Cost, cost_of, output_of
+from tables import TABLES
+from variations import WORKLOADS
+from workloads import CORE, Workload
+
+Entry = dict[str, Any]
+Entries = Iterator[tuple[str, Entry]]
+
+_NEAR = "{1}.k = {0}.k AND {1}.ts BETWEEN {0}.ts - 1000 AND {0}.ts + 1000"
+BOUNDED_JOINS = {
+    "time-bounded": f"SELECT a.k FROM a JOIN b ON {_NEAR.format('a', 'b')}",
+    "windowed": "SELECT a.k FROM a [RANGE 1000] JOIN b [RANGE 1000] ON a.k = b.k",
+    "a chain of two": f"SELECT a.k FROM a JOIN b ON {_NEAR.format('a', 'b')}"
+    f" JOIN c ON {_NEAR.format('a', 'c')}",
+    "`ONE_ONE`": "out = JOIN({predicate = 'a.k = b.k', card = 'ONE_ONE'}, a, b)",
+}
+LIVE_JOIN = (
+    "CREATE STREAM orders (id BIGINT, ts BIGINT) FROM '/dev/fd/3' WITH (header = false);"
+    "CREATE STREAM payments (id BIGINT, ts BIGINT) FROM '-' WITH (header = false);"
+    "SELECT p.id, p.ts FROM orders o JOIN payments p"
+    " ON p.id = o.id AND p.ts BETWEEN o.ts AND o.ts + 1000"
+)
+ROWS_A_SECOND = 10_000
+LATENCY_SECONDS = 10
+SMALL_SCRIPT = "samples/interval-join.sql"
+
+
+def _summary(costs: tuple[Cost, ...]) -> Entry:
+    entry = {"seconds": statistics.median(cost.seconds for cost in costs)}
+    if costs[0].mib is not None:
+        entry["cpu_seconds"] = statistics.median(cost.cpu_seconds or 0 for cost in costs)
+        entry["mib"] = statistics.median(cost.mib or 0 for cost in costs)
+    return entry
+
+
+def _in_turns(runs: int, contenders: dict[str, Callable[[], Cost]]) -> Entry:
+    """Each one's medians. They take turns, so that a slow spell of the machine hits them all."""
+    turns = [[run() for run in contenders.values()] for _ in range(runs)]
+    return {name: _summary(costs) for name, costs in zip(contenders, zip(*turns))}
+
+
+@dataclass(frozen=True)
+class Parts:
+    engines: Engines
+    scratch: Path
+    runs: int
+    chosen: list[str]  # workloads; with none, each part takes its usual ones
+
+    def time(self) -> Entries:
+        """braid alone, with no check of its answer"""
+        for name, load in self._workloads(WORKLOADS):
+            yield name, _in_turns(self.runs, {"braid": self._braid(load)})
+
+    def duckdb(self) -> Entries:
+        """every workload beside DuckDB"""
+        for name, load in self._workloads(WORKLOADS):
+            duckdb = partial(self.engines.duckdb, load, self._out("duckdb"))
+            entry = _in_turns(self.runs, {"braid": self._braid(load), "duckdb": duckdb})
+            yield name, entry | self._verdict(load, "duckdb")
+
+    def flink(self) -> Entries:
+        """the seven workloads beside Flink, which runs once"""
+        for name, load in self._workloads(CORE):
+            if load.flink:
+                entry = _in_turns(self.runs, {"braid": self._braid(load)})
+                entry["flink"] = _summary((self.engines.flink(load, self._out("flink")),))
+                yield name, entry | self._verdict(load, "flink")
+
+    def threads(self) -> Entries:
+        """the seven workloads on one thread and on two"""
+        one, two = (replace(self.engines, threads=count) for count in (1, 2))
+        for name, load in self._workloads(CORE):
+            contenders = {"one": self._braid(load, one), "two": self._braid(load, two)}
+            yield name, _in_turns(self.runs, contenders)
+
+    def scale(self) -> Entries:
+        """every workload on a tenth of the rows and on all"""
+        for name, load in self._workloads(WORKLOADS):
+            sizes = self._two_sizes(load.scale)
+            contenders = {size: self._braid(load, engines) for size, engines in sizes.items()}
+            yield name, _in_turns(self.runs, contenders)
+
+    def churn(self) -> Entries:
+        """the memory of bounded joins when every row has a new key"""
+
+        def join(engines: Engines, query: str) -> Cost:
+            source = (
+                f"({TABLES['fresh_keys'].columns}) FROM '{engines.workspace.table('fresh_keys')}'"
+            )
+            streams = "".join(f"CREATE STREAM {name} {source};" for name in "abc")
+            return cost_of(engines.braid_command(streams + query))
+
+        for name, query in BOUNDED_JOINS.items():
+            sizes = self._two_sizes(1).items()
+            yield name, _in_turns(1, {size: partial(join, on, query) for size, on in sizes})
+
+    def latency(self) -> Entries:
+        """from a row's arrival on a pipe to its match"""
+        commands: dict[str, Command] = {
+            "braid": self.engines.braid_command(LIVE_JOIN),
+            "cat": ["sh", "-c", "cat <&3 >/dev/null & exec cat"],
+        }
+        driver = self.engines.build / "bench" / "bench_latency"
+        for name, command in commands.items():
+            printed = output_of([driver, str(ROWS_A_SECOND), str(LATENCY_SECONDS), *command])
+            yield name, json.loads(printed)
+
+    def startup(self) -> Entries:
+        """a small script from start to exit"""
+        command: Command = [self.engines.build / "braid", "run", HERE.parent / SMALL_SCRIPT]
+        yield SMALL_SCRIPT, _in_turns(17 * self.runs, {"braid": partial(cost_of, command)})
+
+    def plugin(self) -> Entries:
+        """what a plugin that passes its rows through adds to `interval`"""
+        plain = self.engines.braid_script(CORE["interval"])
+        passed = plain.replace("FROM bids b", "FROM PASS(bids) b")
+        library = self.engines.build / "tests" / "libraries" / "pass.so"
+
+        def seconds(script: str) -> float:
+            return cost_of([*self.engines.braid_command(script), "--plugin", library]).seconds
+
+        added = [100 * (seconds(passed) / seconds(plain) - 1) for _ in range(5 * self.runs)]
+        yield "interval", dict(zip(("low", "median", "high"), statistics.quantiles(added)))
+
+    def _workloads(self, usual: dict[str, Workload]) -> list[tuple[str, Workload]]:
+        return [(name, WORKLOADS[name]) for name in self.chosen or usual]
+
+    def _out(self, engine: str) -> Path:
+        return self.scratch / f"{engine}.csv"
+
+    def _braid(self, load: Workload, engines: Engines | None = None) -> Callable[[], Cost]:
+        return partial((engines or self.engines).braid, load, self._out("braid"))
+
+    def _two_sizes(self, scale: int) -> dict[str, Engines]:
+        workspace = self.engines.workspace
+        sizes = {"small": workspace.rows * scale // 10, "large": workspace.rows * scale}
+        return {
+            size: replace(self.engines, workspace=replace(workspace, rows=rows))
+            for size, rows in sizes.items()
+        }
+
+    def _verdict(self, load: Workload, peer: str) -> Entry:
+        duckdb = self.engines.workspace.duckdb()
+        ours, theirs = (fingerprint(duckdb, load, self._out(engine)) for engine in ("braid", peer))
+        return {"rows_out": ours.rows, "peer_rows_out": theirs.rows, "same": ours.matches(theirs)}

@@ -1,0 +1,47 @@
+"""Runs a program and measures it."""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float | None = None
+    mib: float | None = None  # peak resident memory
+
+
+def _stop(command: Command, status: int) -> None:
+    sys.exit(f"failed with status {status}: {shlex.join(map(str, command))}")
+
+
+def cost_of(command: Command) -> Cost:
+    """That of the whole process, whose standard output is thrown away."""
+    # A child inherits its parent's peak memory, so the parent is GNU time and not this script.
+    with tempfile.NamedTemporaryFile("r") as peak:
+        timed: Command = ["time", "--format=%M", f"--output={peak.name}", *command]
+        started = time.monotonic()
+        child = subprocess.Popen(timed, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.monotonic() - started
+        child.returncode = os.waitstatus_to_exitcode(status)
+        if child.returncode:
+            _stop(command, child.returncode)
+        return Cost(seconds, usage.ru_utime + usage.ru_stime, int(peak.read()) / 1024)
+
+
+def output_of(command: Command, text: str = "") -> str:
+    """What the program prints when it is given this text."""
+    done = subprocess.run(command, input=text, text=True, stdout=subprocess.PIPE, check=False)
+    if done.returncode:
+        _stop(command, done.returncode)
+    return done.stdout.strip()

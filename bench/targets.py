@@ -1,0 +1,125 @@
+"""What braid is meant to reach, and whether a set of figures does."""
+
+import operator
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from statistics import geometric_mean
+
+from parts import SMALL_SCRIPT
+from results import Figures, ratio
+from variations import VARIATIONS, WORKLOADS
+from workloads import CORE
+
+Values = dict[str, float]
+
+# How far two runs that hold the same state differ in peak memory, through read-ahead.
+MEMORY_NOISE_MIB = 8
+
+
+@dataclass(frozen=True)
+class Target:
+    text: str
+    values: Callable[[Figures], Values]  # raises KeyError if a figure was not measured
+    holds: Callable[[float, float], bool]
+    limit: float
+    unit: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    target: str
+    measured: str
+    outcome: str
+
+
+def _ratios(part: str, over: str, under: str, names: Iterable[str]) -> Callable[[Figures], Values]:
+    return lambda figures: {name: ratio(figures[part][name], over, under) for name in names}
+
+
+def _mean(values: Callable[[Figures], Values]) -> Callable[[Figures], Values]:
+    return lambda figures: {"": geometric_mean(values(figures).values())}
+
+
+def _memory(figures: Figures) -> Values:
+    return {name: figures["duckdb"][name]["braid"]["mib"] for name in CORE if name != "big-state"}
+
+
+def _share_of_memory(figures: Figures) -> Values:
+    return {"": 100 * ratio(figures["duckdb"]["big-state"], "braid", "duckdb", "mib")}
+
+
+def _memory_growth(figures: Figures) -> Values:
+    entries = {name: figures["scale"][name] for name, w in WORKLOADS.items() if not w.in_memory}
+    return {name: entry["large"]["mib"] - entry["small"]["mib"] for name, entry in entries.items()}
+
+
+def _latency(figures: Figures) -> Values:
+    return {"": figures["latency"]["braid"]["p99_us"] / 1000}
+
+
+def _startup(figures: Figures) -> Values:
+    return {"": figures["startup"][SMALL_SCRIPT]["braid"]["seconds"] * 1000}
+
+
+_OVER_DUCKDB = _ratios("duckdb", "duckdb", "braid", CORE)
+TARGETS = [
+    Target("4 times DuckDB, as a geometric mean", _mean(_OVER_DUCKDB), operator.ge, 4, "×"),
+    Target("2.5 times DuckDB on each of the seven", _OVER_DUCKDB, operator.ge, 2.5, "×"),
+    Target(
+        "No variation slower than DuckDB",
+        _ratios("duckdb", "duckdb", "braid", VARIATIONS),
+        operator.ge,
+        1,
+        "×",
+    ),
+    Target(
+        "40 times Flink, as a geometric mean",
+        _mean(_ratios("flink", "flink", "braid", CORE)),
+        operator.ge,
+        40,
+        "×",
+    ),
+    Target("Under 100 MiB on the seven, but for `big-state`", _memory, operator.lt, 100, " MiB"),
+    Target("Under half of DuckDB's memory on `big-state`", _share_of_memory, operator.lt, 50, "%"),
+    Target(
+        "Two threads 1.7 times as fast as one, on each of the seven",
+        _ratios("threads", "one", "two", CORE),
+        operator.ge,
+        1.7,
+        "×",
+    ),
+    Target(
+        "Ten times the rows in at most 11 times as long",
+        _ratios("scale", "large", "small", WORKLOADS),
+        operator.le,
+        11,
+        "×",
+    ),
+    Target(
+        f"Ten times the rows in no more memory, within {MEMORY_NOISE_MIB} MiB",
+        _memory_growth,
+        operator.le,
+        MEMORY_NOISE_MIB,
+        " MiB more",
+    ),
+    Target("A match within 1 ms, at the 99th percentile", _latency, operator.lt, 1, " ms"),
+    Target("A small script in under 20 ms", _startup, operator.lt, 20, " ms"),
+]
+
+
+def judge(target: Target, figures: Figures) -> Verdict:
+    """Shows all the values that miss the target, or else the one that comes closest."""
+    try:
+        values = target.values(figures)
+    except KeyError:
+        return Verdict(target.text, "", "not measured")
+    missed = [name for name, value in values.items() if not target.holds(value, target.limit)]
+    shown = missed or [min(values, key=lambda name: abs(values[name] - target.limit))]
+    measured = ", ".join(
+        f"{values[name]:.3g}{target.unit}" + (f" on `{name}`" if name else "") for name in shown
+    )
+    return Verdict(target.text, measured, "missed" if missed else "met")
+
+
+def verdicts(figures: Figures) -> list[Verdict]:
+    return [judge(target, figures) for target in TARGETS]

@@ -1,0 +1,63 @@
+"""The folder that keeps the peers and the data from one run to the next."""
+
+import os
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from process import output_of
+from tables import TABLES
+
+
+@dataclass(frozen=True)
+class Workspace:
+    folder: Path
+    rows: int
+    seed: int
+
+    def duckdb(self) -> Path:
+        return self._install("duckdb-cli", "1.5", "duckdb")
+
+    def flink_python(self) -> Path:
+        if not shutil.which("java"):
+            sys.exit("Flink needs Java 17; on Debian, install default-jre-headless")
+        return self._install("apache-flink", "2.1", "python")
+
+    def table(self, name: str) -> Path:
+        """The table's file, which is made on first use."""
+        table = TABLES[name]
+        path = self.folder / f"data-{self.rows}-{self.seed}" / f"{name}.{table.extension}"
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            part = path.with_suffix(f".{os.getpid()}.part")
+            script = (
+                "CREATE MACRO u(i, salt, m) AS"
+                f" (hash(hash(i * 64 + salt) // 3 + {self.seed}) // 2)::BIGINT % m;"
+                f" COPY ({table.select.format(n=self.rows)}) TO '{part}' ({table.copy_options})"
+            )
+            output_of([self.duckdb(), "-c", script])
+            part.rename(path)
+        return path
+
+    def headless_table(self, name: str) -> Path:
+        """The same without its first line, which Flink's CSV reader cannot skip."""
+        whole = self.table(name)
+        path = whole.with_suffix(".noheader.csv")
+        if not path.exists():
+            part = path.with_suffix(f".{os.getpid()}.part")
+            with whole.open("rb") as source, part.open("wb") as target:
+                source.readline()
+                shutil.copyfileobj(source, target)
+            part.rename(path)
+        return path
+
+    def _install(self, package: str, version: str, program: str) -> Path:
+        prefix = self.folder / package
+        path = prefix / "bin" / program
+        if not path.exists():
+            if not shutil.which("micromamba"):
+                sys.exit(f"{package} comes from conda-forge; install micromamba to fetch it")
+            wanted = f"{package}={version}"
+            output_of(["micromamba", "create", "-qy", "-c", "conda-forge", "-p", prefix, wanted])
+        return path
