@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/text/printable.hpp"
+
 namespace braid {
 namespace {
 
@@ -71,7 +73,7 @@ std::string render_diagnostic(std::string_view severity, const Span& span, std::
                                              span.column(), severity, message, excerpt(span))
                                : fmt::format("braid: {}: {}", severity, message);
   if (!remedy.empty()) text += fmt::format("\n  hint: {}", remedy);
-  return text;
+  return printable_lines(text);
 }
 
 std::string_view fault_code(RowFault fault) {

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "core/text/printable.hpp"
 #include "operators/builtins.hpp"
 #include "operators/io/input/options.hpp"
 #include "planner/lower.hpp"
@@ -95,8 +96,11 @@ Script Script::from_file(const std::string& path) {
 Engine::Engine(const std::vector<std::string>& plugins, MessageHandler on_message) {
   const auto state = std::make_shared<detail::EngineState>();
   state_ = state;
-  state->on_message = on_message ? std::move(on_message) : [](const std::string& message) {
-    std::fputs((message + "\n").c_str(), stderr);
+  if (!on_message) {
+    on_message = [](const std::string& message) { std::fputs((message + "\n").c_str(), stderr); };
+  }
+  state->on_message = [show = std::move(on_message)](const std::string& message) {
+    show(printable_lines(message));
   };
   guarded([&] {
     register_builtins(state->registry);

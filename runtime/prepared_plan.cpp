@@ -7,6 +7,7 @@
 #include <chrono>
 
 #include "core/text/parse.hpp"
+#include "core/text/printable.hpp"
 #include "planner/explain.hpp"
 #include "planner/finish.hpp"
 
@@ -77,7 +78,7 @@ void rethrow_as_error() {
   } catch (const ScriptError& error) {
     throw Error(Error::Kind::Script, error.what());
   } catch (const RunError& error) {
-    throw Error(Error::Kind::Run, error.what());
+    throw Error(Error::Kind::Run, printable_lines(error.what()));
   } catch (const std::bad_alloc&) {
     throw Error(Error::Kind::Run,
                 render_diagnostic("error", {}, "out of memory",
