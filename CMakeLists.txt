@@ -31,7 +31,7 @@ braid_embed_templates(${PROJECT_BINARY_DIR}/template_files.cpp)
 add_executable(braid ${cli_sources} ${PROJECT_BINARY_DIR}/template_files.cpp)
 add_executable(braid::command ALIAS braid)
 target_link_libraries(braid PRIVATE braid_runtime braid_settings CLI11::CLI11)
-add_dependencies(braid braid_geo)
+add_dependencies(braid braid_shipped_plugins)
 
 include(cmake/library.cmake)
 

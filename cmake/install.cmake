@@ -7,6 +7,9 @@ set_target_properties(braid_plugin PROPERTIES EXPORT_NAME plugin)
 install(TARGETS braid braid_library braid_plugin EXPORT braid
         RUNTIME DESTINATION bin LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 install(TARGETS braid_geo DESTINATION lib/braid/plugins)
+foreach(scheme ${BRAID_TRANSPORTS})
+  install(TARGETS braid_${scheme} DESTINATION lib/braid/plugins/transports COMPONENT ${scheme})
+endforeach()
 install(DIRECTORY include/braid DESTINATION include)
 
 install(EXPORT braid NAMESPACE braid:: FILE braid-targets.cmake DESTINATION lib/cmake/braid)
@@ -35,8 +38,17 @@ the C++ library, and the headers for writing plugins.")
   file(WRITE ${PROJECT_BINARY_DIR}/debian/triggers "activate-noawait ldconfig\n")
   file(WRITE ${PROJECT_BINARY_DIR}/debian/shlibs
        "libbraid ${PROJECT_VERSION_MAJOR} braid (>= ${PROJECT_VERSION})\n")
-  set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
+  set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_CONTROL_EXTRA
       ${PROJECT_BINARY_DIR}/debian/triggers ${PROJECT_BINARY_DIR}/debian/shlibs)
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, cmake, g++")
+  # Each transport is a package of its own, so that braid itself depends on no broker's library.
+  set(CPACK_DEB_COMPONENT_INSTALL ON)
+  set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_NAME braid)
+  set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_SUGGESTS "bash-completion, cmake, g++")
+  foreach(scheme ${BRAID_TRANSPORTS})
+    string(TOUPPER ${scheme} component)
+    set(CPACK_DEBIAN_${component}_DESCRIPTION "Adds the sources and sinks for ${scheme}:// to braid.")
+    set(CPACK_DEBIAN_${component}_PACKAGE_DEPENDS "braid (= ${PROJECT_VERSION})")
+    string(APPEND CPACK_DEBIAN_UNSPECIFIED_PACKAGE_SUGGESTS ", braid-${scheme}")
+  endforeach()
   include(CPack)
 endif()

@@ -4,7 +4,7 @@ add_library(braid::braid ALIAS braid_library)
 target_link_libraries(braid_library PRIVATE braid_runtime braid_settings)
 target_include_directories(braid_library INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(braid_library INTERFACE cxx_std_20)
-add_dependencies(braid_library braid_geo)
+add_dependencies(braid_library braid_shipped_plugins)
 
 set(exports ${PROJECT_SOURCE_DIR}/packaging/exports.map)
 target_link_options(braid_library PRIVATE LINKER:--version-script=${exports})

@@ -23,3 +23,25 @@ function(braid_add_plugin name folder)
 endfunction()
 
 braid_add_plugin(geo ${PROJECT_BINARY_DIR}/plugins geo/geo.cpp geo/nearest.cpp)
+
+# braid opens the plugins in transports/ only for a script that needs one, since their libraries take
+# milliseconds to load. Each is left out where its library is missing.
+set(BRAID_TRANSPORTS "")
+function(braid_add_transport scheme library)
+  pkg_check_modules(${scheme} QUIET IMPORTED_TARGET GLOBAL ${library})
+  if(NOT ${scheme}_FOUND)
+    message(NOTICE "Leaving out ${scheme}://, which needs ${library}")
+    return()
+  endif()
+  file(GLOB sources CONFIGURE_DEPENDS ${scheme}/*.cpp brokers/*.cpp)
+  braid_add_plugin(${scheme} ${PROJECT_BINARY_DIR}/plugins/transports ${sources})
+  target_include_directories(braid_${scheme} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(braid_${scheme} PRIVATE PkgConfig::${scheme} Threads::Threads)
+  add_dependencies(braid_shipped_plugins braid_${scheme})
+  set(BRAID_TRANSPORTS ${BRAID_TRANSPORTS} ${scheme} PARENT_SCOPE)
+endfunction()
+
+add_custom_target(braid_shipped_plugins DEPENDS braid_geo)
+braid_add_transport(mqtt libmosquitto>=2.0)
+braid_add_transport(kafka rdkafka>=2.0)
+set(BRAID_TRANSPORTS ${BRAID_TRANSPORTS} PARENT_SCOPE)

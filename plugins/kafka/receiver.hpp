@@ -1,0 +1,72 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "plugins/brokers/background.hpp"
+#include "plugins/kafka/surveyor.hpp"
+
+namespace kafka {
+
+/// The source. It reads every partition itself, since a query needs all of its rows: a group only
+/// keeps offsets, and shares out no work.
+class Receiver {
+ public:
+  static constexpr std::uint32_t kStateVersion = 1;
+
+  static braid::plugin::SideInfo info();
+  static void check(braid::plugin::Binder& binder, const braid::plugin::Address& address);
+
+  Receiver(braid::plugin::Link link, const braid::plugin::Address& address, bool only_peeks);
+  ~Receiver();
+
+  void receive(braid::plugin::Link link, braid::plugin::Receipt& receipt);
+  void acknowledge(braid::plugin::Link link, std::span<const std::int64_t> offsets);
+  void save(braid::plugin::StateWriter& state) const;
+  void restore(braid::plugin::StateReader& state);
+
+ private:
+  /// How far one partition has been read.
+  struct Cursor {
+    PartitionId id;
+    std::string name;
+    Extent extent;
+    bool has_begun = false;  ///< Whether a message at or after `start` has come.
+    bool is_assigned = false;
+    bool is_paused = false;
+    bool is_caught_up = false;
+
+    bool is_closed() const { return extent.next >= extent.stop; }
+  };
+
+  using Fetched = Owned<rd_kafka_message_t, rd_kafka_message_destroy>;
+
+  rd_kafka_t* handle() const { return (*surveyor_)->handle(); }
+  void connect();
+  Cursor& cursor_for(const PartitionId& id);
+  std::optional<std::uint32_t> position_of(const rd_kafka_message_t& message);
+  void assign(const Extents& news);
+  void pace(std::span<const std::uint8_t> is_ahead);
+  bool fetch(std::uint64_t wanted);
+  void accept(Fetched message);
+  void on_event(const rd_kafka_message_t& event);
+  void list_partitions(braid::plugin::Receipt& receipt);
+  void commit() const;
+
+  Config config_;
+  Bound start_;
+  Bound stop_;
+  bool commits_;
+  bool has_stored_offsets_ = false;
+  std::deque<Cursor> cursors_;
+  std::map<PartitionId, std::uint32_t> positions_;
+  std::uint32_t last_position_ = 0;
+
+  std::optional<brokers::Background<Surveyor>> surveyor_;
+  // The last answer. Messages have to be freed before the client.
+  std::vector<Fetched> fetched_;
+  std::vector<braid::plugin::Message> messages_;
+  std::vector<braid::plugin::Partition> partitions_;
+};
+
+}  // namespace kafka

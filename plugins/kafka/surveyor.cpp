@@ -1,0 +1,140 @@
+#include "plugins/kafka/surveyor.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace kafka {
+namespace {
+
+using Kind = Bound::Kind;
+
+void report_failed_commits(rd_kafka_conf_t* conf) {
+  rd_kafka_conf_set_offset_commit_cb(conf, [](rd_kafka_t*, rd_kafka_resp_err_t code,
+                                              rd_kafka_topic_partition_list_t*, void* self) {
+    brokers::Health& health = static_cast<Client*>(self)->health();
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR || code == RD_KAFKA_RESP_ERR__NO_OFFSET) return;
+    health.warn("could not commit the group's offsets to " + health.peer() + " (" +
+                rd_kafka_err2str(code) + "), so a later run may read messages again; the " +
+                "group must have no other members");
+  });
+}
+
+}  // namespace
+
+Surveyor::Surveyor(const Config& config, Bound start, Bound stop, Extents restored)
+    : Client(config, report_failed_commits),
+      start_(start),
+      stop_(stop),
+      restored_(std::move(restored)),
+      // librdkafka gives back the first of the synonyms: latest is "largest".
+      falls_back_to_latest_(config.get("auto.offset.reset") == "largest"),
+      interval_(std::stoll(config.get("topic.metadata.refresh.interval.ms"))) {
+  for (const std::string& topic : config.topics()) open_topic(topic);
+}
+
+Extents Surveyor::take_news() {
+  const std::lock_guard lock(news_mutex_);
+  return std::exchange(news_, {});
+}
+
+void Surveyor::on_turn() {
+  const auto now = brokers::Clock::now();
+  const bool is_due = interval_.count() > 0 && now - last_survey_ >= interval_;
+  if (!known_.empty() && !is_due && !is_stop_time_due()) return;
+  survey();
+  last_survey_ = now;
+}
+
+bool Surveyor::is_stop_time_due() const {
+  using namespace std::chrono;
+  const auto now = duration_cast<milliseconds>(system_clock::now().time_since_epoch());
+  return stop_.kind == Kind::time && !has_passed_stop_time_ && now.count() >= stop_.value;
+}
+
+void Surveyor::survey() {
+  // A partition that gets no message from after the stop time ends where it stands at that time.
+  const bool closes = is_stop_time_due();
+  std::vector<PartitionId> ids = partitions(true);
+  if (!closes) std::erase_if(ids, [&](const PartitionId& id) { return known_.contains(id); });
+  if (ids.empty()) return;
+  const std::vector<Landmarks> marks = landmarks_of(ids);
+  Extents found;
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    const auto known = known_.find(ids[i]);
+    Extent extent = known != known_.end() ? known->second : extent_of(ids[i], marks[i]);
+    if (closes || has_passed_stop_time_) extent.stop = std::min(extent.stop, marks[i].latest);
+    found[ids[i]] = extent;
+  }
+  has_passed_stop_time_ |= closes;
+  const std::lock_guard lock(news_mutex_);
+  for (const auto& [id, extent] : found) known_[id] = news_[id] = extent;
+  health().bell().ring();
+}
+
+std::vector<Surveyor::Landmarks> Surveyor::landmarks_of(std::span<const PartitionId> ids) const {
+  const std::vector<std::int64_t> none(ids.size(), -1);
+  const bool needs_commits = start_.kind == Kind::committed || stop_.kind == Kind::committed;
+  const auto committed = needs_commits ? committed_offsets(ids) : none;
+  const auto earliest = offsets_at(ids, RD_KAFKA_OFFSET_BEGINNING);
+  // Before the search by time: a message that comes in between must not be passed over.
+  const auto latest = offsets_at(ids, RD_KAFKA_OFFSET_END);
+  const auto at_time = start_.kind == Kind::time ? offsets_at(ids, start_.value) : none;
+  std::vector<Landmarks> marks;
+  marks.reserve(ids.size());
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    marks.push_back({earliest[i], latest[i], committed[i], at_time[i]});
+  }
+  return marks;
+}
+
+Extent Surveyor::extent_of(const PartitionId& id, const Landmarks& marks) {
+  if (const auto saved = restored_.find(id); saved != restored_.end()) {
+    return {resume(id, saved->second.next, marks), saved->second.stop};
+  }
+  if (known_.empty() && restored_.empty()) return {first_start(id, marks), first_stop(marks)};
+  // The partition was added after the first start, when it had no message and no commit.
+  return {marks.earliest, first_stop({0, 0, -1, -1})};
+}
+
+std::int64_t Surveyor::first_start(const PartitionId& id, const Landmarks& marks) {
+  switch (start_.kind) {
+    case Kind::latest:
+      return marks.latest;
+    case Kind::committed:
+      if (marks.committed >= 0) return resume(id, marks.committed, marks);
+      return falls_back_to_latest_ ? marks.latest : marks.earliest;
+    case Kind::offset:
+      // The receiver passes over the messages before an offset that is still to come.
+      return resume(id, std::min(start_.value, marks.latest), marks);
+    case Kind::time:
+      return marks.at_start_time >= 0 ? marks.at_start_time : marks.latest;
+    default:
+      return marks.earliest;
+  }
+}
+
+std::int64_t Surveyor::first_stop(const Landmarks& marks) const {
+  switch (stop_.kind) {
+    case Kind::earliest:
+      return marks.earliest;
+    case Kind::latest:
+      return marks.latest;
+    case Kind::committed:
+      return std::max<std::int64_t>(marks.committed, 0);
+    case Kind::offset:
+      return stop_.value;
+    default:
+      return Extent::kEndless;
+  }
+}
+
+std::int64_t Surveyor::resume(const PartitionId& id, std::int64_t offset, const Landmarks& marks) {
+  if (offset >= marks.earliest && offset <= marks.latest) return offset;
+  health().warn(id.name() + " has no offset " + std::to_string(offset) +
+                (offset < marks.earliest ? ", since its older messages were deleted"
+                                         : ", so it was truncated or created anew") +
+                "; starting at its earliest, " + std::to_string(marks.earliest));
+  return marks.earliest;
+}
+
+}  // namespace kafka

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+
+#include "plugins/kafka/bound.hpp"
+#include "plugins/kafka/client.hpp"
+
+namespace kafka {
+
+/// The part of a partition that is still to be read.
+struct Extent {
+  static constexpr std::int64_t kEndless = INT64_MAX;
+
+  std::int64_t next = 0;
+  std::int64_t stop = kEndless;
+};
+
+using Extents = std::map<PartitionId, Extent>;
+
+/// A consumer that finds the partitions of its topics, those added later too, and turns `start` and
+/// `stop` into offsets.
+class Surveyor final : public Client {
+ public:
+  /// `restored` is where an earlier run got to.
+  Surveyor(const Config& config, Bound start, Bound stop, Extents restored);
+
+  /// The partitions found since the last call, and known ones whose stop has been found.
+  Extents take_news();
+
+ private:
+  /// The offsets that bounds are made of, for one partition. The last two are negative for none.
+  struct Landmarks {
+    std::int64_t earliest;
+    std::int64_t latest;
+    std::int64_t committed;
+    std::int64_t at_start_time;
+  };
+
+  void on_turn() override;
+  void survey();
+  std::vector<Landmarks> landmarks_of(std::span<const PartitionId> ids) const;
+  Extent extent_of(const PartitionId& id, const Landmarks& marks);
+  std::int64_t first_start(const PartitionId& id, const Landmarks& marks);
+  std::int64_t first_stop(const Landmarks& marks) const;
+  std::int64_t resume(const PartitionId& id, std::int64_t offset, const Landmarks& marks);
+  bool is_stop_time_due() const;
+
+  const Bound start_;
+  const Bound stop_;
+  const Extents restored_;
+  const bool falls_back_to_latest_;
+  const std::chrono::milliseconds interval_;
+  brokers::Clock::time_point last_survey_;
+  bool has_passed_stop_time_ = false;
+  Extents known_;
+
+  std::mutex news_mutex_;
+  Extents news_;
+};
+
+}  // namespace kafka

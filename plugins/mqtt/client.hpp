@@ -1,0 +1,84 @@
+#pragma once
+
+#include <mosquitto.h>
+
+#include <memory>
+
+#include "plugins/brokers/health.hpp"
+#include "plugins/mqtt/settings.hpp"
+
+namespace mqtt {
+
+/// What the broker said when it accepted a connection.
+struct Welcome {
+  bool has_session = false;
+  bool can_retain = true;
+  /// How many messages may await its acknowledgement. MQTT 3.1.1 cannot say; this is customary.
+  std::uint16_t window = 20;
+};
+
+/// Keeps a connection to a broker, as a task for brokers::Background. Only the thread in `run`
+/// touches libmosquitto, and the hooks are called there.
+class Client {
+ public:
+  explicit Client(Settings settings);
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  virtual ~Client() = default;
+
+  /// Connects, and reconnects with growing pauses, until it is stopped or has failed for good.
+  void run();
+  void stop();
+
+  brokers::Health& health() { return health_; }
+  const Settings& settings() const { return settings_; }
+
+ protected:
+  virtual void on_connected(const Welcome& welcome) = 0;
+  virtual void on_disconnected() {}
+  /// Called before each wait on an accepted connection. Returns whether to read from it.
+  virtual bool on_turn() = 0;
+  virtual void on_subscribed(int /*reason*/) {}
+  virtual void on_message(const mosquitto_message& /*message*/) {}
+  virtual void on_published(int /*reason*/) {}
+
+  mosquitto* handle() const { return handle_.get(); }
+  bool is_version_5() const { return is_version_5_; }
+  /// From any thread: makes `on_turn` be called.
+  void wake() const { wake_.ring(); }
+
+  /// Reason codes from here on are refusals.
+  static constexpr int kFirstRefusal = 0x80;
+
+ private:
+  bool should_go_on() const { return !is_stopping_ && !health_.has_failed(); }
+  void keep_connected();
+  void create_handle();
+  void set_callbacks();
+  void set_access();
+  int connect();
+  int serve();
+  int exchange(bool reads);
+  void disconnect();
+  void on_connack(int reason, int flags, const mosquitto_property* properties);
+  void diagnose(int error, int system_error);
+  void pause(std::chrono::milliseconds length);
+
+  template <typename Body>
+  static void dispatch(void* self, const Body& body) noexcept;
+
+  const Settings settings_;
+  const std::string id_;
+  brokers::Health health_;
+  brokers::Doorbell wake_;
+  std::atomic<bool> is_stopping_ = false;
+  bool is_version_5_;
+  std::unique_ptr<mosquitto, void (*)(mosquitto*)> handle_{nullptr, mosquitto_destroy};
+
+  // Of the current attempt.
+  bool is_accepted_ = false;
+  int refusal_ = 0;  ///< The reason code of the broker's CONNACK or DISCONNECT.
+  std::string logged_error_;
+};
+
+}  // namespace mqtt

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "plugins/brokers/background.hpp"
+#include "plugins/mqtt/mailbag.hpp"
+
+namespace mqtt {
+
+class Subscriber;
+
+/// The source. It saves no position, since a broker gives no message twice on request.
+class Receiver {
+ public:
+  static braid::plugin::SideInfo info();
+  static void check(braid::plugin::Binder& binder, const braid::plugin::Address& address);
+
+  Receiver(braid::plugin::Link link, const braid::plugin::Address& address, bool only_peeks);
+  ~Receiver();
+
+  void receive(braid::plugin::Link link, braid::plugin::Receipt& receipt);
+  braid::plugin::StateSize state() const;
+
+ private:
+  brokers::Background<Subscriber> subscriber_;
+  Mailbag bag_;
+  std::vector<braid::plugin::Message> messages_;
+  std::int64_t next_offset_ = 0;
+};
+
+}  // namespace mqtt
