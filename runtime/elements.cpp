@@ -143,14 +143,15 @@ class JoinFunctionBlueprint final : public Blueprint {
 void add_elements(PushedSource& source, const ElementLayout& layout, std::size_t count,
                   const std::function<void(detail::ElementWriter&)>& write) {
   ElementBatcher out(layout, std::min(count, source.batch_rows()), [&](Batch& batch) {
-    source.add(batch, [&](std::size_t row) {
+    const auto text_of = [&](std::size_t row) {
       std::string text;
       for (std::size_t column = ElementLayout::kElement + 1; column < batch.columns.size();
            ++column) {
         text += (text.empty() ? "" : ",") + display_value(batch.columns[column], row);
       }
       return text;
-    });
+    };
+    source.add(batch, text_of, PushedSource::Text::AnyBytes);
   });
   write(out);
   out.flush();

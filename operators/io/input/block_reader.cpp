@@ -57,11 +57,15 @@ std::optional<BlockReader::Block> BlockReader::next() {
 }
 
 void BlockReader::read_ahead() {
-  if (bytes_->is_live()) return;
+  const bool is_live = bytes_->is_live();
   // Enough that no core runs dry while this thread is busy downstream. Alone, it gains nothing.
-  const std::size_t wanted = tasks_.threads() == 1 ? 1 : 4 * tasks_.threads();
-  next_guess_ = std::max(next_guess_, position_ - (position_ - data_begin_) % block_bytes_);
+  const std::size_t wanted = tasks_.threads() > 1 ? 4 * tasks_.threads() : is_live ? 0 : 1;
+  next_guess_ =
+      std::max(next_guess_, position_ - (is_live ? 0 : (position_ - data_begin_) % block_bytes_));
   for (; guesses_.size() < wanted; next_guess_ += block_bytes_) {
+    // Of a live input only blocks that have come in full are handed out, so no row waits for more.
+    const std::uint64_t end = next_guess_ + block_bytes_ + overhang();
+    if (is_live && bytes_->reach(end) < end) return;
     Guess& guess = guesses_.emplace_back();
     guess.task = tasks_.submit(
         [this, &guess, offset = next_guess_] { guess.stretch = guess_stretch(offset); });
@@ -73,8 +77,7 @@ BlockReader::Stretch BlockReader::guess_stretch(std::uint64_t offset) const {
   const bool is_first = offset == data_begin_;
   const std::uint64_t from = is_first ? offset : offset - 1;
   const std::size_t own = offset - from + block_bytes_;
-  const std::size_t overhang = block_bytes_ / 64 + 16;
-  PaddedText text(own + overhang);
+  PaddedText text(own + overhang());
   const Bytes::Piece piece = bytes_->read(from, {text.data(), text.size()});
   text.narrow(0, piece.size);
 

@@ -37,6 +37,9 @@ class BlockReader {
   /// The next block; nothing at the end, or if a live input has no whole record for now.
   std::optional<Block> next();
   bool has_ended() const { return has_ended_; }
+  /// Where the next record starts.
+  std::uint64_t position() const { return position_; }
+  std::int64_t line() const { return line_; }
 
  private:
   /// The whole records of a stretch of the input.
@@ -53,6 +56,8 @@ class BlockReader {
     TaskPool::Task task;
   };
 
+  /// How far a task reads beyond its block, to find the end of its last record.
+  std::size_t overhang() const { return block_bytes_ / 64 + 16; }
   void read_ahead();
   Stretch guess_stretch(std::uint64_t offset) const;
   Stretch digest(std::uint64_t begin, PaddedText text, bool ends_input) const;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 #include <map>
 #include <set>
 #include <utility>
@@ -11,6 +10,7 @@
 #include "core/names.hpp"
 #include "operators/io/input/block_reader.hpp"
 #include "operators/io/input/csv_detection.hpp"
+#include "operators/io/input/live/first_records.hpp"
 
 namespace braid {
 namespace {
@@ -76,29 +76,8 @@ Survey survey_files(SourcePlan& plan, const OperatorCall& call, bool whole) {
   return survey;
 }
 
-/// Waits for the first records of a live input, and takes those before the first pause.
-Survey survey_pipe(SourcePlan& plan, const OperatorCall& call) {
-  constexpr int kPauseMs = 50;
-  constexpr int kPatienceMs = 3000;
-  constexpr std::size_t kMostRecords = 1000;
-  using Clock = std::chrono::steady_clock;
-  std::optional<Clock::time_point> deadline;
-  while (true) {
-    plan.opened_pipe = open_input(plan.pipe, plan.paths[0], plan.options.read);
-    // Asked first, so that the survey holds all that came before the end.
-    const bool is_final = plan.opened_pipe && !plan.opened_pipe->sample_may_grow();
-    Survey survey;
-    if (plan.opened_pipe) survey = survey_sample(*plan.opened_pipe, plan.options.spelling);
-    if (survey.rows() > 0 && !deadline) deadline = Clock::now() + std::chrono::seconds(1);
-    const bool is_enough = survey.rows() >= kMostRecords || (deadline && Clock::now() > *deadline);
-    if (is_final || (plan.opened_pipe && is_enough)) return survey;
-    if (await_bytes(*plan.pipe, survey.rows() > 0 ? kPauseMs : kPatienceMs)) continue;
-    if (survey.rows() > 0) return survey;
-    call.environment.warn(
-        call.span,
-        fmt::format("waiting for the first record of {}, to infer its columns", plan.options.name),
-        "declare the columns, and the run starts at once");
-  }
+Survey survey_live(const SourcePlan& plan) {
+  return plan.first_records ? survey_sample(*plan.first_records, plan.options.spelling) : Survey();
 }
 
 Survey check_declared_files(SourcePlan& plan, const OperatorCall& call) {
@@ -185,10 +164,10 @@ Survey find_columns(SourcePlan& plan, const OperatorCall& call) {
         fmt::format("declare them: CREATE INPUT STREAM {} (ts TIMESTAMP, ...)", plan.options.path));
   }
   const bool will_run = !call.environment.sample_only;
-  if (plan.is_live && (will_run || !is_declared)) plan.pipe = open_bytes(plan.paths[0]);
+  if (plan.is_live && (will_run || !is_declared)) open_live_source(plan, call);
   if (is_declared) return plan.is_live ? Survey() : check_declared_files(plan, call);
 
-  Survey survey = plan.is_live ? survey_pipe(plan, call) : survey_files(plan, call, will_run);
+  Survey survey = plan.is_live ? survey_live(plan) : survey_files(plan, call, will_run);
   infer_columns(plan, survey);
   return survey;
 }

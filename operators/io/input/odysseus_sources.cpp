@@ -51,7 +51,9 @@ bool replaces_transport(const Arguments& arguments) {
 }
 
 /// The options of a transport that is replaced, such as its host and port, go with it.
-void refuse_unknown_options(std::span<const Option> options, bool is_transport_replaced) {
+void refuse_unknown_options(std::span<const Option> options, const Arguments& arguments) {
+  const bool is_transport_replaced = replaces_transport(arguments);
+  const bool is_tcp = is_tcp_transport(arguments.get<std::string>("transport"));
   std::vector<std::string> keys;
   for (const KnownOption& known : kOptions) keys.emplace_back(known.key);
   for (const Option& option : options) {
@@ -59,7 +61,7 @@ void refuse_unknown_options(std::span<const Option> options, bool is_transport_r
     if (std::ranges::any_of(keys, [&](const auto& known) { return same_name(known, key); }))
       continue;
     const bool changes_rows = same_name(key, "maxLines") || same_name(key, "addLineNumber");
-    if (is_transport_replaced && !changes_rows) continue;
+    if ((is_transport_replaced && !changes_rows) || (is_tcp && is_tcp_option(key))) continue;
     throw ScriptError(
         option.key.span, fmt::format("braid does not have the source option {}", key),
         same_name(key, "maxLines") ? "use LIMIT instead" : suggest(key, keys, "options"));
@@ -70,7 +72,7 @@ void refuse_unknown_options(std::span<const Option> options, bool is_transport_r
 Arguments unfold_options(const OperatorCall& call) {
   Arguments arguments = call.arguments;
   const auto options = arguments.get<std::vector<Option>>("options");
-  refuse_unknown_options(options, replaces_transport(arguments));
+  refuse_unknown_options(options, arguments);
   for (const KnownOption& known : kOptions) {
     const auto option = std::ranges::find_if(
         options, [&](const Option& given) { return same_name(given.key.text, known.key); });
@@ -104,7 +106,7 @@ void require_one_of(const OperatorCall& call, std::string_view parameter,
 void refuse_unsupported(const OperatorCall& call) {
   const Arguments& arguments = call.arguments;
   if (!replaces_transport(arguments)) {
-    require_one_of(call, "transport", {"File"});
+    require_one_of(call, "transport", {"File", "TCPClient", "TCPServer"});
     require_one_of(call, "protocol", {"SimpleCSV", "CSV"});
   }
   if (!arguments.has("uri")) require_one_of(call, "wrapper", {"GenericPull", "GenericPush"});
@@ -127,6 +129,9 @@ BlueprintPtr bind_odysseus_source(const OperatorCall& call) {
     // That protocol went with its transport, so the new input is read as SOURCE reads it.
     const OperatorCall plain{arguments, call.inputs, call.environment, call.span};
     return bind_source(source_options(plain), plain);
+  }
+  if (!arguments.has("uri") && is_tcp_transport(arguments.get<std::string>("transport"))) {
+    translate_tcp_transport(call, arguments);
   }
   if (const Arguments::Entry* file = arguments.entry("filename"); file && !arguments.has("uri")) {
     const Arguments::Entry copy = *file;
@@ -191,7 +196,7 @@ OperatorDescriptor access_operator() {
       "ACCESS({source = 's', transport = 'File', protocol = 'SimpleCSV', options = [['filename', "
       "'a.csv'], ['readFirstLine', 'false']], schema = [['ts', 'StartTimestamp'], ['k', 'Long']]})",
       {{"wrapper", Kind::Text, "GenericPull or GenericPush"},
-       {"transport", Kind::Text, "File"},
+       {"transport", Kind::Text, "File, TCPClient or TCPServer"},
        {"protocol", Kind::Text, "CSV, or SimpleCSV, which knows no quoting"},
        {"dataHandler", Kind::Text, "Tuple"}});
 }

@@ -287,12 +287,7 @@ std::optional<OpenInput> open_input(const BytesPtr& raw, const std::string& path
 }
 
 OpenInput open_file(const std::string& path, const ReadOptions& options) {
-  const BytesPtr raw = open_bytes(path);
-  if (raw->is_live()) {
-    throw input_error(path,
-                      "a glob must match only regular files; give a pipe a stream of its own");
-  }
-  return open_input(raw, path, options).value();
+  return open_input(open_bytes(path), path, options).value();
 }
 
 std::vector<std::string> expand_glob(const std::string& pattern) {

@@ -1,6 +1,7 @@
 #include "operators/io/input/options.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <set>
@@ -25,15 +26,27 @@ std::string path_of(const OperatorCall& call) {
   if (uri.starts_with(kPushedScheme)) return uri.substr(kPushedScheme.size());
   if (uri.starts_with("file://")) uri.erase(0, uri.find("//") + 2);
   if (const std::size_t end = uri.find("://"); end != std::string::npos) {
-    throw ScriptError(span, fmt::format("braid cannot read from {}://", uri.substr(0, end)),
-                      "give a file, a glob, a named pipe, or - for standard input");
+    throw ScriptError(
+        span, fmt::format("braid cannot read from {}://", uri.substr(0, end)),
+        "give a file, a glob, a named pipe, tcp://host:port, or - for standard input");
   }
-  const Arguments::Entry& entry = *call.arguments.entry("uri");
-  if (entry.span.file == nullptr) return uri;
-  std::ranges::replace(uri, '\\', '/');
-  const std::string& folder = call.environment.folder;
-  if (uri == "-" || uri.starts_with('/') || folder.empty() || folder == ".") return uri;
-  return folder + (folder.ends_with('/') ? "" : "/") + uri;
+  return path_in_script({uri, call.arguments.entry("uri")->span}, call.environment.folder);
+}
+
+/// A pipe or a socket is read as it grows anyway.
+bool follows_file(const OperatorCall& call, const SourceOptions& options) {
+  const std::string& path = options.path;
+  if (!call.arguments.get<bool>("follow") || options.is_pushed || options.tcp ||
+      is_live_path(path)) {
+    return false;
+  }
+  if (path.find_first_of("*?[") != std::string::npos && ::access(path.c_str(), F_OK) != 0) {
+    throw ScriptError(call.span_of("follow"),
+                      fmt::format("follow takes one file, and {} is a glob", path),
+                      "follow the name that the current file has, or give each file a stream and "
+                      "combine them with UNION ALL");
+  }
+  return true;
 }
 
 /// An option that is one character; 0 for an empty text.
@@ -145,10 +158,18 @@ std::optional<Duration> duration(const OperatorCall& call, std::string_view name
 
 }  // namespace
 
+std::string path_in_script(const Word& uri, const std::string& folder) {
+  std::string path = uri.text;
+  if (uri.span.file == nullptr) return path;
+  std::ranges::replace(path, '\\', '/');
+  if (path == "-" || path.starts_with('/') || folder.empty() || folder == ".") return path;
+  return folder + (folder.ends_with('/') ? "" : "/") + path;
+}
+
 std::vector<Parameter> source_parameters() {
-  return {
+  std::vector<Parameter> parameters = {
       {"source", Kind::Text, "The name that qualifies the columns"},
-      {"uri", Kind::Text, "A file, a glob, a named pipe, or - for standard input"},
+      {"uri", Kind::Text, "A file, a glob, a named pipe, tcp://host:port, or - for standard input"},
       {"table", Kind::Boolean, "Load the rows whole, before all time"},
       {"schema", Kind::Declarations, "The columns and their types; inferred if not given"},
       {"format",
@@ -178,20 +199,20 @@ std::vector<Parameter> source_parameters() {
        "What a bad row does: stop the run, get skipped, or get NULLs",
        false,
        {"stop", "skip", "null"}},
-      {"follow", Kind::Boolean, "Must be false; to read a growing file, pipe `tail -F` into -"},
+      {"follow", Kind::Boolean, "Go on reading the file as it grows, is rotated or is truncated"},
   };
+  for (Parameter& parameter : tcp_parameters()) parameters.push_back(std::move(parameter));
+  return parameters;
 }
 
 SourceOptions source_options(const OperatorCall& call) {
   const Arguments& arguments = call.arguments;
-  if (arguments.get<bool>("follow")) {
-    throw ScriptError(call.span_of("follow"), "braid cannot follow a growing file",
-                      "pipe it in: tail -n +1 -F FILE | braid run ... --input NAME=-");
-  }
   SourceOptions options;
   options.name = arguments.get<std::string>("source");
-  options.path = path_of(call);
+  options.tcp = tcp_endpoint_of(call);
+  options.path = options.tcp ? options.tcp->uri() : path_of(call);
   options.is_pushed = arguments.get<std::string>("uri").starts_with(kPushedScheme);
+  options.follows = follows_file(call, options);
   options.is_table = arguments.get<bool>("table");
   options.read = read_options(call);
   options.spelling = spelling_of(call);
@@ -211,6 +232,7 @@ SourceOptions source_options(const OperatorCall& call) {
   options.idle = duration(call, "idle");
   options.sort = arguments.get<bool>("sort");
 
+  if (options.tcp) options.on_error = OnError::Skip;
   if (const auto* policy = arguments.find<std::string>("on_error")) {
     options.on_error = *policy == "stop" ? OnError::Stop : OnError::Skip;
     options.nulls_bad_values = *policy == "null";

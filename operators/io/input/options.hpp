@@ -9,6 +9,7 @@
 
 #include "core/registry.hpp"
 #include "operators/io/input/values/convert.hpp"
+#include "operators/io/net/tcp_endpoint.hpp"
 
 namespace braid {
 
@@ -49,6 +50,10 @@ struct SourceOptions {
   bool is_pushed = false;
   /// If set, a pushed input is read like a file: each call adds some rows, or ends the input.
   std::function<void(PushedSource&)> supply;
+  /// If set, `path` is its URI.
+  std::optional<TcpEndpoint> tcp;
+  /// `path` is a regular file, or will be, that is read as it grows.
+  bool follows = false;
   bool is_table = false;
   ReadOptions read;
   Spelling spelling;
@@ -65,6 +70,9 @@ struct SourceOptions {
   /// A value that does not read as its type becomes NULL, and its row is kept.
   bool nulls_bad_values = false;
 };
+
+/// A path as it is opened: one that a script gives starts at the script's `folder`.
+std::string path_in_script(const Word& uri, const std::string& folder);
 
 /// The parameters that every spelling of SOURCE takes.
 std::vector<Parameter> source_parameters();

@@ -1,9 +1,11 @@
 #include "operators/io/input/pushed_source.hpp"
 
+#include <fmt/core.h>
+
 #include <utility>
 
 #include "core/saved_state.hpp"
-#include "operators/io/input/row_times.hpp"
+#include "operators/io/input/records/json.hpp"
 #include "operators/io/input/source_run.hpp"
 
 namespace braid {
@@ -15,8 +17,9 @@ bool PushedSource::reads(std::size_t column) const {
   return context_.demand().columns[column] || column == plan_.time || column == plan_.end;
 }
 
-void PushedSource::add(Batch batch, const RowText& text_of) {
+void PushedSource::add(Batch batch, const RowText& text_of, Text text) {
   DroppedRows dropped;
+  if (text == Text::Utf8) check_text(batch, dropped);
   const bool is_sorted = !plan_.time || read_starts(plan_, batch, dropped);
   if (plan_.end) empty_intervals_ += read_ends(plan_, batch, dropped);
   const Demand& demand = context_.demand();
@@ -40,6 +43,28 @@ void PushedSource::add(Batch batch, const RowText& text_of) {
     ++row;
   }
   rows_seen_ += static_cast<std::int64_t>(batch.rows);
+}
+
+void PushedSource::check_text(Batch& batch, DroppedRows& dropped) {
+  for (std::size_t position = 0; position < batch.columns.size(); ++position) {
+    Column& column = batch.columns[position];
+    if (column.is_absent() || column.type() != TypeId::String) continue;
+    for (std::size_t row = 0; row < batch.rows; ++row) {
+      const std::string_view text = column.values<StringRef>()[row].view();
+      if (column.is_null(row) || is_utf8(text)) continue;
+      std::string message =
+          fmt::format("column {}: {} is not UTF-8; convert it before it is pushed",
+                      plan_.columns[position].name, quoted_excerpt(text));
+      if (!plan_.options.nulls_bad_values) {
+        dropped.emplace(row, std::move(message));
+        continue;
+      }
+      column.set_null(row);
+      if (std::exchange(has_nulled_, true)) continue;
+      context_.warn(fmt::format("bad values become NULL; the first was at {}:{}: {}",
+                                plan_.options.path, rows_seen_ + row + 1, message));
+    }
+  }
 }
 
 void PushedSource::reject(RowError error, std::size_t row, const RowText& text_of) {

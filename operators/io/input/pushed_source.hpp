@@ -7,6 +7,7 @@
 #include <string>
 
 #include "core/operator.hpp"
+#include "operators/io/input/row_times.hpp"
 #include "operators/io/input/timeline.hpp"
 
 namespace braid {
@@ -16,6 +17,9 @@ class PushedSource final : public Source {
  public:
   /// Spells out a row of the batch for a row error.
   using RowText = std::function<std::string(std::size_t row)>;
+
+  /// What text columns may hold. The keys of a program's own elements are only compared.
+  enum class Text : std::uint8_t { Utf8, AnyBytes };
 
   PushedSource(const SourcePlan& plan, Context& context);
 
@@ -27,7 +31,7 @@ class PushedSource final : public Source {
   Time now() const { return timeline_.now(); }
 
   /// Takes rows that have no starts yet.
-  void add(Batch batch, const RowText& text_of);
+  void add(Batch batch, const RowText& text_of, Text text = Text::Utf8);
   /// No later row starts before `time`.
   void promise(Time time) { timeline_.promise(time); }
   void end();
@@ -38,6 +42,7 @@ class PushedSource final : public Source {
   void restore(StateReader& in) override;
 
  private:
+  void check_text(Batch& batch, DroppedRows& dropped);
   void reject(RowError error, std::size_t row, const RowText& text_of);
 
   const SourcePlan& plan_;
@@ -46,6 +51,7 @@ class PushedSource final : public Source {
   std::function<void(PushedSource&)> supply_;
   std::int64_t rows_seen_ = 0;
   std::size_t empty_intervals_ = 0;
+  bool has_nulled_ = false;
 };
 
 }  // namespace braid

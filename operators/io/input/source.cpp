@@ -33,6 +33,9 @@ class SourceBlueprint final : public Blueprint {
     }
     if (options.idle && plan_.is_live) {
       details.push_back({"idle", describe_duration(plan_.length_of(*options.idle))});
+    } else if (plan_.is_live && plan_.time && !options.is_pushed &&
+               outputs[0].order != Order::Any) {
+      details.push_back({"idle", "not set, so time stands still while the input is silent"});
     }
     return details;
   }
@@ -45,6 +48,8 @@ class SourceBlueprint final : public Blueprint {
  private:
   std::string origin() const {
     if (plan_.options.is_pushed) return plan_.options.supply ? "range" : "pushed input";
+    if (plan_.options.tcp) return plan_.options.tcp->listens ? "listens on" : "connects to";
+    if (plan_.options.follows) return "follows";
     return plan_.is_live ? "live input" : "file";
   }
 
@@ -76,14 +81,15 @@ BlueprintPtr bind_source(SourceOptions options, const OperatorCall& call) {
 }
 
 OperatorDescriptor source_operator() {
-  return {.name = "SOURCE",
-          .help = "Reads a stream or a table from CSV, JSON or lines of text, in files or a pipe.",
-          .example = "SOURCE({source = 's', uri = 'a.csv', time = 'ts', lateness = '5 seconds'})",
-          .min_inputs = 0,
-          .max_inputs = 0,
-          .parameters = source_parameters(),
-          .role = Role::Source,
-          .bind = [](const OperatorCall& call) { return bind_source(source_options(call), call); }};
+  return {
+      .name = "SOURCE",
+      .help = "Reads a stream or a table from CSV, JSON or lines of text, in files, a pipe or TCP.",
+      .example = "SOURCE({source = 's', uri = 'a.csv', time = 'ts', lateness = '5 seconds'})",
+      .min_inputs = 0,
+      .max_inputs = 0,
+      .parameters = source_parameters(),
+      .role = Role::Source,
+      .bind = [](const OperatorCall& call) { return bind_source(source_options(call), call); }};
 }
 
 }  // namespace braid

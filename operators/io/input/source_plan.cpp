@@ -189,9 +189,12 @@ SourcePlan plan_source(SourceOptions options, const OperatorCall& call) {
   SourcePlan plan{std::move(options)};
   if (plan.options.is_pushed) {
     plan.is_live = !plan.options.is_table && !plan.options.supply;
+  } else if (plan.options.tcp || plan.options.follows) {
+    plan.is_live = true;
   } else {
     plan.paths = expand_glob(plan.options.path);
     plan.is_live = plan.paths.size() == 1 && is_live_path(plan.paths[0]);
+    if (plan.is_live) plan.options.path = plan.paths[0];
   }
   if (plan.is_live) check_live_options(plan.options, call);
   plan_times(plan, find_columns(plan, call), call);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,7 @@
 namespace braid {
 
 class Survey;
+struct LiveInput;
 
 /// All that binding a source decides: what it reads, its columns, and where its time comes from.
 struct SourcePlan {
@@ -18,9 +20,10 @@ struct SourcePlan {
   std::vector<std::string> paths{};
   bool is_live = false;
   /// A live input is opened when it is bound, so that its writer never waits for braid.
-  BytesPtr pipe{};
-  /// The same, if its first records had to be read to infer the columns.
-  std::optional<OpenInput> opened_pipe{};
+  std::shared_ptr<LiveInput> live{};
+  /// The segment of it that had to be read to infer the columns, as it came and as it was opened.
+  BytesPtr first_segment{};
+  std::optional<OpenInput> first_records{};
 
   std::vector<InputColumn> columns{};
   std::optional<std::size_t> time{};

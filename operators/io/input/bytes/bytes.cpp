@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,37 +9,16 @@
 #include <atomic>
 #include <cerrno>
 #include <cstring>
-#include <deque>
-#include <mutex>
-#include <system_error>
 #include <utility>
+
+#include "operators/io/input/bytes/sequential_bytes.hpp"
 
 namespace braid {
 namespace {
 
-constexpr std::size_t kChunkBytes = std::size_t{64} << 10;
-
-std::string system_message() {
-  return std::generic_category().message(errno);
-}
-
 bool look_up(const std::string& path, struct stat& status) {
   return (path == "-" ? ::fstat(STDIN_FILENO, &status) : ::stat(path.c_str(), &status)) == 0;
 }
-
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  ~Descriptor() {
-    if (number_ >= 0) ::close(number_);
-  }
-
-  int get() const { return number_; }
-
- private:
-  int number_;
-};
 
 /// A regular file, as long as it was when it was opened.
 class FileBytes final : public Bytes {
@@ -71,96 +49,12 @@ class FileBytes final : public Bytes {
   std::atomic<std::uint64_t> released_ = 0;
 };
 
-/// Bytes that can only be made in order. It keeps those that were made and not yet released.
-class SequentialBytes : public Bytes {
- public:
-  Piece read(std::uint64_t offset, std::span<char> into) final {
-    const std::lock_guard lock(mutex_);
-    while (chunks_.size() > 1 && begin_ + kChunkBytes <= released_) {
-      chunks_.pop_front();
-      begin_ += kChunkBytes;
-    }
-    if (offset < begin_) return {};
-    extend_to(offset + into.size());
-
-    std::size_t size = 0;
-    while (size < into.size() && offset + size < end_) {
-      const std::uint64_t at = offset + size - begin_;
-      const std::size_t count = std::min<std::uint64_t>(
-          {into.size() - size, kChunkBytes - at % kChunkBytes, end_ - offset - size});
-      std::memcpy(into.data() + size, chunks_[at / kChunkBytes].get() + at % kChunkBytes, count);
-      size += count;
-    }
-    if (offset + size < end_) return {size};
-    return {size, ended_, failure_};
-  }
-
-  void release(std::uint64_t offset) final { released_ = offset; }
-  std::uint64_t stored_bytes_read() const override { return released_; }
-
- protected:
-  /// Makes the next bytes; none if there are no more for now.
-  virtual Piece produce(std::span<char> into) = 0;
-
-  /// Until then, a reader may still start again from the beginning.
-  bool is_releasing() const { return released_ > 0; }
-
- private:
-  void extend_to(std::uint64_t offset) {
-    while (end_ < offset && !ended_ && failure_.empty()) {
-      if (end_ == begin_ + chunks_.size() * kChunkBytes) {
-        chunks_.push_back(std::make_unique_for_overwrite<char[]>(kChunkBytes));
-      }
-      const std::size_t used = end_ % kChunkBytes;
-      Piece piece = produce({chunks_.back().get() + used, kChunkBytes - used});
-      end_ += piece.size;
-      ended_ = piece.is_last;
-      failure_ = std::move(piece.failure);
-      if (piece.size == 0) return;
-    }
-  }
-
-  std::mutex mutex_;
-  std::deque<std::unique_ptr<char[]>> chunks_;
-  std::uint64_t begin_ = 0;
-  std::uint64_t end_ = 0;
-  std::atomic<std::uint64_t> released_ = 0;
-  bool ended_ = false;
-  std::string failure_;
-};
-
-class PipeBytes final : public SequentialBytes {
- public:
-  explicit PipeBytes(Descriptor pipe) : pipe_(std::move(pipe)) {
-#ifdef F_SETPIPE_SZ
-    // A roomier pipe lets a fast writer hand over whole blocks. A refusal costs only speed.
-    ::fcntl(pipe_.get(), F_SETPIPE_SZ, 1 << 20);
-#endif
-  }
-
-  int live_descriptor() const override {
-    return pipe_.get();
-  }
-
- private:
-  Piece produce(std::span<char> into) override {
-    // A named pipe that has had no writer yet reads as ended, but does not poll as ready.
-    if (!await_bytes(*this, 0)) return {};
-    const ssize_t got = ::read(pipe_.get(), into.data(), into.size());
-    if (got >= 0) return {static_cast<std::size_t>(got), got == 0};
-    if (errno == EINTR || errno == EAGAIN) return {};
-    return {0, false, system_message()};
-  }
-
-  Descriptor pipe_;
-};
-
 class DecodedBytes final : public SequentialBytes {
  public:
   DecodedBytes(BytesPtr source, std::uint64_t offset, std::unique_ptr<Decoder> decoder)
       : source_(std::move(source)), offset_(offset), decoder_(std::move(decoder)) {}
 
-  int live_descriptor() const override { return source_->live_descriptor(); }
+  bool is_live() const override { return source_->is_live(); }
   std::uint64_t stored_bytes_read() const override { return source_->stored_bytes_read(); }
 
  private:
@@ -224,7 +118,7 @@ std::uint64_t stored_size(const std::string& path) {
   return look_up(path, status) ? status.st_size : 0;
 }
 
-BytesPtr open_bytes(const std::string& path) {
+Descriptor open_for_reading(const std::string& path) {
   Descriptor input(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                : ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   struct stat status {};
@@ -235,18 +129,22 @@ BytesPtr open_bytes(const std::string& path) {
     throw input_error(path,
                       fmt::format("this is a folder; to read its files, write {}/*.csv", path));
   }
-  if (!S_ISREG(status.st_mode)) return std::make_shared<PipeBytes>(std::move(input));
+  return input;
+}
+
+BytesPtr open_bytes(const std::string& path) {
+  Descriptor input = open_for_reading(path);
+  struct stat status {};
+  if (::fstat(input.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
+    throw input_error(path,
+                      "a glob must match only regular files; give a pipe a stream of its own");
+  }
   const off_t begin = std::clamp<off_t>(::lseek(input.get(), 0, SEEK_CUR), 0, status.st_size);
   return std::make_shared<FileBytes>(std::move(input), begin, status.st_size);
 }
 
 BytesPtr decoded(BytesPtr source, std::uint64_t offset, std::unique_ptr<Decoder> decoder) {
   return std::make_shared<DecodedBytes>(std::move(source), offset, std::move(decoder));
-}
-
-bool await_bytes(const Bytes& bytes, int milliseconds) {
-  pollfd request{bytes.live_descriptor(), POLLIN, 0};
-  return ::poll(&request, 1, milliseconds) > 0;
 }
 
 }  // namespace braid

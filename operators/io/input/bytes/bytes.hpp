@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "core/diagnostic.hpp"
+#include "operators/io/descriptor.hpp"
 
 namespace braid {
 
@@ -31,9 +32,10 @@ class Bytes {
   /// How many of the bytes that are stored or sent lie behind what was released.
   virtual std::uint64_t stored_bytes_read() const = 0;
 
-  /// What becomes readable when a live input has more; -1 for a file.
-  virtual int live_descriptor() const { return -1; }
-  bool is_live() const { return live_descriptor() >= 0; }
+  /// Whether more may come after a read that gave less than was asked for.
+  virtual bool is_live() const { return false; }
+  /// Takes in what a live input has sent before `offset`, and returns how far that goes.
+  virtual std::uint64_t reach(std::uint64_t offset) { return offset; }
 };
 
 using BytesPtr = std::shared_ptr<Bytes>;
@@ -61,12 +63,12 @@ bool is_live_path(const std::string& path);
 std::uint64_t stored_size(const std::string& path);
 
 /// Opens a file or pipe without waiting for its writer, or throws RunError.
+Descriptor open_for_reading(const std::string& path);
+
+/// Opens a regular file, or throws RunError.
 BytesPtr open_bytes(const std::string& path);
 
 /// The bytes of `source` from `offset` on, decoded.
 BytesPtr decoded(BytesPtr source, std::uint64_t offset, std::unique_ptr<Decoder> decoder);
-
-/// Waits until a live input has more or has ended; false if that takes longer than the limit.
-bool await_bytes(const Bytes& bytes, int milliseconds);
 
 }  // namespace braid

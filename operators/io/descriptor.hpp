@@ -1,0 +1,46 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <functional>
+#include <string>
+#include <utility>
+
+#include "core/time.hpp"
+
+namespace braid {
+
+/// Owns a file descriptor, or none.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor() {
+    if (is_open()) ::close(number_);
+  }
+
+  int get() const { return number_; }
+  bool is_open() const { return number_ >= 0; }
+
+ private:
+  int number_;
+};
+
+/// Tells the user of something that happened to an input or output, and that the run survives.
+using Warn = std::function<void(const std::string&)>;
+
+/// What `errno` says, in words.
+std::string system_message();
+
+/// The time on a clock that never jumps.
+Time monotonic_time();
+
+/// Waits for one of poll()'s `events`, and returns those that came: none after `at_most`, or after
+/// a signal. With a descriptor of -1 it only sleeps.
+int await_events(int descriptor, int events, Time at_most);
+
+}  // namespace braid

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "operators/io/input/block_reader.hpp"
+#include "operators/io/input/row_builder.hpp"
+#include "operators/io/input/timeline.hpp"
+
+namespace braid {
+
+/// Reads one open input as blocks whose results are BlockRows.
+class RowReader {
+ public:
+  RowReader(const SourcePlan& plan, std::vector<InputColumn> columns, const OpenInput& input,
+            Context& context, std::size_t block_bytes);
+
+  BlockReader& blocks() { return blocks_; }
+  Bytes& bytes() const { return *bytes_; }
+
+ private:
+  BytesPtr bytes_;
+  RowBuilder builder_;
+  BlockReader blocks_;  ///< After the builder, which its tasks use.
+};
+
+/// Hands the rows and row errors of a source's blocks to its readers, in order and a batch at a
+/// time.
+class BlockDelivery {
+ public:
+  BlockDelivery(const SourcePlan& plan, Context& context);
+
+  /// Whether nothing is left of the last block.
+  bool is_done() const;
+  /// Takes the next block of a RowReader. `origin` names its input in messages.
+  void take(BlockReader::Block block, const std::string& origin);
+  /// Hands on a batch of rows, or one rejection.
+  void deliver();
+
+  /// Warns, once, that bad values become NULL: for an input that may never end.
+  void report_first_nulled();
+  /// At the end of the input, and again until the stream has ended.
+  void finish();
+
+  InputTimeline& timeline() { return timeline_; }
+  const InputTimeline& timeline() const { return timeline_; }
+
+ private:
+  struct Block {
+    PaddedText text;
+    BlockRows rows;
+    std::size_t next_row = 0;
+    std::size_t next_rejection = 0;
+    /// A place in the text and its line. Errors come in order, so no line is counted twice.
+    std::size_t counted = 0;
+    std::int64_t line = 0;
+
+    std::int64_t line_of(Extent extent) const;
+  };
+
+  void reject(RowError error, Extent extent);
+  void check_unit(const Batch& first) const;
+
+  const SourcePlan& plan_;
+  Context& context_;
+  InputTimeline timeline_;
+  std::string origin_;
+  Block block_;
+
+  bool has_rows_ = false;
+  std::size_t nulled_ = 0;
+  std::string first_nulled_;
+  bool has_reported_nulled_ = false;
+  std::size_t empty_intervals_ = 0;
+};
+
+}  // namespace braid

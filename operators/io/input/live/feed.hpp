@@ -1,0 +1,73 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/operator.hpp"
+#include "operators/io/descriptor.hpp"
+#include "operators/io/input/bytes/sequential_bytes.hpp"
+
+namespace braid {
+
+/// A stretch of a live input that has its own header and line numbers: a pipe, a followed file
+/// between two rotations, or one connection. No record runs from one segment into another.
+class Segment : public SequentialBytes {
+ public:
+  bool is_live() const final { return true; }
+
+  /// For messages.
+  const std::string& name() const { return name_; }
+  /// Whether all its bytes have been taken in.
+  bool is_over() const { return has_ended_ || is_cut(); }
+  /// Whether it is over, but perhaps in the middle of a record. Its bytes then never report an
+  /// end, so that no reader takes that record for a whole one.
+  bool is_cut() const { return !cause_.empty(); }
+  /// What cut it, such as "the file was rotated".
+  const std::string& cause() const { return cause_; }
+
+  /// Whether it is known that nothing has come since it last had no more to give.
+  virtual bool is_quiet() const { return false; }
+  /// Its reader cannot make sense of it, and wants no more.
+  virtual void abandon() { cut("its data could not be read"); }
+
+ protected:
+  explicit Segment(std::string name) : name_(std::move(name)) {}
+
+  /// Called until the segment is over.
+  virtual Piece receive(std::span<char> into) = 0;
+  Piece cut(std::string cause) {
+    cause_ = std::move(cause);
+    return {};
+  }
+
+ private:
+  Piece produce(std::span<char> into) final {
+    if (is_cut()) return {};
+    Piece piece = receive(into);
+    has_ended_ = piece.is_last;
+    return piece;
+  }
+
+  std::string name_;
+  std::string cause_;
+  bool has_ended_ = false;
+};
+
+using SegmentPtr = std::shared_ptr<Segment>;
+
+/// Where the segments of a live input come from. It never blocks.
+class Feed {
+ public:
+  virtual ~Feed() = default;
+
+  /// Does what is due, and gives the segments that have begun since the last call.
+  virtual std::vector<SegmentPtr> poll(const Warn& warn) = 0;
+  /// Whether no further segment will begin.
+  virtual bool has_ended() const = 0;
+  /// Until poll() or one of the segments may have more, once all have been found to have none.
+  virtual Wait wait() const = 0;
+};
+
+}  // namespace braid

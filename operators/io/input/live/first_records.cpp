@@ -1,0 +1,99 @@
+#include "operators/io/input/live/first_records.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+
+#include "operators/io/input/live/live_input.hpp"
+
+namespace braid {
+namespace {
+
+constexpr Time kPause = 50 * kMillisecond;
+constexpr Time kLongestSampling = kSecond;
+constexpr std::size_t kMostRecords = 1000;
+/// How long the user waits before being told why.
+constexpr Time kPatience = 3 * kSecond;
+/// How soon the other inputs and a request to stop are looked after.
+constexpr Time kTurn = 10 * kMillisecond;
+
+class Sampler {
+ public:
+  Sampler(SourcePlan& plan, const OperatorCall& call, const Warn& warn)
+      : plan_(plan), call_(call), warn_(warn), input_(*plan.live) {}
+
+  void run() {
+    const Time began = monotonic_time();
+    bool has_warned = false;
+    while (!has_enough()) {
+      if (call_.environment.heed_stop) call_.environment.heed_stop();
+      if (records_ == 0 && monotonic_time() - began > kPatience &&
+          !std::exchange(has_warned, true)) {
+        call_.environment.warn(
+            call_.span,
+            fmt::format("waiting for the first record of {}, to infer its columns",
+                        plan_.options.name),
+            "declare the columns, and the run starts at once");
+      }
+      if (LiveInputGroup::relieve_writers(input_, warn_)) continue;
+      const Wait wait = input_.feed->wait();
+      await_events(wait.descriptor, POLLIN, std::min(wait.at_most, kTurn));
+    }
+  }
+
+ private:
+  bool has_enough() {
+    input_.poll(warn_);
+    // Asked first, so that the sample holds all that came before the end.
+    const bool has_ended =
+        input_.feed->has_ended() && std::ranges::all_of(input_.segments, &Segment::is_over);
+    for (const SegmentPtr& segment : input_.segments) {
+      std::optional<OpenInput> opened = try_to_open(segment);
+      if (!opened) continue;
+      const bool is_final = segment->is_over() || !opened->sample_may_grow();
+      const std::size_t records = opened->sample().rows.size();
+      plan_.first_records = std::move(opened);
+      plan_.first_segment = segment;
+      if (records > 0) return is_final || has_settled(records);
+      // Bad records alone fill the sample, so no good one can enter it.
+      if (is_final && !segment->is_over() && !plan_.options.tcp) return true;
+    }
+    return has_ended;
+  }
+
+  /// One client that sends nonsense does not end the wait for the others. The run reports it.
+  std::optional<OpenInput> try_to_open(const SegmentPtr& segment) {
+    try {
+      return open_input(segment, segment->name(), plan_.options.read);
+    } catch (const RunError&) {
+      if (!plan_.options.tcp || !plan_.options.tcp->listens) throw;
+      segment->abandon();
+      return std::nullopt;
+    }
+  }
+
+  bool has_settled(std::size_t records) {
+    const Time now = monotonic_time();
+    if (records_ == 0) first_arrival_ = now;
+    if (std::exchange(records_, records) != records) last_arrival_ = now;
+    return records >= kMostRecords || now - last_arrival_ >= kPause ||
+           now - first_arrival_ >= kLongestSampling;
+  }
+
+  SourcePlan& plan_;
+  const OperatorCall& call_;
+  const Warn& warn_;
+  LiveInput& input_;
+  std::size_t records_ = 0;
+  Time first_arrival_ = 0;
+  Time last_arrival_ = 0;
+};
+
+}  // namespace
+
+void open_live_source(SourcePlan& plan, const OperatorCall& call) {
+  const Warn warn = [&](const std::string& message) { call.environment.warn({}, message); };
+  plan.live = open_live_input(plan.options, warn);
+  if (plan.options.read.declared.empty()) Sampler(plan, call, warn).run();
+}
+
+}  // namespace braid

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "operators/io/input/source_plan.hpp"
+
+namespace braid {
+
+/// Opens the plan's live input. Unless its columns are declared, waits until it has sent some
+/// records and then paused, or has ended, and leaves them in `plan.first_records`.
+void open_live_source(SourcePlan& plan, const OperatorCall& call);
+
+}  // namespace braid

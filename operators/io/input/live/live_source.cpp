@@ -1,0 +1,195 @@
+#include "operators/io/input/live/live_source.hpp"
+
+#include <fmt/core.h>
+
+#include <list>
+
+#include "core/names.hpp"
+#include "operators/io/input/block_delivery.hpp"
+#include "operators/io/input/inference.hpp"
+#include "operators/io/input/live/live_input.hpp"
+#include "operators/io/input/live/segment_layout.hpp"
+#include "operators/io/input/source_run.hpp"
+
+namespace braid {
+namespace {
+
+/// How many blocks a client may send in a row while others wait. Turns are long, so that clients
+/// that come one after the other are also read in that order.
+constexpr std::size_t kBlocksPerTurn = 32;
+
+struct Reading {
+  SegmentPtr segment;
+  std::unique_ptr<RowReader> reader{};  ///< Once its layout is known.
+  bool is_drained = false;              ///< When it was last asked, it had no whole record.
+};
+
+class LiveSource final : public Source {
+ public:
+  LiveSource(const SourcePlan& plan, Context& context, std::size_t block_bytes)
+      : plan_(plan),
+        context_(context),
+        block_bytes_(block_bytes),
+        input_(*plan.live),
+        has_clients_(plan.options.tcp && plan.options.tcp->listens),
+        delivery_(plan, context) {
+    if (plan.first_records) layout_ = SegmentLayout::of(*plan.first_records);
+  }
+
+  std::optional<Wait> read() override {
+    if (delivery_.is_done() && !take_block()) return pause();
+    if (!delivery_.is_done()) delivery_.deliver();
+    return std::nullopt;
+  }
+
+  StateSize state() const override { return delivery_.timeline().state(); }
+
+  InputProgress progress() const override {
+    std::uint64_t bytes = finished_bytes_;
+    for (const Reading& reading : readings_) bytes += reading.segment->stored_bytes_read();
+    return {bytes};
+  }
+
+ private:
+  using Place = std::list<Reading>::iterator;
+
+  std::optional<Wait> pause() {
+    if (readings_.empty() && input_.feed->has_ended()) {
+      delivery_.finish();
+      return std::nullopt;
+    }
+    delivery_.report_first_nulled();
+    const Wait wait = input_.feed->wait();
+    return Wait{wait.descriptor, std::min(wait.at_most, delivery_.timeline().wait())};
+  }
+
+  /// False if, since the feed was last polled, no segment has had a block or has finished.
+  bool take_block() {
+    if (turn_ != readings_.end() && take_turns()) return true;
+    input_.poll([this](const std::string& message) { context_.warn(message); });
+    for (SegmentPtr& segment : std::exchange(input_.segments, {})) {
+      readings_.push_back({std::move(segment)});
+    }
+    turn_ = readings_.begin();
+    return take_turns();
+  }
+
+  /// Clients are read side by side, and other segments one after the other.
+  bool take_turns() {
+    while (turn_ != readings_.end()) {
+      const Place place = turn_;
+      const bool has_block = try_to_read(*place);
+      if (!has_clients_) {
+        turn_ = readings_.end();
+      } else if (!has_block || ++blocks_in_turn_ == kBlocksPerTurn) {
+        blocks_in_turn_ = 0;
+        ++turn_;
+      }
+      if (has_block) return true;
+      if (!place->segment->is_over()) continue;
+      finish(place);
+      return true;
+    }
+    return false;
+  }
+
+  /// Data that cannot be read at all costs a network source only that connection.
+  bool try_to_read(Reading& reading) {
+    if (reading.is_drained && reading.segment->is_quiet()) return false;
+    try {
+      reading.is_drained = !read_block(reading);
+      return !reading.is_drained;
+    } catch (const RunError& error) {
+      if (!plan_.options.tcp || plan_.options.on_error == OnError::Stop) throw;
+      failure_ = error.what();
+      reading.segment->abandon();
+      return false;
+    }
+  }
+
+  bool read_block(Reading& reading) {
+    if (!reading.reader && !open(reading)) return false;
+    std::optional<BlockReader::Block> block = reading.reader->blocks().next();
+    if (block) delivery_.take(std::move(*block), reading.segment->name());
+    return block.has_value();
+  }
+
+  /// False if the segment has not yet sent enough to tell its layout.
+  bool open(Reading& reading) {
+    const bool is_sampled = reading.segment == plan_.first_segment;
+    const std::optional<OpenInput> input =
+        is_sampled ? plan_.first_records : open_segment(reading.segment, plan_, layout_);
+    if (!input) return false;
+    for (const std::string& warning : input->warnings) context_.warn(warning);
+    // What one client writes says nothing about the next.
+    std::vector<InputColumn> columns = has_clients_ || columns_.empty() ? plan_.columns : columns_;
+    if (!is_sampled) learn_spellings(*input, columns);
+    if (!has_clients_) {
+      columns_ = columns;
+      SegmentLayout layout = SegmentLayout::of(*input);
+      if (!layout_ || !layout.header.empty()) layout_ = std::move(layout);
+    }
+    reading.reader =
+        std::make_unique<RowReader>(plan_, std::move(columns), *input, context_, block_bytes_);
+    return true;
+  }
+
+  void finish(Place place) {
+    const Reading reading = std::move(*place);
+    readings_.erase(place);
+    finished_bytes_ += reading.segment->stored_bytes_read();
+    const std::int64_t line = reading.reader ? reading.reader->blocks().line() : 1;
+    if (!failure_.empty())
+      return reject_rest(reading, line, without_place(std::exchange(failure_, {})));
+    if (!reading.segment->is_cut() || trimmed(unread_text(reading)).empty()) return;
+    reject_rest(reading, line,
+                fmt::format("{} in the middle of this record; end every record with a line break",
+                            reading.segment->cause()));
+  }
+
+  static std::string without_place(const std::string& failure) {
+    constexpr std::string_view kMark = "error: ";
+    const std::size_t mark = failure.find(kMark);
+    return mark == std::string::npos ? failure : failure.substr(mark + kMark.size());
+  }
+
+  /// The start of what no block has held.
+  static std::string unread_text(const Reading& reading) {
+    std::string text(std::size_t{64} << 10, '\0');
+    Bytes& bytes = reading.reader ? reading.reader->bytes() : *reading.segment;
+    text.resize(bytes.read(reading.reader ? reading.reader->blocks().position() : 0, text).size);
+    return text;
+  }
+
+  /// A rotation or a lost connection is no reason to stop a run that was not told to.
+  void reject_rest(const Reading& reading, std::int64_t line, std::string message) {
+    const OnError policy = plan_.options.on_error == OnError::Stop ? OnError::Stop : OnError::Skip;
+    reject_source_row({RowFault::BadRow, std::move(message), reading.segment->name(), line,
+                       escape_invalid_utf8(unread_text(reading)), delivery_.timeline().now()},
+                      policy, context_);
+  }
+
+  const SourcePlan& plan_;
+  Context& context_;
+  std::size_t block_bytes_;
+  LiveInput& input_;
+  const bool has_clients_;
+
+  std::optional<SegmentLayout> layout_;
+  std::vector<InputColumn> columns_;  ///< With the spellings that the segments so far have shown.
+  std::list<Reading> readings_;       ///< The oldest first.
+  Place turn_ = readings_.end();
+  std::size_t blocks_in_turn_ = 0;
+  std::string failure_;  ///< Of the segment that was just abandoned.
+  std::uint64_t finished_bytes_ = 0;
+  BlockDelivery delivery_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> run_live_source(const SourcePlan& plan, Context& context,
+                                        std::size_t block_bytes) {
+  return std::make_unique<LiveSource>(plan, context, block_bytes);
+}
+
+}  // namespace braid

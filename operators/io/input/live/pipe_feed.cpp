@@ -1,0 +1,56 @@
+#include <fcntl.h>
+#include <poll.h>
+
+#include <cerrno>
+
+#include "operators/io/input/live/feeds.hpp"
+
+namespace braid {
+namespace {
+
+class PipeSegment final : public Segment {
+ public:
+  explicit PipeSegment(const std::string& path)
+      : Segment(path == "-" ? "stdin" : path), pipe_(open_for_reading(path)) {
+    // A roomier pipe lets a fast writer hand over whole blocks. A refusal costs only speed.
+    ::fcntl(pipe_.get(), F_SETPIPE_SZ, 1 << 20);
+  }
+
+  int descriptor() const { return pipe_.get(); }
+
+ private:
+  Piece receive(std::span<char> into) override {
+    // A named pipe that has had no writer yet reads as ended, but does not poll as ready.
+    if (await_events(pipe_.get(), POLLIN, 0) == 0) return {};
+    const ssize_t got = ::read(pipe_.get(), into.data(), into.size());
+    if (got >= 0) return {static_cast<std::size_t>(got), got == 0};
+    if (errno == EINTR || errno == EAGAIN) return {};
+    return {0, false, system_message()};
+  }
+
+  Descriptor pipe_;
+};
+
+class PipeFeed final : public Feed {
+ public:
+  explicit PipeFeed(const std::string& path) : pipe_(std::make_shared<PipeSegment>(path)) {}
+
+  std::vector<SegmentPtr> poll(const Warn& /*warn*/) override {
+    if (std::exchange(has_begun_, true)) return {};
+    return {pipe_};
+  }
+  bool has_ended() const override { return has_begun_; }
+  Wait wait() const override { return {pipe_->descriptor()}; }
+
+ private:
+  std::shared_ptr<PipeSegment> pipe_;
+  bool has_begun_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Feed> pipe_feed(const std::string& path) {
+  return std::make_unique<PipeFeed>(path);
+}
+
+}  // namespace braid

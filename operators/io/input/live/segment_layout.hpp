@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "operators/io/input/live/feed.hpp"
+#include "operators/io/input/source_plan.hpp"
+
+namespace braid {
+
+/// How a segment is written, which a later one may rely on in place of a header of its own.
+struct SegmentLayout {
+  Format format = Format::Csv;
+  CsvDialect dialect{};
+  std::vector<std::string> names{};
+  std::string header{};  ///< The line above the first record, if there is one.
+
+  /// Of an input that nothing has read yet.
+  static SegmentLayout of(const OpenInput& input);
+};
+
+/// Opens a segment that may repeat the header of an earlier one, have its own, or have none. Gives
+/// nothing if it has not yet sent enough.
+std::optional<OpenInput> open_segment(const SegmentPtr& segment, const SourcePlan& plan,
+                                      const std::optional<SegmentLayout>& earlier);
+
+}  // namespace braid

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <sys/socket.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "operators/io/descriptor.hpp"
+
+namespace braid {
+
+/// An IPv4 or IPv6 address with a port.
+struct SocketAddress {
+  sockaddr_storage storage{};
+  socklen_t size = sizeof storage;
+
+  sockaddr* get() { return reinterpret_cast<sockaddr*>(&storage); }
+  const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&storage); }
+  std::uint16_t port() const;
+  void set_port(std::uint16_t port);
+  /// `127.0.0.1:9000` or `[::1]:9000`.
+  std::string text() const;
+};
+
+struct Resolution {
+  std::vector<SocketAddress> addresses;
+  std::string failure{};  ///< Why there are none.
+};
+
+/// The addresses of a host, or those of loopback for an empty one. It may wait for a name server.
+Resolution resolve(const std::string& host, std::uint16_t port);
+
+/// A TCP socket that never blocks; none if the system refuses, and `errno` says why.
+Descriptor open_socket(const SocketAddress& address);
+
+/// Makes a connection send small writes at once, and notice a peer that vanished within a minute.
+void tune_connection(const Descriptor& socket);
+
+/// Several descriptors behind one, which is readable while any of them is ready. A descriptor
+/// leaves the set when it is closed.
+class DescriptorSet {
+ public:
+  DescriptorSet();
+
+  /// `events` are epoll's.
+  void add(const Descriptor& member, std::uint32_t events);
+  void remove(const Descriptor& member);
+  /// Some of those that are ready now. Repeated calls get round to all of them.
+  std::vector<int> ready() const;
+  int descriptor() const { return set_.get(); }
+
+ private:
+  Descriptor set_;
+};
+
+}  // namespace braid

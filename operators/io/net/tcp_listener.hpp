@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/operator.hpp"
+#include "operators/io/net/sockets.hpp"
+#include "operators/io/net/tcp_endpoint.hpp"
+
+namespace braid {
+
+/// Listens on every address of an endpoint's host, and never blocks.
+class TcpListener {
+ public:
+  struct Client {
+    Descriptor socket;
+    std::string address;
+  };
+
+  /// Throws RunError. For port 0 it takes any free one, and tells the user which.
+  TcpListener(TcpEndpoint endpoint, const Warn& warn);
+
+  /// With the port that it really has.
+  std::string uri() const { return endpoint_.uri(); }
+  /// The clients that have come since the last call.
+  std::vector<Client> accept(const Warn& warn);
+  /// Until another client comes, or something else in watched() is ready.
+  Wait wait() const;
+  DescriptorSet& watched() { return watched_; }
+
+ private:
+  /// Returns an errno, or 0.
+  int listen_on(SocketAddress address);
+
+  TcpEndpoint endpoint_;
+  std::vector<Descriptor> sockets_;
+  DescriptorSet watched_;
+  bool is_full_ = false;  ///< A client waits, and the process has no descriptor left for it.
+  bool has_been_full_ = false;
+};
+
+}  // namespace braid
