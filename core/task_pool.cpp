@@ -68,13 +68,21 @@ TaskPool::~TaskPool() {
 }
 
 TaskPool::Task TaskPool::submit(std::function<void()> work) {
+  return enqueue(std::move(work), false);
+}
+
+TaskPool::Task TaskPool::submit_first(std::function<void()> work) {
+  return enqueue(std::move(work), true);
+}
+
+TaskPool::Task TaskPool::enqueue(std::function<void()> work, bool first) {
   Task task;
   task.pool_ = this;
   task.job_ = std::make_shared<Job>();
   task.job_->work = std::move(work);
   {
     const std::lock_guard lock(queue_->mutex);
-    queue_->waiting.push_back(task.job_);
+    queue_->waiting.insert(first ? queue_->waiting.begin() : queue_->waiting.end(), task.job_);
     // Threads start only when there is work for them, which keeps small scripts quick.
     if (queue_->waiting.size() > queue_->idle_workers && queue_->workers.size() + 1 < threads_) {
       queue_->workers.emplace_back([queue = queue_.get()] { queue->serve(); });

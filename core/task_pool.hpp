@@ -41,9 +41,13 @@ class TaskPool {
 
   /// Tasks start in the order of submission. A task must not wait for another.
   [[nodiscard]] Task submit(std::function<void()> work);
+  /// The same, ahead of the tasks that are waiting: for work that the next step depends on.
+  [[nodiscard]] Task submit_first(std::function<void()> work);
 
  private:
   struct Queue;
+
+  Task enqueue(std::function<void()> work, bool first);
 
   std::size_t threads_;
   std::unique_ptr<Queue> queue_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "core/splitting.hpp"
 #include "core/text/printable.hpp"
 
 namespace braid {
@@ -23,6 +24,16 @@ struct Step {
   std::vector<Detail> details;
 };
 
+void add_split_key(const Node& node, std::vector<Detail>& details) {
+  const auto* splittable = dynamic_cast<const Splittable*>(node.blueprint.get());
+  const auto splitting =
+      splittable != nullptr ? splittable->splitting(node.demands[0]) : std::nullopt;
+  if (!splitting) return;
+  std::string keys;
+  for (const ExprPtr& key : splitting->keys[0]) keys += (keys.empty() ? "" : ", ") + to_sql(*key);
+  details.push_back({"splits", "by " + keys + ", if it holds up the run"});
+}
+
 std::vector<Step> steps_of(const Plan& plan) {
   std::vector<std::size_t> numbers(plan.size());
   std::vector<Step> steps;
@@ -30,6 +41,7 @@ std::vector<Step> steps_of(const Plan& plan) {
     const Node& node = plan[id];
     numbers[id] = steps.size() + 1;
     Step step{&node, numbers[id], {}, node.blueprint->describe(node.demands)};
+    add_split_key(node, step.details);
     for (const Stream input : plan.inputs(id))
       step.inputs.push_back({numbers[input.node], input.port});
     steps.push_back(std::move(step));

@@ -62,19 +62,51 @@ void Execution::save(StateWriter& out) const {
 
 void Execution::run_to_end() {
   const std::function<void()> before_waiting = [this] { flush(); };
-  while (!stop_.is_raised() && scheduler_.step(before_waiting)) rehearse_recovery();
+  drive([&] {
+    while (!stop_.is_raised() && scheduler_.step(before_waiting)) rehearse_recovery();
+    flush_shards();
+  });
 }
 
 void Execution::catch_up(std::optional<Time> horizon) {
   scheduler_.wake();
-  do {
-    rehearse_recovery();
-  } while (!stop_.is_raised() && scheduler_.step_towards(horizon));
-  flush();
+  drive([&] {
+    do {
+      rehearse_recovery();
+    } while (!stop_.is_raised() && scheduler_.step_towards(horizon));
+    flush();
+  });
+}
+
+void Execution::drive(const std::function<void()>& steps) {
+  try {
+    steps();
+  } catch (const Stopped&) {
+    return;
+  } catch (const RunError&) {
+    // Shards lag behind their input. What they still hold may fail first, or fill a LIMIT, in which
+    // case the run would never have come this far.
+    flush_shards();
+    if (std::ranges::any_of(stages_, &Stage::is_active)) throw;
+  }
+}
+
+void Execution::flush_shards() {
+  for (const auto& stage : stages_) {
+    if (stage->statistics().shards > 1) stage->flush();
+  }
 }
 
 void Execution::conclude() {
-  flush();
+  state_.max_memory = 0;
+  for (const auto& stage : stages_) {
+    try {
+      stage->flush();
+    } catch (const Stopped&) {
+      continue;  // It has said that its output is cut short.
+    }
+  }
+  errors_.flush();
   if (stats_file_) {
     stats_file_->write(statistics_as_json(stages_, std::chrono::steady_clock::now() - started_));
     stats_file_->flush();

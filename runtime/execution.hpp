@@ -47,7 +47,10 @@ class Execution {
   std::string memory_message() const;
 
  private:
+  /// Takes the steps, until they are done or heed the signal.
+  void drive(const std::function<void()>& steps);
   void flush();
+  void flush_shards();
   void rehearse_recovery();
 
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();

@@ -5,6 +5,7 @@
 
 #include "core/saved_state.hpp"
 #include "planner/explain.hpp"
+#include "runtime/split/splitting_operator.hpp"
 
 namespace braid {
 namespace {
@@ -23,7 +24,8 @@ Stage::Stage(const Plan& plan, NodeId id, RunState& run)
     : node_(plan[id]), run_(run), live_(plan.schema({id, Stream::kErrorPort}).timing.live) {}
 
 void Stage::read_from(Stage& producer, std::size_t port) {
-  producer.links_.push_back({this, inputs_.size(), port});
+  const bool wants_ends = node_.blueprint->demand_on(inputs_.size(), node_.demands).ends;
+  producer.links_.push_back({this, inputs_.size(), port, wants_ends});
   inputs_.push_back(&producer);
   if (port == Stream::kErrorPort) {
     producer.error_port_.emplace();
@@ -33,7 +35,7 @@ void Stage::read_from(Stage& producer, std::size_t port) {
 }
 
 void Stage::start() {
-  operator_ = node_.blueprint->create(*this);
+  operator_ = create_operator(*this, run_.shards);
 }
 
 bool Stage::is_table() const {
@@ -52,7 +54,9 @@ template <typename Call>
 void Stage::call_operator(Call call) {
   Stage* caller =
       switch_to(this, run_, run_.running != nullptr ? &run_.running->statistics_ : nullptr);
+  is_in_call_ = true;
   call(*operator_);
+  is_in_call_ = false;
   switch_to(caller, run_, &statistics_);
   measure_state();
 }
@@ -60,7 +64,7 @@ void Stage::call_operator(Call call) {
 template <typename Call>
 void Stage::call_readers(std::size_t port, Call call) {
   for (const Link& link : links_) {
-    if (link.from_port != port || !link.reader->active_) continue;
+    if (link.from_port != port || !link.reader->active_ || link.reader->is_in_call_) continue;
     link.reader->call_operator([&](Operator& reader) { call(reader, link); });
   }
 }
@@ -81,7 +85,12 @@ std::optional<Wait> Stage::read() {
 }
 
 void Stage::flush() {
-  if (operator_) operator_->flush();
+  // Even a sink that has failed writes what it can, but any other operator would emit.
+  if (links_.empty()) {
+    if (operator_) operator_->flush();
+  } else if (operator_ && active_ && !is_in_call_) {
+    call_operator([](Operator& itself) { itself.flush(); });
+  }
 }
 
 void Stage::drive(const std::function<void()>& action) {
@@ -128,6 +137,8 @@ void Stage::restore(StateReader& in) {
 }
 
 void Stage::rehearse_recovery() {
+  if (statistics_.shards > 1) flush();
+  if (!active_) return;
   StateWriter out;
   save_operator(out);
   start();
@@ -148,10 +159,7 @@ void Stage::emit(const Batch& batch, std::size_t port) {
 void Stage::close(std::span<const Closing> closings, std::size_t port) {
   if (closings.empty()) return;
   call_readers(port, [&](Operator& reader, const Link& link) {
-    const Node& node = link.reader->node_;
-    if (node.blueprint->demand_on(link.reader_port, node.demands).ends) {
-      reader.close(link.reader_port, closings);
-    }
+    if (link.wants_ends) reader.close(link.reader_port, closings);
   });
 }
 

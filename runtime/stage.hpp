@@ -41,6 +41,7 @@ struct StageStatistics {
   std::size_t rows_rejected = 0;
   std::chrono::steady_clock::duration time{};
   StateSize peak;
+  std::size_t shards = 1;
 };
 
 /// One node of a plan while it runs: its operator, wired to the stages that read it.
@@ -50,6 +51,7 @@ class Stage final : public Context, public MemoryLimited {
     Stage* reader;
     std::size_t reader_port;
     std::size_t from_port;
+    bool wants_ends;
   };
 
   Stage(const Plan& plan, NodeId id, RunState& run);
@@ -73,6 +75,8 @@ class Stage final : public Context, public MemoryLimited {
   /// Whether the stage still has work that something needs.
   bool is_active() const { return active_; }
 
+  void note_shards(std::size_t shards) { statistics_.shards = shards; }
+
   /// For a source only.
   std::optional<Wait> read();
   /// Runs code that works on the operator directly, as one of its calls.
@@ -90,6 +94,7 @@ class Stage final : public Context, public MemoryLimited {
   void advance(Time time) override;
   void reject(RowError error, Unclaimed unclaimed) override;
   void warn(const std::string& message) override;
+  void heed_stop() override { run_.stop.heed(); }
   const Demand& demand(std::size_t port) const override { return node_.demands[port]; }
   std::size_t batch_rows() const override { return run_.batch_rows; }
   std::size_t memory_limit() const override { return run_.max_memory; }
@@ -122,6 +127,8 @@ class Stage final : public Context, public MemoryLimited {
   /// The input is in no order, so its time says nothing about the rows that may still be rejected.
   bool unordered_ = false;
   bool active_ = true;
+  /// This stays set if the call fails, so that an operator left half done is not called again.
+  bool is_in_call_ = false;
 };
 
 /// The operators' state has grown past --max-memory.

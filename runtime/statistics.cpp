@@ -17,6 +17,7 @@ std::string statistics_as_json(std::span<const std::unique_ptr<Stage>> stages,
                          {"rows_out", statistics.rows_out},
                          {"rows_rejected", statistics.rows_rejected},
                          {"seconds", Seconds(statistics.time).count()},
+                         {"shards", statistics.shards},
                          {"peak_state_rows", statistics.peak.rows},
                          {"peak_state_bytes", statistics.peak.bytes}});
   }

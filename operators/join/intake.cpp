@@ -90,7 +90,8 @@ void Intake::add(const Batch& arrived, std::optional<Time> other_first_start) {
   const RowNumber first = state_.end();
   std::vector<Column> stored(batch.columns.size());
   for (std::size_t column = 0; column < stored.size(); ++column) {
-    if (stored_[column]) stored[column] = batch.columns[column];
+    // A shard gets one more column, with the positions of its rows.
+    if (column == stored_.size() || stored_[column]) stored[column] = batch.columns[column];
   }
   state_.append(batch, stored);
   hash_rows(batch);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "operators/join/join_operator.hpp"
+#include "operators/join/join_splitting.hpp"
 
 namespace braid {
 namespace {
@@ -17,7 +18,7 @@ bool is_settled_by_hash(const JoinKey& key) {
          (type == TypeId::BigInt || type == TypeId::Timestamp || type == TypeId::Interval);
 }
 
-class SpecBlueprint final : public JoinBlueprint {
+class SpecBlueprint final : public JoinBlueprint, public Splittable {
  public:
   explicit SpecBlueprint(JoinSpec spec)
       : JoinBlueprint({join_output_schema(spec)}), spec_(std::move(spec)) {}
@@ -77,6 +78,14 @@ class SpecBlueprint final : public JoinBlueprint {
           unbounded));
     }
     return make_join_operator(spec_, context);
+  }
+
+  std::optional<Splitting> splitting(const Demand& output) const override {
+    return join_splitting(spec_, output);
+  }
+
+  std::unique_ptr<Operator> create_shard(ShardContext& context) const override {
+    return make_join_operator(spec_, context, &context);
   }
 
  private:

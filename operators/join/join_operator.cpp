@@ -71,17 +71,17 @@ class EarliestStart {
 
 /// Decides when rows probe, when they are known to have no partner, when they are freed, and how
 /// far the output's time has come.
-class JoinOperator final : public Operator {
+class JoinOperator final : public Operator, public Pausable {
  public:
-  JoinOperator(const JoinSpec& spec, Context& context)
+  JoinOperator(const JoinSpec& spec, Context& context, const ShardContext* shard)
       : spec_(spec),
         context_(context),
         mode_(choose_mode(spec, context.demand())),
         states_{make_state(spec, mode_, kLeft, context), make_state(spec, mode_, kRight, context)},
         intakes_{Intake(spec, kLeft, states_[kLeft], context),
                  Intake(spec, kRight, states_[kRight], context)},
-        output_(spec, mode_, states_, context),
-        matcher_(spec, mode_, states_, intakes_, output_, context) {}
+        output_(spec, mode_, states_, context, shard != nullptr),
+        matcher_(spec, mode_, states_, intakes_, output_, context, shard) {}
 
   void push(std::size_t port, const Batch& batch) override {
     const RowNumber first = states_[port].end();
@@ -101,15 +101,16 @@ class JoinOperator final : public Operator {
   void advance(std::size_t port, Time time) override {
     if (spec_.sides[port].as_table && time != kForever) return;
     times_[port] = time;
-    const Time both = std::min(times_[kLeft], times_[kRight]);
-    output_.note_input_time(both);
-    if (!mode_.eager) probe_before(both);
-    for (const std::size_t side : {kLeft, kRight}) {
-      if (spec_.settles(side)) settle(side);
-    }
-    for (const std::size_t side : {kLeft, kRight}) states_[side].release(next_probe(other(side)));
-    if (both == kForever) report_broken_promises();
-    output_.advance(output_time());
+    follow_time();
+  }
+
+  bool is_paused() const override { return matcher_.is_paused(); }
+
+  void resume() override {
+    matcher_.resume();
+    if (is_paused()) return;
+    if (!mode_.eager) return follow_time();
+    for (const std::size_t side : {kLeft, kRight}) probe_arrivals(side);
   }
 
   std::optional<std::size_t> wanted_port() const override {
@@ -147,12 +148,25 @@ class JoinOperator final : public Operator {
   }
 
  private:
+  void follow_time() {
+    const Time both = std::min(times_[kLeft], times_[kRight]);
+    output_.note_input_time(both);
+    if (!mode_.eager) probe_before(both);
+    if (is_paused()) return;
+    for (const std::size_t side : {kLeft, kRight}) {
+      if (spec_.settles(side)) settle(side);
+    }
+    for (const std::size_t side : {kLeft, kRight}) states_[side].release(next_probe(other(side)));
+    if (both == kForever) report_broken_promises();
+    output_.advance(output_time());
+  }
+
   std::array<RowNumber, 2> probed() const {
     return {states_[kLeft].cursors.probed, states_[kRight].cursors.probed};
   }
 
   void probe_arrivals(std::size_t side) {
-    for (auto ends = probed(); ends[side] < states_[side].end();) {
+    for (auto ends = probed(); ends[side] < states_[side].end() && !is_paused();) {
       ends[side] = std::min(ends[side] + kRowsPerSlice, states_[side].end());
       matcher_.run(ends, times_);
     }
@@ -169,7 +183,7 @@ class JoinOperator final : public Operator {
           first_at(state, state.cursors.probed, state.end(), shifted(time, negated(wait)));
       if (!mode_.lookahead[side]) state.cursors.probed = ready[side];
     }
-    for (auto from = probed(); from != ready; from = probed()) {
+    for (auto from = probed(); from != ready && !is_paused(); from = probed()) {
       std::array ends{std::min(from[kLeft] + kRowsPerSlice, ready[kLeft]),
                       std::min(from[kRight] + kRowsPerSlice, ready[kRight])};
       // Neither side may overtake a row of the other that this slice leaves out.
@@ -274,8 +288,9 @@ class JoinOperator final : public Operator {
 
 }  // namespace
 
-std::unique_ptr<Operator> make_join_operator(const JoinSpec& spec, Context& context) {
-  return std::make_unique<JoinOperator>(spec, context);
+std::unique_ptr<Operator> make_join_operator(const JoinSpec& spec, Context& context,
+                                             const ShardContext* shard) {
+  return std::make_unique<JoinOperator>(spec, context, shard);
 }
 
 }  // namespace braid

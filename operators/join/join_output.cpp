@@ -5,8 +5,13 @@
 namespace braid {
 
 JoinOutput::JoinOutput(const JoinSpec& spec, const JoinMode& mode, const JoinStates& states,
-                       Context& context)
-    : spec_(spec), states_(states), context_(context), needs_ends_(context.demand().ends) {
+                       Context& context, bool is_shard)
+    : spec_(spec),
+      mode_(mode),
+      states_(states),
+      context_(context),
+      needs_ends_(context.demand().ends),
+      adds_ranks_(is_shard && !mode.eager) {
   if (mode.sorts_output) reorder_.emplace(2);
   if (needs_ends_ && join_output_schema(spec).timing.open) open_.emplace();
 }
@@ -53,6 +58,7 @@ void JoinOutput::send(Batch batch, const Rows& rows) {
   add_columns(batch, kLeft, rows[kLeft]);
   if (spec_.result == JoinResult::Pairs) add_columns(batch, kRight, rows[kRight]);
   if (open_) add_ids(batch, rows);
+  if (adds_ranks_) add_ranks(batch, rows);
   if (!reorder_) return context_.emit(batch);
   for (const std::size_t side : {kLeft, kRight})
     batch.columns.push_back(serials(side, rows[side], batch.rows));
@@ -86,6 +92,37 @@ void JoinOutput::add_ids(Batch& batch, const Rows& rows) {
     }
     if (parents[kLeft] || parents[kRight]) open_->add(id, batch.end_of(i), parents);
   }
+}
+
+void JoinOutput::add_ranks(Batch& batch, const Rows& rows) const {
+  if (!reorder_) return batch.columns.push_back(prober_ranks(rows));
+  for (const std::size_t side : {kLeft, kRight}) {
+    batch.columns.push_back(rows[side].empty() ? serials(side, {}, batch.rows)
+                                               : positions(side, rows[side]));
+  }
+}
+
+/// Results come in the order of the rows that found them, and at equal starts right rows go first.
+Column JoinOutput::prober_ranks(const Rows& rows) const {
+  if (rows[kRight].empty() || !mode_.lookahead[kRight]) return positions(kLeft, rows[kLeft]);
+  Column ranks = positions(kRight, rows[kRight]);
+  if (!mode_.lookahead[kLeft]) return ranks;
+
+  constexpr std::int64_t kAfterRightRows = std::int64_t{1} << 62;
+  const Column lefts = positions(kLeft, rows[kLeft]);
+  for (std::size_t i = 0; i < ranks.size(); ++i) {
+    const Time left_start = states_[kLeft][rows[kLeft][i]].start;
+    const Entry& right = states_[kRight][rows[kRight][i]];
+    // An element join's row that is displaced at its own start has to find its partners itself.
+    const bool is_gone = spec_.counts_elements && right.until <= right.start;
+    if (right.start < left_start || (right.start == left_start && !is_gone))
+      ranks.values<std::int64_t>()[i] = kAfterRightRows + lefts.values<std::int64_t>()[i];
+  }
+  return ranks;
+}
+
+Column JoinOutput::positions(std::size_t side, std::span<const RowNumber> rows) const {
+  return states_[side].columns().gather(spec_.sides[side].schema.size(), rows);
 }
 
 /// A missing row sorts after all others.

@@ -15,8 +15,9 @@ namespace braid {
 /// made it.
 class JoinOutput {
  public:
-  JoinOutput(const JoinSpec& spec, const JoinMode& mode, const JoinStates& states,
-             Context& context);
+  /// A shard's results get the hidden columns of join_splitting().
+  JoinOutput(const JoinSpec& spec, const JoinMode& mode, const JoinStates& states, Context& context,
+             bool is_shard);
 
   void add(const Pairs& pairs);
   /// Emits rows without a partner, each with its own interval, or from `start` if that is given.
@@ -43,12 +44,17 @@ class JoinOutput {
   void send(Batch batch, const Rows& rows);
   void add_columns(Batch& batch, std::size_t side, std::span<const RowNumber> rows) const;
   void add_ids(Batch& batch, const Rows& rows);
+  void add_ranks(Batch& batch, const Rows& rows) const;
+  Column prober_ranks(const Rows& rows) const;
+  Column positions(std::size_t side, std::span<const RowNumber> rows) const;
   Column serials(std::size_t side, std::span<const RowNumber> rows, std::size_t count) const;
 
   const JoinSpec& spec_;
+  const JoinMode& mode_;
   const JoinStates& states_;
   Context& context_;
   bool needs_ends_;
+  bool adds_ranks_;
   Pairs pending_;
   std::optional<ReorderBuffer> reorder_;
   std::optional<OpenResults> open_;

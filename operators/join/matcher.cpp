@@ -7,15 +7,23 @@ namespace {
 
 /// So many pairs are tested at once: their columns stay in the first-level cache.
 constexpr std::size_t kPairsPerTest = 1024;
+/// A run of fewer pairs is over in a moment, so it is finished even if the user has said stop.
+constexpr std::size_t kPairsBeforeHeeding = std::size_t{1} << 23;
 
 }  // namespace
 
 Matcher::Matcher(const JoinSpec& spec, const JoinMode& mode, JoinStates& states,
-                 const std::array<Intake, 2>& intakes, JoinOutput& output, Context& context)
+                 const std::array<Intake, 2>& intakes, JoinOutput& output, Context& context,
+                 const ShardContext* shard)
     : spec_(spec),
       states_(states),
       intakes_(intakes),
       output_(output),
+      context_(context),
+      pauses_for_(spec.result == JoinResult::Pairs && spec.choice == Choice::All &&
+                          !mode.sorts_output
+                      ? shard
+                      : nullptr),
       filter_(spec, states, context),
       chooses_(spec.choice != Choice::All && spec.choice != Choice::Oldest),
       emits_on_match_(mode.eager && spec.result == JoinResult::MatchedLeft) {
@@ -31,6 +39,7 @@ Matcher::Matcher(const JoinSpec& spec, const JoinMode& mode, JoinStates& states,
 }
 
 void Matcher::run(const std::array<RowNumber, 2>& ends, const std::array<Time, 2>& times) {
+  tested_in_run_ = 0;
   first_chooser_ = states_[kLeft].cursors.probed;
   if (chooses_) choices_.assign(ends[kLeft] - first_chooser_, RowStore::kNoRow);
 
@@ -61,8 +70,11 @@ void Matcher::match_all(std::span<Probe> left, std::span<Probe> right) {
     } else {
       left = probers_[kLeft]->collect(left, next_right - 1, candidates_per_test_, candidates_);
     }
-    if (candidates_.size() >= candidates_per_test_) test_candidates();
+    if (candidates_.size() < candidates_per_test_) continue;
+    test_candidates();
+    if (pauses_for_ != nullptr && pauses_for_->is_full()) break;
   }
+  unfinished_ = {left, right};
   test_candidates();
 }
 
@@ -82,6 +94,8 @@ void Matcher::match_first(std::span<Probe> probes) {
 }
 
 void Matcher::test_candidates() {
+  tested_in_run_ += candidates_.size();
+  if (tested_in_run_ > kPairsBeforeHeeding) context_.heed_stop();
   const bool tracks_matches = states_[kLeft].layout().matches;
   const auto test = [&](Pairs& pairs) {
     if (spec_.timeout)

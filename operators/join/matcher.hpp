@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/splitting.hpp"
 #include "operators/join/intake.hpp"
 #include "operators/join/join_output.hpp"
 #include "operators/join/pairs.hpp"
@@ -16,11 +17,16 @@ namespace braid {
 class Matcher {
  public:
   Matcher(const JoinSpec& spec, const JoinMode& mode, JoinStates& states,
-          const std::array<Intake, 2>& intakes, JoinOutput& output, Context& context);
+          const std::array<Intake, 2>& intakes, JoinOutput& output, Context& context,
+          const ShardContext* shard);
 
   /// Lets each side's rows up to `ends` probe: by start, and right before left at equal starts.
   /// `times` is how far each input has come.
   void run(const std::array<RowNumber, 2>& ends, const std::array<Time, 2>& times);
+
+  /// In a shard, a run stops between two probes once there are enough results.
+  bool is_paused() const { return !unfinished_[kLeft].empty() || !unfinished_[kRight].empty(); }
+  void resume() { match_all(unfinished_[kLeft], unfinished_[kRight]); }
 
   /// The matches that were dropped because `card` allowed one of their rows no further partner.
   std::size_t broken_promises() const { return broken_promises_; }
@@ -41,6 +47,8 @@ class Matcher {
   JoinStates& states_;
   const std::array<Intake, 2>& intakes_;
   JoinOutput& output_;
+  Context& context_;
+  const ShardContext* pauses_for_;
   std::array<std::optional<Prober>, 2> probers_;
   PairFilter filter_;
   /// The left rows of this run each want one partner, which is kept in `choices_` until the run
@@ -50,6 +58,8 @@ class Matcher {
   bool emits_on_match_;
   std::size_t candidates_per_test_;
 
+  std::array<std::span<Probe>, 2> unfinished_;
+  std::size_t tested_in_run_ = 0;
   Pairs candidates_;
   Pairs tested_;
   RowNumber first_chooser_ = 0;

@@ -20,9 +20,11 @@ struct Settings {
   bool optimize;
   std::size_t threads;
   std::size_t batch_rows;  ///< 0 for the default.
+  std::size_t shards = 1;
 
   std::string flags() const {
-    return fmt::format("--threads {}{}{}{}", threads,
+    return fmt::format("--threads {}{}{}{}{}", threads,
+                       shards == 0 ? "" : fmt::format(" --shards {}", shards),
                        batch_rows == 0 ? "" : fmt::format(" --batch {}", batch_rows),
                        times ? " --times" : "", optimize ? "" : " --no-optimize");
   }
@@ -104,8 +106,10 @@ class Checker {
 
     const std::size_t smallest = case_.is_large ? 61 : 1;
     const std::size_t small = case_.is_large ? 1500 : 2 + case_.script.size() % 7;
-    for (const Settings& other : {Settings{times, true, times ? 1U : 2U, smallest},
-                                  Settings{times, true, times ? 3U : 1U, small}}) {
+    for (const Settings& other :
+         {Settings{times, true, times ? 1U : 2U, smallest},
+          Settings{times, true, times ? 3U : 1U, small, 0},
+          Settings{times, true, 8, times ? smallest : small, 2 + case_.script.size() % 4}}) {
       if (const std::string again = run(other); again != output) {
         compare_with_model(again, other);
         throw Fault(other, "the rows are right, but the bytes differ from " + usual.flags());
@@ -126,6 +130,7 @@ class Checker {
     options.times = settings.times;
     options.optimize = settings.optimize;
     options.threads = settings.threads;
+    options.shards = settings.shards;
     options.batch_rows = settings.batch_rows;
     try {
       engine.run({case_.script, "query.sql", folder_.path()}, options);

@@ -1,7 +1,9 @@
 // AGGREGATE, which works per window if a group column is a window's edge, and else over intervals.
 
 #include <algorithm>
+#include <numeric>
 
+#include "core/splitting.hpp"
 #include "operators/aggregate/descriptors.hpp"
 #include "operators/aggregate/explanations.hpp"
 #include "operators/aggregate/grouping/interval_aggregate.hpp"
@@ -12,7 +14,7 @@ namespace {
 
 using GroupBy = std::vector<std::size_t>;
 
-class AggregateBlueprint : public Blueprint {
+class AggregateBlueprint : public Blueprint, public Splittable {
  public:
   bool needs_sealed_ends(std::size_t /*port*/) const override {
     return grouping_.rows.reads_row_ends();
@@ -21,6 +23,23 @@ class AggregateBlueprint : public Blueprint {
   std::vector<PortFilter> pass_filter(const ExprPtr& predicate) const override {
     if (grouping_.rows.can_fail()) return {};
     return filter_on_keys(predicate, input_, group_by_, outputs()[0].size());
+  }
+
+  std::optional<Splitting> splitting(const Demand& output) const override {
+    std::vector<ExprPtr> keys;
+    for (const std::size_t column : group_by_) {
+      // A window's edge would give all the rows at hand to one shard.
+      if (!input_[column].window) keys.push_back(column_ref(column, input_[column]));
+    }
+    if (keys.empty() || (output.ends && outputs()[0].timing.open)) return std::nullopt;
+    Splitting splitting{.keys = {std::move(keys)}};
+    splitting.tie_columns.resize(group_by_.size());
+    std::iota(splitting.tie_columns.begin(), splitting.tie_columns.end(), 0);
+    return splitting;
+  }
+
+  std::unique_ptr<Operator> create_shard(ShardContext& context) const override {
+    return create(context);
   }
 
  protected:

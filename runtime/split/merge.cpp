@@ -1,0 +1,167 @@
+#include "runtime/split/merge.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "operators/state/key_hash.hpp"
+
+namespace braid {
+namespace {
+
+/// A result, with as much of its place in the order as fits in two integers.
+struct Pick {
+  Time start;
+  std::int64_t tie;
+  std::uint32_t part;
+  std::uint32_t row;
+};
+
+/// The first tie column's values, if they are integers that sort as they are.
+const std::int64_t* integer_ties(const Batch& batch, std::span<const std::size_t> tie_columns) {
+  const Column& ties = batch.columns[tie_columns.front()];
+  const bool fits = ties.type() == TypeId::BigInt || ties.type() == TypeId::Timestamp;
+  return fits && !ties.may_have_nulls() ? ties.values<std::int64_t>() : nullptr;
+}
+
+class Merge {
+ public:
+  Merge(SortedRuns runs, std::span<const std::size_t> tie_columns) : tie_columns_(tie_columns) {
+    for (std::vector<Batch>& run : runs) {
+      for (Batch& batch : run) {
+        rows_ += batch.rows;
+        parts_.push_back(std::move(batch));
+      }
+      if (!run.empty()) run_ends_.push_back(rows_);
+    }
+  }
+
+  std::vector<Batch> into_batches(std::size_t columns, std::size_t batch_rows) {
+    list_picks();
+    while (run_ends_.size() > 1) merge_neighbours();
+    std::vector<Batch> merged;
+    for (std::size_t first = 0; first < rows_; first += batch_rows) {
+      const std::span<const Pick> picks(&picks_[first], std::min(batch_rows, rows_ - first));
+      Batch& batch = merged.emplace_back(Batch{picks.size()});
+      for (std::size_t column = 0; column < columns; ++column)
+        batch.columns.push_back(gather(picks, [&](const Batch& b) { return &b.columns[column]; }));
+      batch.start = Column(TypeId::Timestamp, picks.size());
+      std::ranges::transform(picks, batch.start.values<Time>(), &Pick::start);
+      batch.end = ends_of(picks);
+    }
+    return merged;
+  }
+
+ private:
+  void list_picks() {
+    const bool has_integers = std::ranges::all_of(
+        parts_, [&](const Batch& part) { return integer_ties(part, tie_columns_) != nullptr; });
+    picks_ = std::make_unique_for_overwrite<Pick[]>(rows_);
+    Pick* next = picks_.get();
+    for (std::uint32_t part = 0; part < parts_.size(); ++part) {
+      const Time* starts = parts_[part].starts();
+      const std::int64_t* ties = has_integers ? integer_ties(parts_[part], tie_columns_) : starts;
+      for (std::uint32_t row = 0, rows = parts_[part].rows; row < rows; ++row)
+        *next++ = {starts[row], ties[row], part, row};
+    }
+  }
+
+  bool precedes(const Pick& a, const Pick& b) const {
+    // Which run is next cannot be guessed, so the usual case takes no branch on it.
+    if (((a.start ^ b.start) | (a.tie ^ b.tie)) != 0) [[likely]]
+      return (a.start < b.start ? 1 : 0) + (a.start == b.start ? 1 : 0) * (a.tie < b.tie ? 1 : 0) !=
+             0;
+    return compare_ties(tie_columns_, parts_[a.part], a.row, parts_[b.part], b.row) < 0;
+  }
+
+  void merge_neighbours() {
+    auto merged = std::make_unique_for_overwrite<Pick[]>(rows_);
+    std::vector<std::size_t> ends;
+    Pick* out = merged.get();
+    for (std::size_t run = 0; run < run_ends_.size(); run += 2) {
+      const Pick* a = picks_.get() + (out - merged.get());
+      const Pick* const a_end = picks_.get() + run_ends_[run];
+      const Pick* b = a_end;
+      ends.push_back(run_ends_[std::min(run + 1, run_ends_.size() - 1)]);
+      const Pick* const b_end = picks_.get() + ends.back();
+      while (a != a_end && b != b_end) {
+        const std::ptrdiff_t takes_b = precedes(*b, *a) ? 1 : 0;
+        *out++ = a[(b - a) * takes_b];
+        b += takes_b;
+        a += 1 - takes_b;
+      }
+      out = std::copy(b, b_end, std::copy(a, a_end, out));
+    }
+    picks_ = std::move(merged);
+    run_ends_ = std::move(ends);
+  }
+
+  template <typename ColumnOf>
+  Column gather(std::span<const Pick> picks, ColumnOf column_of) const {
+    const Column& first = *column_of(parts_.front());
+    if (first.is_absent()) return {};
+    Column result(first.type(), picks.size());
+    with_storage(first.type(), [&]<typename T>(T) {
+      std::vector<const T*> sources;
+      sources.reserve(parts_.size());
+      for (const Batch& part : parts_) sources.push_back(column_of(part)->template values<T>());
+      T* __restrict out = result.values<T>();
+      for (const Pick& pick : picks) *out++ = sources[pick.part][pick.row];
+    });
+    bool has_nulls = false;
+    for (const Batch& part : parts_) {
+      has_nulls |= column_of(part)->may_have_nulls();
+      result.share_text_of(*column_of(part));
+    }
+    for (std::size_t row = 0; has_nulls && row < picks.size(); ++row) {
+      if (column_of(parts_[picks[row].part])->is_null(picks[row].row)) result.set_null(row);
+    }
+    return result;
+  }
+
+  Column ends_of(std::span<const Pick> picks) const {
+    if (std::ranges::all_of(parts_, [](const Batch& part) { return part.end.is_absent(); }))
+      return {};
+    Column ends(TypeId::Timestamp, picks.size());
+    std::ranges::transform(picks, ends.values<Time>(),
+                           [&](const Pick& pick) { return parts_[pick.part].end_of(pick.row); });
+    return ends;
+  }
+
+  std::span<const std::size_t> tie_columns_;
+  std::vector<Batch> parts_;
+  std::size_t rows_ = 0;
+  std::unique_ptr<Pick[]> picks_;
+  std::vector<std::size_t> run_ends_;
+};
+
+}  // namespace
+
+int compare_ties(std::span<const std::size_t> tie_columns, const Batch& a, std::size_t a_row,
+                 const Batch& b, std::size_t b_row) {
+  for (const std::size_t column : tie_columns) {
+    const int order = compare_values(a.columns[column], a_row, b.columns[column], b_row);
+    if (order != 0) return order;
+  }
+  return 0;
+}
+
+std::vector<Batch> merge_runs(SortedRuns runs, const Splitting& splitting, std::size_t batch_rows) {
+  const auto has_rows = [](const std::vector<Batch>& run) { return !run.empty(); };
+  if (splitting.is_ordered && std::ranges::count_if(runs, has_rows) > 1) {
+    const std::size_t columns = std::ranges::find_if(runs, has_rows)->front().columns.size();
+    return Merge(std::move(runs), splitting.tie_columns)
+        .into_batches(columns - splitting.hidden_columns, batch_rows);
+  }
+  std::vector<Batch> all;
+  for (std::vector<Batch>& run : runs) {
+    for (Batch& batch : run) {
+      batch.columns.resize(batch.columns.size() - splitting.hidden_columns);
+      all.push_back(std::move(batch));
+    }
+  }
+  return all;
+}
+
+}  // namespace braid

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "core/splitting.hpp"
+
+namespace braid {
+
+/// One call of an operator, kept so that each shard can take its part of it later, on any thread.
+class RecordedCall {
+ public:
+  /// `position` is that of the first row in its input.
+  RecordedCall(std::size_t port, Batch batch, std::int64_t position);
+  RecordedCall(std::size_t port, std::span<const Closing> closings);
+  RecordedCall(std::size_t port, Time time);
+
+  /// Works out which rows go to which shard, unless another thread has.
+  void deal(const Splitting& splitting, std::size_t shards);
+  /// Makes the call on one shard, with that shard's rows. They must have been dealt.
+  void make_on(Operator& target, std::size_t shard, const Splitting& splitting) const;
+
+ private:
+  void sort_by_shard(std::span<const ExprPtr> keys, std::size_t shards);
+
+  std::size_t port_;
+  Batch batch_;
+  std::int64_t position_ = 0;
+  std::vector<Closing> closings_;
+  Time time_ = kNever;
+
+  std::mutex dealing_;
+  Selection rows_by_shard_;
+  std::vector<std::uint32_t> shard_begins_;
+};
+
+/// Calls in the order they were made, and how many rows they bring.
+struct CallLog {
+  std::deque<RecordedCall> calls;
+  std::size_t rows = 0;
+};
+
+/// Writes down the calls of one operator.
+class CallRecorder {
+ public:
+  /// By port, the columns that the operator reads. The others are not kept.
+  explicit CallRecorder(std::vector<ColumnSet> columns);
+
+  void push(std::size_t port, const Batch& batch);
+  void close(std::size_t port, std::span<const Closing> closings);
+  void advance(std::size_t port, Time time);
+
+  const CallLog& log() const { return log_; }
+  CallLog take();
+  bool have_inputs_ended() const { return ended_ports_ == columns_.size(); }
+
+  /// The log must be empty.
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
+
+ private:
+  std::vector<ColumnSet> columns_;
+  std::vector<std::int64_t> positions_;
+  std::size_t ended_ports_ = 0;
+  CallLog log_;
+};
+
+}  // namespace braid

@@ -1,0 +1,62 @@
+#include "runtime/split/shard.hpp"
+
+#include "core/saved_state.hpp"
+
+namespace braid {
+
+Shard::Shard(const Splittable& blueprint, const Splitting& splitting, Context& whole,
+             std::size_t index, std::size_t shards)
+    : splitting_(splitting),
+      whole_(whole),
+      index_(index),
+      shards_(shards),
+      operator_(blueprint.create_shard(*this)),
+      pausable_(dynamic_cast<Pausable*>(operator_.get())) {}
+
+void Shard::begin(CallLog& log) {
+  log_ = &log;
+  next_call_ = 0;
+}
+
+void Shard::work() {
+  auto& calls = log_->calls;
+  if (is_paused()) {
+    pausable_->resume();
+  } else {
+    // Each shard deals a stretch of its own first, so that they seldom wait for each other.
+    const std::size_t end = (index_ + 1) * calls.size() / shards_;
+    for (std::size_t call = index_ * calls.size() / shards_; call < end; ++call)
+      calls[call].deal(splitting_, shards_);
+  }
+  while (next_call_ < calls.size() && !is_paused()) {
+    RecordedCall& call = calls[next_call_++];
+    call.deal(splitting_, shards_);
+    call.make_on(*operator_, index_, splitting_);
+  }
+}
+
+void Shard::emit(const Batch& batch, std::size_t /*port*/) {
+  if (batch.rows == 0) return;
+  output_.batches.push_back(batch);
+  output_.rows += batch.rows;
+}
+
+void Shard::reject(RowError error, Unclaimed unclaimed) {
+  output_.errors.push_back({std::move(error), unclaimed});
+}
+
+bool Shard::is_full() const {
+  return output_.rows >= kBatchesInFullShard * batch_rows();
+}
+
+void Shard::save(StateWriter& out) const {
+  out(time_);
+  operator_->save(out);
+}
+
+void Shard::restore(StateReader& in) {
+  in(time_);
+  operator_->restore(in);
+}
+
+}  // namespace braid

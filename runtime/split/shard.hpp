@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "runtime/split/recorded_call.hpp"
+
+namespace braid {
+
+struct HeldError {
+  RowError error;
+  Unclaimed unclaimed;
+};
+
+/// What a shard has said since the driving thread last looked.
+struct ShardOutput {
+  std::vector<Batch> batches;
+  std::size_t rows = 0;
+  std::vector<HeldError> errors;
+  std::vector<std::string> warnings;
+};
+
+/// One part of a split operator. Between two calls of work(), the driving thread may look at it.
+class Shard final : private ShardContext {
+ public:
+  Shard(const Splittable& blueprint, const Splitting& splitting, Context& whole, std::size_t index,
+        std::size_t shards);
+
+  /// The calls that work() makes from now on.
+  void begin(CallLog& log);
+  /// Makes the calls, or as many as it takes to fill the output.
+  void work();
+  bool is_paused() const { return pausable_ != nullptr && pausable_->is_paused(); }
+
+  ShardOutput take_output() { return std::exchange(output_, {}); }
+  Time time() const { return time_; }
+  StateSize state() const { return operator_->state(); }
+
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
+
+  std::size_t batch_rows() const override { return whole_.batch_rows(); }
+
+ private:
+  void emit(const Batch& batch, std::size_t port) override;
+  /// Only an operator whose results have their ends is split.
+  void close(std::span<const Closing> /*closings*/, std::size_t /*port*/) override {}
+  void advance(Time time) override { time_ = std::max(time_, time); }
+  void reject(RowError error, Unclaimed unclaimed) override;
+  void warn(const std::string& message) override { output_.warnings.push_back(message); }
+  void heed_stop() override { whole_.heed_stop(); }
+  const Demand& demand(std::size_t port) const override { return whole_.demand(port); }
+  TaskPool& tasks() override { return whole_.tasks(); }
+  bool is_full() const override;
+
+  const Splitting& splitting_;
+  Context& whole_;
+  std::size_t index_;
+  std::size_t shards_;
+  ShardOutput output_;
+  Time time_ = kNever;
+  CallLog* log_ = nullptr;
+  std::size_t next_call_ = 0;
+  std::unique_ptr<Operator> operator_;
+  Pausable* pausable_;
+};
+
+/// A shard pauses once it has so many batches' worth of results.
+inline constexpr std::size_t kBatchesInFullShard = 16;
+
+}  // namespace braid

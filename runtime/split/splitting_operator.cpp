@@ -1,0 +1,149 @@
+// Splitting costs a copy of every row, so it pays only for an operator that keeps the driving
+// thread busy while other cores run out of work. Such an operator starts whole, on trial, with its
+// calls recorded. If it is then split, the shards go through those calls again and come to the same
+// results, so no state is ever moved, and when or whether it happens changes no output.
+
+#include "runtime/split/splitting_operator.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <optional>
+#include <utility>
+
+#include "core/saved_state.hpp"
+#include "runtime/split/split_operator.hpp"
+
+namespace braid {
+namespace {
+
+using std::chrono::steady_clock;
+
+// A trial ends with the first of these.
+constexpr std::size_t kTrialBytes = std::size_t{12} << 20;
+constexpr std::size_t kTrialCalls = 1024;
+constexpr std::chrono::milliseconds kTrialWork{15};
+
+/// Beyond this the driving thread cannot keep the shards busy.
+constexpr std::size_t kMostShards = 16;
+constexpr std::size_t kMostSavedShards = 1 << 16;
+
+/// The share of the driving thread's time from which an operator is split. With more cores, text is
+/// done sooner and a smaller share holds up the run.
+double bottleneck_share(std::size_t threads) {
+  return std::max(1.5 / static_cast<double>(threads), 0.2);
+}
+
+class SplittingOperator final : public Operator {
+ public:
+  SplittingOperator(Stage& stage, const Splittable& blueprint, Splitting splitting,
+                    std::size_t shards)
+      : stage_(stage), blueprint_(blueprint), splitting_(std::move(splitting)) {
+    // The whole is made even so, for the sake of its warnings and refusals.
+    operator_ = stage.node().blueprint->create(stage);
+    if (shards > 1) split(new_recorder(), shards);
+    if (shards == 0 && stage.tasks().threads() > 1) trial_.emplace(Trial{new_recorder()});
+  }
+
+  void push(std::size_t port, const Batch& batch) override {
+    if (trial_) judge();
+    if (trial_) {
+      trial_->recorder.push(port, batch);
+      trial_->bytes += batch.bytes();
+    }
+    operator_->push(port, batch);
+  }
+
+  void close(std::size_t port, std::span<const Closing> closings) override {
+    if (trial_) trial_->recorder.close(port, closings);
+    operator_->close(port, closings);
+  }
+
+  void advance(std::size_t port, Time time) override {
+    if (trial_ && time != kForever) judge();
+    if (trial_) trial_->recorder.advance(port, time);
+    operator_->advance(port, time);
+  }
+
+  void flush() override { operator_->flush(); }
+  std::optional<std::size_t> wanted_port() const override { return operator_->wanted_port(); }
+  StateSize state() const override { return operator_->state(); }
+
+  void save(StateWriter& out) const override {
+    out(shards_);
+    operator_->save(out);
+  }
+
+  /// The state stays split as it was, whatever the number of threads is now.
+  void restore(StateReader& in) override {
+    trial_.reset();
+    const auto shards = in.take<std::size_t>();
+    if (shards == 0 || shards > kMostSavedShards) StateReader::fail();
+    if (shards > 1) {
+      split(new_recorder(), shards);
+    } else if (std::exchange(shards_, 1) > 1) {
+      operator_ = stage_.node().blueprint->create(stage_);
+    }
+    stage_.note_shards(shards_);
+    operator_->restore(in);
+  }
+
+ private:
+  struct Trial {
+    CallRecorder recorder;
+    std::size_t bytes = 0;
+    steady_clock::time_point began{};
+  };
+
+  CallRecorder new_recorder() const {
+    const Node& node = stage_.node();
+    std::vector<ColumnSet> columns;
+    for (std::size_t port = 0; port < splitting_.keys.size(); ++port)
+      columns.push_back(node.blueprint->demand_on(port, node.demands).columns);
+    return CallRecorder(std::move(columns));
+  }
+
+  SplitOperator& split(CallRecorder recorder, std::size_t shards) {
+    auto parts = std::make_unique<SplitOperator>(blueprint_, splitting_, stage_,
+                                                 std::move(recorder), shards);
+    SplitOperator& result = *parts;
+    operator_ = std::move(parts);
+    stage_.note_shards(shards_ = shards);
+    return result;
+  }
+
+  /// Ends the trial once it has gone on long enough.
+  void judge() {
+    const std::size_t calls = trial_->recorder.log().calls.size();
+    if (calls == 0) trial_->began = steady_clock::now();
+    const StageStatistics& so_far = stage_.statistics();
+    if (trial_->bytes < kTrialBytes && calls < kTrialCalls && so_far.time < kTrialWork) return;
+
+    const std::size_t threads = stage_.tasks().threads();
+    const bool holds_up_run =
+        so_far.time > (steady_clock::now() - trial_->began) * bottleneck_share(threads);
+    CallRecorder recorder = std::move(trial_->recorder);
+    trial_.reset();
+    if (holds_up_run)
+      split(std::move(recorder), std::min(threads, kMostShards)).catch_up(so_far.rows_out);
+  }
+
+  Stage& stage_;
+  const Splittable& blueprint_;
+  Splitting splitting_;
+  std::size_t shards_ = 1;
+  std::optional<Trial> trial_;
+  std::unique_ptr<Operator> operator_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> create_operator(Stage& stage, std::size_t shards) {
+  const Blueprint& blueprint = *stage.node().blueprint;
+  if (const auto* splittable = dynamic_cast<const Splittable*>(&blueprint)) {
+    if (std::optional<Splitting> splitting = splittable->splitting(stage.demand(0)))
+      return std::make_unique<SplittingOperator>(stage, *splittable, std::move(*splitting), shards);
+  }
+  return blueprint.create(stage);
+}
+
+}  // namespace braid
