@@ -54,7 +54,7 @@ add_dependencies(test_plugins braid)
 add_dependencies(test_api braid_probe)
 
 foreach(scheme ${BRAID_TRANSPORTS})
-  braid_test(${scheme} brokers/${scheme} PkgConfig::${scheme} Threads::Threads)
+  braid_test(${scheme} brokers/${scheme} PkgConfig::${scheme} braid_runtime)
   if(TARGET test_${scheme})
     file(GLOB shared_sources CONFIGURE_DEPENDS brokers/*.cpp)
     target_sources(test_${scheme} PRIVATE ${shared_sources})

@@ -91,6 +91,7 @@ TEST_CASE("each sample prints what its comment says") {
     for (const std::string& path : files_below(source_path("samples"), suffix)) {
       // A plugin's sample needs that plugin, and is run with it by the plugins' own tests.
       if (path.find("/samples/plugins/") != std::string::npos) continue;
+      if (path.find("/samples/mqtt/") != std::string::npos) continue;  // Likewise, a broker.
       INFO(path);
       const Outcome outcome = run_braid(elsewhere.path(), {"run", path});
       CHECK_MESSAGE(outcome.status == 0, outcome.err);

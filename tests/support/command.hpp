@@ -27,6 +27,7 @@ class Command {
   /// Whether standard output comes to contain `text` within ten seconds.
   bool prints(const std::string& text) const;
   std::string out() const { return captured_.read("out"); }
+  std::string err() const { return captured_.read("err"); }
   void send(int signal) const;
   Outcome wait();
 
