@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/secrets.hpp"
 #include "core/text/printable.hpp"
 
 namespace braid {
@@ -35,6 +36,9 @@ std::string excerpt(const Span& span) {
   std::string_view before = line_before(span);
   std::string_view after = std::string_view(span.file->text).substr(text_before(span).size());
   after = after.substr(0, after.find_first_of("\r\n"));
+  const std::string starred = with_secrets_starred(std::string(before).append(after));
+  before = std::string_view(starred).substr(0, before.size());
+  after = std::string_view(starred).substr(before.size());
   std::string line;
   if (before.size() > kExcerptBefore) {
     before.remove_prefix(before.size() - kExcerptBefore);
@@ -55,6 +59,16 @@ std::string excerpt(const Span& span) {
                      std::string(std::max<std::size_t>(marked, 1) - 1, '~'));
 }
 
+/// A message may quote what stands at the span, with its variables replaced.
+std::string without_secrets(std::string_view message, const Span& span) {
+  Secrets secrets;
+  if (span.file) {
+    secrets.add_environment(
+        std::string_view(span.file->text).substr(text_before(span).size(), span.length));
+  }
+  return with_secrets_starred(secrets.hidden_in(message));
+}
+
 }  // namespace
 
 std::size_t Span::line() const {
@@ -69,10 +83,11 @@ std::size_t Span::column() const {
 
 std::string render_diagnostic(std::string_view severity, const Span& span, std::string_view message,
                               std::string_view remedy) {
+  const std::string shown = without_secrets(message, span);
   std::string text = span.file ? fmt::format("{}:{}:{}: {}: {}\n{}", span.file->name, span.line(),
-                                             span.column(), severity, message, excerpt(span))
-                               : fmt::format("braid: {}: {}", severity, message);
-  if (!remedy.empty()) text += fmt::format("\n  hint: {}", remedy);
+                                             span.column(), severity, shown, excerpt(span))
+                               : fmt::format("braid: {}: {}", severity, shown);
+  if (!remedy.empty()) text += fmt::format("\n  hint: {}", with_secrets_starred(remedy));
   return printable_lines(text);
 }
 

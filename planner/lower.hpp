@@ -9,6 +9,9 @@
 
 namespace braid {
 
+struct BundledTransports;
+using BundledTransportsLoader = const BundledTransports& (*)();
+
 /// What the command line, or an embedding program, adds to a script.
 struct Bindings {
   using Pairs = std::vector<std::pair<std::string, std::string>>;
@@ -26,6 +29,8 @@ struct Bindings {
   /// If set, each result that would go to standard output goes to one of these sinks, which takes
   /// `sink` and `times`.
   const OperatorDescriptor* receiver = nullptr;
+  /// If set, it is asked for the schemes that the registry lacks.
+  BundledTransportsLoader bundled_transports = nullptr;
 };
 
 /// Parses a script in either language or both, and lowers it to a plan in which every result ends

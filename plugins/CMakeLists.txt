@@ -7,7 +7,7 @@ target_compile_features(braid_plugin INTERFACE cxx_std_20)
 file(GLOB loader_sources CONFIGURE_DEPENDS loader/*.cpp)
 add_library(braid_plugins STATIC ${loader_sources})
 target_link_libraries(braid_plugins PUBLIC braid_core braid_plugin
-                      PRIVATE braid_settings ${CMAKE_DL_LIBS})
+                      PRIVATE braid_operators braid_settings ${CMAKE_DL_LIBS})
 
 # Builds <folder>/<name>.so as the target braid_<name>, with braid's flags but none of its code.
 function(braid_add_plugin name folder)

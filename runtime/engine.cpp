@@ -28,6 +28,7 @@ Bindings bindings_of(PreparedPlan& prepared) {
                     options.settings,  options.outputs,
                     options.variables, options.format,
                     options.times,     {options.errors_file, options.stats_file}};
+  bindings.bundled_transports = bundled_transports;
   for (const std::string& name : options.pushed) {
     bindings.inputs.emplace_back(name, std::string(kPushedScheme) + name);
   }
@@ -130,7 +131,13 @@ std::string Engine::show_plan(const Script& script, const detail::OptionList& op
 }
 
 std::string Engine::describe_operators(const std::string& name, Notation notation) const {
-  return guarded([&] { return operator_reference(state_->registry, name, notation); });
+  return guarded([&] {
+    // The manual's page must not depend on which brokers' libraries are installed.
+    if (notation == Notation::Markdown) return operator_reference(state_->registry, name, notation);
+    Registry all = bundled_transports().registry;
+    for (const OperatorDescriptor* descriptor : state_->registry.operators()) all.add(*descriptor);
+    return operator_reference(all, name, notation);
+  });
 }
 
 std::string Engine::describe_functions(const std::string& name, Notation notation) const {

@@ -128,6 +128,7 @@ Json as_json(const OperatorDescriptor& op) {
           {"help", op.help},
           {"min_inputs", op.min_inputs},
           {"max_inputs", unlimited ? Json() : Json(op.max_inputs)},
+          {"scheme", op.scheme.empty() ? Json() : Json(op.scheme)},
           {"parameters", std::move(parameters)},
           {"example", op.example}};
 }

@@ -44,6 +44,7 @@ set_tests_properties(embedding_sample PROPERTIES PASS_REGULAR_EXPRESSION
 
 braid_test(plugins plugins braid_plugins)
 foreach(source plugins/libraries/probe.cpp plugins/libraries/broken.cpp plugins/libraries/plain.cpp
+               plugins/libraries/tape.cpp
                plugins/abi_v1/frozen.c ../samples/plugins/every_nth.c ../samples/plugins/ewma.cpp
                ../samples/plugins/pass.cpp ../samples/plugins/tour.cpp)
   get_filename_component(name ${source} NAME_WE)

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "core/pseudo_columns.hpp"
+
 namespace braid::lower {
 namespace {
 
@@ -40,7 +42,12 @@ Stream Builder::add(std::string_view name, Arguments arguments, const std::vecto
 }
 
 Relation Builder::relation(Stream stream) const {
-  return {stream, Scope::of(plan_.schema(stream).fields)};
+  Relation relation{stream, Scope::of(plan_.schema(stream).fields)};
+  const auto* source = dynamic_cast<const PseudoColumns*>(plan_[stream.node].blueprint.get());
+  if (source == nullptr || stream.port != 0) return relation;
+  for (ScopeColumn& column : std::span(relation.scope.columns).last(source->pseudo_column_count()))
+    column.visibility = Visibility::ByName;
+  return relation;
 }
 
 Type Builder::time_type(Stream stream) const {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/names.hpp"
+#include "planner/lower/schemes.hpp"
 
 namespace braid::lower {
 namespace {
@@ -15,11 +16,18 @@ std::string suggest_among(std::string_view unknown, const std::set<std::string>&
   return suggest(unknown, std::vector<std::string>(known.begin(), known.end()), plural);
 }
 
+/// A transport may take any option with a dot in its name.
+bool may_take(const Invocation& invocation, std::string_view option) {
+  return takes_parameter(*invocation.descriptor, option) ||
+         (invocation.awaits_uri() &&
+          !scheme_of(invocation.arguments.get<std::string>("uri")).empty());
+}
+
 }  // namespace
 
 CommandLine::CommandLine(const Bindings& bindings, const Catalogue& catalogue,
                          const Environment& environment)
-    : catalogue_(catalogue), environment_(environment) {
+    : catalogue_(catalogue), environment_(environment), bundled_(bindings.bundled_transports) {
   for (const auto& [name, uri] : bindings.inputs) inputs_.push_back({"--input", name, uri});
   for (const auto& [name, uri] : bindings.tables) inputs_.push_back({kTableFlag, name, uri});
   for (const auto& [key, value] : bindings.settings) settings_.push_back({"--set", key, value});
@@ -62,8 +70,12 @@ bool CommandLine::means(std::string_view written, std::string_view name) const {
                              !(catalogue_.has_exactly(written) && catalogue_.has_exactly(name)));
 }
 
-bool CommandLine::is_known(std::string_view name) const {
-  return catalogue_.has(name) || find_input(name) != nullptr;
+bool CommandLine::has_longer_name(std::string_view key, std::size_t length) const {
+  for (auto dot = key.find('.', length + 1); dot != key.npos; dot = key.find('.', dot + 1)) {
+    const std::string_view name = key.substr(0, dot);
+    if (catalogue_.has(name) || find_input(name) != nullptr) return true;
+  }
+  return false;
 }
 
 bool CommandLine::bind_input(Invocation& source, const std::string& name) {
@@ -87,8 +99,7 @@ void CommandLine::configure(Invocation& invocation, const std::string& name) {
     const std::string option(key.substr(name.size() + 1));
     // With another dot, the key may belong to a longer name.
     const bool is_anothers = option.find('.') != std::string::npos &&
-                             (is_known(key.substr(0, key.rfind('.'))) ||
-                              invocation.descriptor->find_parameter(option) == nullptr);
+                             (has_longer_name(key, name.size()) || !may_take(invocation, option));
     // A source that is itself a result shares its name with the sink, and keeps its settings.
     const Role role = invocation.descriptor->role;
     if (is_anothers || (role == Role::Sink && setting.taken_by_source)) continue;
@@ -97,6 +108,10 @@ void CommandLine::configure(Invocation& invocation, const std::string& name) {
     const ast::Parameter parameter = text_parameter({option}, {setting.value});
     bind_parameters(invocation, {&parameter, 1}, {}, environment_);
   }
+}
+
+void CommandLine::settle(Invocation& endpoint) const {
+  settle_endpoint(endpoint, bundled_, environment_);
 }
 
 void CommandLine::refuse_setting(const Binding& setting) const {
@@ -127,7 +142,7 @@ void redirect(Invocation& invocation, const std::string& uri) {
     throw ScriptError(invocation.span, fmt::format("{} takes no URI, so it cannot use {}",
                                                    invocation.descriptor->label(), uri));
   }
-  invocation.arguments.set("uri", uri);
+  invocation.set_uri(uri);
 }
 
 }  // namespace braid::lower

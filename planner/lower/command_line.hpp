@@ -30,6 +30,9 @@ class CommandLine {
   /// Applies --set to a source or sink with this name.
   void configure(Invocation& invocation, const std::string& name);
 
+  /// After the two above: see settle_endpoint.
+  void settle(Invocation& endpoint) const;
+
   /// Refuses a binding that nothing took.
   void check_all_taken() const;
 
@@ -44,11 +47,13 @@ class CommandLine {
 
   /// Whether what the command line wrote means `name`, and not another that it matches exactly.
   bool means(std::string_view written, std::string_view name) const;
-  bool is_known(std::string_view name) const;
+  /// Whether a key starts with a known name that has more than `length` characters.
+  bool has_longer_name(std::string_view key, std::size_t length) const;
   [[noreturn]] void refuse_setting(const Binding& setting) const;
 
   const Catalogue& catalogue_;
   const Environment& environment_;
+  BundledTransportsLoader bundled_;
   std::vector<Binding> inputs_;
   std::vector<Binding> settings_;
   std::set<std::string> source_names_;

@@ -7,6 +7,8 @@
 #include <filesystem>
 
 #include "core/names.hpp"
+#include "core/secrets.hpp"
+#include "planner/lower/schemes.hpp"
 
 namespace braid::lower {
 namespace {
@@ -111,6 +113,7 @@ Invocation declared_source(const ast::Create& create, const std::vector<ColumnDe
   const bool is_bound = command_line.bind_input(source, name.text);
   if (!is_bound && has_lacking_transport(create)) refuse_transport(create);
   command_line.configure(source, name.text);
+  command_line.settle(source);
   return source;
 }
 
@@ -146,6 +149,12 @@ std::optional<Word> location_of(const Arguments& arguments) {
 
 std::string file_stem(std::string_view uri) {
   if (uri == "-") return "stdin";
+  if (const std::string scheme = scheme_of(uri); !scheme.empty() && scheme != "file") {
+    // Neither a password nor a wildcard makes a name.
+    uri.remove_prefix(uri.find("://") + 3);
+    uri.remove_prefix(end_of_user_info(uri) + 1);
+    uri = uri.substr(0, uri.find_last_not_of("/#+") + 1);
+  }
   uri = uri.substr(uri.find_last_of("/\\") + 1);
   return std::string(uri.substr(0, uri.find('.', 1)));
 }

@@ -63,6 +63,40 @@ bool is_housekeeping(std::string_view name) {
                      [&](std::string_view known) { return same_name(known, name); });
 }
 
+/// The parameters that say which endpoint is meant, and cannot wait for that to be known.
+bool names_endpoint(const Parameter* parameter) {
+  return parameter != nullptr &&
+         (parameter->name == "source" || parameter->name == "sink" || parameter->name == "uri");
+}
+
+const Parameter* gatherer_of(const OperatorDescriptor& descriptor, std::string_view name) {
+  if (name.find('.') == std::string_view::npos) return nullptr;
+  const auto found = std::ranges::find_if(descriptor.parameters, &Parameter::gathers_dotted);
+  return found != descriptor.parameters.end() ? &*found : nullptr;
+}
+
+/// Adds to what a parameter has gathered, in place of the options with the same names.
+void gather(Invocation& invocation, const Parameter& gatherer, const std::vector<Option>& added,
+            const Span& span) {
+  auto options = invocation.arguments.get<std::vector<Option>>(gatherer.name);
+  for (const Option& option : added) {
+    std::erase_if(options, [&](const Option& old) { return old.key.text == option.key.text; });
+    options.push_back(option);
+  }
+  invocation.arguments.set(gatherer.name, std::move(options), span);
+}
+
+void set_argument(Invocation& invocation, const Parameter& parameter, Arguments::Content content,
+                  const Span& span) {
+  if (parameter.gathers_dotted) {
+    gather(invocation, parameter, std::get<std::vector<Option>>(content), span);
+  } else if (parameter.name == "uri" && parameter.kind == ParameterKind::Text) {
+    invocation.set_uri(std::get<std::string>(std::move(content)), span);
+  } else {
+    invocation.arguments.set(parameter.name, std::move(content), span);
+  }
+}
+
 [[noreturn]] void refuse_unknown(const OperatorDescriptor& descriptor, const ast::Name& name) {
   std::vector<std::string> known;
   known.reserve(descriptor.parameters.size() + 1);
@@ -91,6 +125,21 @@ Arguments::Content convert(const ast::Value& value, const Parameter& parameter,
 
 }  // namespace
 
+bool Invocation::awaits_uri() const {
+  return !is_settled && descriptor->plugin.empty() &&
+         (descriptor->name == "SOURCE" || descriptor->name == "SINK");
+}
+
+void Invocation::set_uri(std::string uri, const Span& place) {
+  if (const auto* old = arguments.find<std::string>("uri"); old != nullptr && !replaced_uri)
+    replaced_uri = *old;
+  arguments.set("uri", std::move(uri), place);
+}
+
+bool takes_parameter(const OperatorDescriptor& descriptor, std::string_view name) {
+  return descriptor.find_parameter(name) != nullptr || gatherer_of(descriptor, name) != nullptr;
+}
+
 const OperatorDescriptor& require_operator(const ast::Name& name, const Registry& registry) {
   if (const OperatorDescriptor* descriptor = registry.find_operator(name.text)) return *descriptor;
   for (const LackingOperator& lacking : kLacking) {
@@ -114,9 +163,15 @@ void bind_parameters(Invocation& invocation, std::span<const ast::Parameter> par
     if (same_name(name.text, kErrorsParameter)) {
       if (value.text().empty()) throw ScriptError(value.span, "errors takes the name of a stream");
       invocation.errors = {value.text(), value.span};
+    } else if (invocation.awaits_uri() && !names_endpoint(parameter)) {
+      invocation.waiting.push_back({name, value});
     } else if (parameter != nullptr) {
-      invocation.arguments.set(
-          parameter->name, convert(value, *parameter, descriptor, inputs, environment), value.span);
+      set_argument(invocation, *parameter,
+                   convert(value, *parameter, descriptor, inputs, environment), value.span);
+    } else if (const Parameter* gatherer = gatherer_of(descriptor, name.text)) {
+      auto text = std::get<std::string>(convert(value, {name.text}, descriptor, {}, environment));
+      gather(invocation, *gatherer, {{{name.text, name.span}, {std::move(text), value.span}}},
+             name.span);
     } else if (!is_housekeeping(name.text)) {
       refuse_unknown(descriptor, name);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,6 +18,15 @@ struct Invocation {
   Span span{};
   /// The stream that takes its rejected rows, if the script names one.
   ast::Name errors{};
+
+  /// Which parameters SOURCE or SINK takes depends on its URI, which the command line may still
+  /// replace. So they wait here until settle_endpoint.
+  std::vector<ast::Parameter> waiting{};
+  std::optional<std::string> replaced_uri{};
+  bool is_settled = false;
+
+  bool awaits_uri() const;
+  void set_uri(std::string uri, const Span& place = {});
 };
 
 /// The parameter that every operator takes: the name of a stream for its rejected rows.
@@ -24,6 +34,9 @@ inline constexpr std::string_view kErrorsParameter = "errors";
 
 /// The operator with this name. One that only Odysseus has is refused as such.
 const OperatorDescriptor& require_operator(const ast::Name& name, const Registry& registry);
+
+/// Whether the operator has this parameter, or gathers it for its dot.
+bool takes_parameter(const OperatorDescriptor& descriptor, std::string_view name);
 
 /// Converts each value to its parameter's kind, binding expressions and columns to `inputs`, and
 /// adds it to the invocation in place of any earlier argument.

@@ -106,6 +106,7 @@ void configure(Result& result, const Builder& builder, const Bindings& bindings,
   }
   command_line.configure(sink, result.name);
   if (!result.alias.empty()) command_line.configure(sink, result.alias);
+  command_line.settle(sink);
   if (!sink.errors.empty()) {
     throw ScriptError(sink.errors.span, "a sink rejects no rows, so it takes no `errors`");
   }

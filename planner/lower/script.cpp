@@ -5,6 +5,7 @@
 
 #include "planner/lower/declare.hpp"
 #include "planner/lower/endpoints.hpp"
+#include "planner/lower/pseudo_columns.hpp"
 #include "planner/lower/query.hpp"
 #include "planner/lower/results.hpp"
 
@@ -71,6 +72,8 @@ class Script {
     return stream;
   }
 
+  Stream plain(Stream stream) { return with_named_pseudo_columns(builder_, stream, statements_); }
+
   Stream lower_operator(const ast::Operator& node) {
     const Stream stream = node.is_call ? streams_.call(node.name, node.parameters, inputs_of(node))
                                        : streams_.read(node.name);
@@ -81,7 +84,7 @@ class Script {
     require_operator(node.name, environment_.registry);  // Its mistake comes first in the text.
     std::vector<Stream> inputs;
     inputs.reserve(node.inputs.size());
-    for (const ast::Operator& input : node.inputs) inputs.push_back(lower_operator(input));
+    for (const ast::Operator& input : node.inputs) inputs.push_back(plain(lower_operator(input)));
     return inputs;
   }
 
@@ -92,11 +95,11 @@ class Script {
       return lower_sink(value, assignment.name.text);
     }
     const Stream stream = with_errors_sent(lower_operator(value));
-    if (target == nullptr) return add_bare_result(stream, value.span);
+    if (target == nullptr) return add_bare_result(plain(stream), value.span);
     if (target->kind == DefinitionKind::Local) {
       streams_.set_stream(*target, stream);
     } else {
-      target->feeds.push_back({stream, current_, value.span});
+      target->feeds.push_back({plain(stream), current_, value.span});
     }
   }
 
@@ -146,7 +149,7 @@ class Script {
 
   void add_result(Definition& definition, std::size_t place) {
     results_.push_back({definition.name.text,
-                        {streams_.complete(definition)},
+                        {plain(streams_.complete(definition))},
                         definition.sink.value_or(default_sink(definition.name.span, environment_)),
                         place});
   }

@@ -41,6 +41,7 @@ Definition* Streams::find(const ast::Name& name) {
   Invocation source = default_source({*bound, name.span}, builder_.environment());
   command_line_.bind_input(source, *bound);
   command_line_.configure(source, *bound);
+  command_line_.settle(source);
   Definition input{{*bound, name.span}, DefinitionKind::Source};
   input.source = std::move(source);
   if (const Definition* later = catalogue_.find_later(name, statement_.position)) {
@@ -84,6 +85,7 @@ Stream Streams::read_file(const ast::Name& uri) {
   Invocation source = default_source({stem, uri.span}, builder_.environment());
   source.arguments.set("uri", uri.text, uri.span);
   command_line_.configure(source, stem);
+  command_line_.settle(source);
   return files_.emplace(uri.text, add(source, {})).first->second;
 }
 
@@ -137,6 +139,7 @@ void Streams::name_source(Invocation& source) {
   }
   if (!source.arguments.has("source")) source.arguments.set("source", names.front(), source.span);
   for (const std::string& name : names) command_line_.configure(source, name);
+  command_line_.settle(source);
 }
 
 void Streams::check_source(const Invocation& source) {

@@ -6,46 +6,12 @@
 #include "core/names.hpp"
 #include "plugins/loader/descriptors.hpp"
 #include "plugins/loader/instance.hpp"
+#include "plugins/loader/parameters.hpp"
 
 namespace braid::plugins {
 namespace {
 
 constexpr std::size_t kMaxOutputs = 1000;
-
-/// By their codes in plugin.h, from 1.
-constexpr ParameterKind kParameterKinds[] = {ParameterKind::Boolean,   ParameterKind::Integer,
-                                             ParameterKind::Number,    ParameterKind::Text,
-                                             ParameterKind::Choice,    ParameterKind::Duration,
-                                             ParameterKind::Predicate, ParameterKind::Expression,
-                                             ParameterKind::Columns,   ParameterKind::Words};
-
-Parameter checked_parameter(const braid_parameter& table, std::uint32_t inputs) {
-  Parameter parameter{.name = checked_name(table.name, "a parameter"),
-                      .help = text_or_empty(table.help),
-                      .required = table.is_required != 0,
-                      .port = table.port};
-  if (table.kind == 0 || table.kind > std::size(kParameterKinds)) {
-    throw Misuse(fmt::format("the parameter {} has no known kind", parameter.name));
-  }
-  parameter.kind = kParameterKinds[table.kind - 1];
-  const bool reads_columns = parameter.kind == ParameterKind::Predicate ||
-                             parameter.kind == ParameterKind::Expression ||
-                             parameter.kind == ParameterKind::Columns;
-  if (inputs == 0 && !reads_columns) {
-    parameter.port = Parameter::kAllPorts;
-  } else if (inputs == 0 || table.port < BRAID_ALL_PORTS || std::int64_t{table.port} >= inputs) {
-    throw Misuse(fmt::format("the parameter {} reads input {}, which may be missing",
-                             parameter.name, table.port));
-  }
-  for (const char* const* choice = table.choices; choice != nullptr && *choice != nullptr;
-       ++choice) {
-    parameter.choices.emplace_back(*choice);
-  }
-  if (parameter.kind == ParameterKind::Choice && parameter.choices.empty()) {
-    throw Misuse(fmt::format("the parameter {} has no choices", parameter.name));
-  }
-  return parameter;
-}
 
 void check_operator(OperatorType& type) {
   braid_operator& table = type.table;
@@ -71,26 +37,6 @@ void check_kind(OperatorType& type) {
     type.parameters = {{"sink", ParameterKind::Text, "The name of the result."}};
   } else {
     check_operator(type);
-  }
-}
-
-/// Puts the plugin's own parameters first.
-void check_parameters(OperatorType& type) {
-  const braid_operator& table = type.table;
-  if (table.parameter_count > 0 && table.parameters == nullptr)
-    throw Misuse("its parameters are a null pointer");
-  const auto given_by_braid = std::ssize(type.parameters);
-  for (const braid_parameter* theirs : std::span(table.parameters, table.parameter_count)) {
-    Parameter parameter = checked_parameter(read_struct(theirs, "a parameter"), table.min_inputs);
-    for (const Parameter& earlier : type.parameters) {
-      if (same_name(earlier.name, parameter.name))
-        throw Misuse("it has two parameters called " + parameter.name);
-    }
-    if (type.role != Role::Other && same_name(parameter.name, "uri") &&
-        parameter.kind != ParameterKind::Text) {
-      throw Misuse("its parameter uri must be text");
-    }
-    type.parameters.insert(type.parameters.end() - given_by_braid, std::move(parameter));
   }
 }
 
@@ -234,7 +180,8 @@ void refuse_durations_without_time(const OperatorType& type, const OperatorCall&
 BlueprintPtr bind_operator(const std::shared_ptr<const OperatorType>& type,
                            const std::string& plugin, const OperatorCall& call) {
   refuse_durations_without_time(*type, call);
-  const Binding binding{type, call.arguments, {call.inputs.begin(), call.inputs.end()}, call.span};
+  const Binding binding{
+      type, with_paths_resolved(*type, call), {call.inputs.begin(), call.inputs.end()}, call.span};
   Declarations declared(binding);
   declared.details.push_back({"plugin", plugin});
   try {
@@ -259,7 +206,7 @@ OperatorDescriptor describe(OperatorType read, std::string_view kind, const std:
   try {
     check_kind(read);
     check_saving(read.table);
-    check_parameters(read);
+    add_own_parameters(read);
   } catch (const Misuse& misuse) {
     throw Misuse(fmt::format("{} {}: {}", kind, name, misuse.what()));
   }

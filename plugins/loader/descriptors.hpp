@@ -22,5 +22,8 @@ std::vector<FunctionDescriptor> describe_aggregates(std::span<const braid_aggreg
 OperatorDescriptor describe_operator(const braid_operator* table, const std::string& plugin);
 OperatorDescriptor describe_source(const braid_source* table, const std::string& plugin);
 OperatorDescriptor describe_sink(const braid_sink* table, const std::string& plugin);
+/// One for its receiver, and one for its sender.
+std::vector<OperatorDescriptor> describe_transport(const braid_transport* table,
+                                                   const std::string& plugin);
 
 }  // namespace braid::plugins

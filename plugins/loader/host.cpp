@@ -41,6 +41,13 @@ std::optional<braid_value> value_of(const Binding& binding, const Parameter& par
     if (index >= words.size()) return std::nullopt;
     return braid_value{.type = BRAID_TYPE_STRING, .text = words[index].text.c_str()};
   }
+  if (parameter.kind == ParameterKind::Options) {
+    const auto& properties = *arguments.find<std::vector<Option>>(name);
+    if (index >= properties.size()) return std::nullopt;
+    return braid_value{.type = BRAID_TYPE_STRING,
+                       .text = properties[index].value.text.c_str(),
+                       .name = properties[index].key.text.c_str()};
+  }
   if (index > 0) return std::nullopt;
   switch (parameter.kind) {
     case ParameterKind::Boolean:
@@ -227,6 +234,13 @@ const braid_host& host() {
       .reject_record = reject_record,
   };
   return kTable;
+}
+
+bool OperatorType::has_trait(std::string_view parameter, std::uint32_t trait) const {
+  for (std::size_t i = 0; i < parameter_traits.size(); ++i) {
+    if (parameters[i].name == parameter) return (parameter_traits[i] & trait) != 0;
+  }
+  return false;
 }
 
 Timing Binding::timing() const {

@@ -66,7 +66,10 @@ struct OperatorType {
   Role role = Role::Other;
   braid_source source{};
   braid_sink sink{};
+  /// Of the plugin's own parameters, which are the first.
+  std::vector<std::uint32_t> parameter_traits{};
 
+  bool has_trait(std::string_view parameter, std::uint32_t trait) const;
   bool has(std::uint32_t trait) const { return (table.traits & trait) != 0; }
   bool is_live() const {
     return role == Role::Source && (source.traits & BRAID_SOURCE_RECORDED) == 0;

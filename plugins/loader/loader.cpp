@@ -38,9 +38,18 @@ constexpr const char* kEntrySymbol = "braid_plugin_entry";
 }
 
 template <typename Table>
-std::span<const Table* const> tables_of(const Table* const* list, std::uint32_t count) {
+std::span<const Table* const> tables_of(const Table* const* list, std::uint64_t count) {
   if (list == nullptr && count > 0) throw Misuse("one of its lists is a null pointer");
   return {list, count};
+}
+
+std::set<fs::path> libraries_in(const fs::path& folder) {
+  std::error_code failure;
+  std::set<fs::path> libraries;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, failure)) {
+    if (entry.path().extension() == ".so") libraries.insert(entry.path());
+  }
+  return libraries;
 }
 
 class Loader {
@@ -62,12 +71,7 @@ class Loader {
 
   /// In name order. The folder may be missing, and may also hold the libraries that plugins need.
   void load_folder(const fs::path& folder) {
-    std::error_code failure;
-    std::set<fs::path> libraries;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder, failure)) {
-      if (entry.path().extension() == ".so") libraries.insert(entry.path());
-    }
-    for (const fs::path& library : libraries) {
+    for (const fs::path& library : libraries_in(folder)) {
       if (!load_library(library))
         note_(fmt::format("{} is not a plugin, and is skipped", library.string()));
     }
@@ -124,6 +128,10 @@ class Loader {
     for (const braid_sink* table : tables_of(plugin.sinks, plugin.sink_count)) {
       operators.push_back(describe_sink(table, name));
     }
+    for (const braid_transport* table : tables_of(plugin.transports, plugin.transport_count)) {
+      for (OperatorDescriptor& side : describe_transport(table, name))
+        operators.push_back(std::move(side));
+    }
     for (const FunctionDescriptor& function : functions) {
       claim("function " + function.name, registry_.find_function(function.name) != nullptr, path);
     }
@@ -170,6 +178,23 @@ fs::path own_plugins(const fs::path& home) {
   return fs::is_directory(installed, failure) ? installed : home / "plugins";
 }
 
+BundledTransports load_bundled_transports() {
+  BundledTransports bundled;
+  const fs::path file = own_file();
+  if (file.empty()) return bundled;
+  const std::function<void(const std::string&)> ignore = [](const std::string& /*note*/) {};
+  Loader loader(bundled.registry, ignore);
+  for (const fs::path& library : libraries_in(own_plugins(file.parent_path()) / "transports")) {
+    if (dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL) != nullptr) {
+      loader.load_path(library);
+    } else {
+      bundled.failures[library.stem()] =
+          fmt::format("install the library that its plugin needs: {}", dlerror());
+    }
+  }
+  return bundled;
+}
+
 std::vector<fs::path> search_path() {
   std::vector<fs::path> paths;
   const std::string list = text_or_empty(std::getenv("BRAID_PLUGIN_PATH"));
@@ -198,4 +223,9 @@ void braid::load_plugins(Registry& registry, const std::vector<std::string>& pat
     }
   }
   for (const std::string& path : paths) loader.load_path(path);
+}
+
+const braid::BundledTransports& braid::bundled_transports() {
+  static const BundledTransports kBundled = plugins::load_bundled_transports();
+  return kBundled;
 }

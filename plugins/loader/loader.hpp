@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/bundled_transports.hpp"
 #include "core/registry.hpp"
 
 namespace braid {
@@ -13,5 +14,9 @@ namespace braid {
 /// cannot be used is a ScriptError that names it, and adds nothing. Libraries are never unloaded.
 void load_plugins(Registry& registry, const std::vector<std::string>& paths,
                   const std::function<void(const std::string&)>& note);
+
+/// Those in the folder `transports` among the plugins that come with braid. The first call loads
+/// them.
+const BundledTransports& bundled_transports();
 
 }  // namespace braid

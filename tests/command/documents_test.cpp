@@ -53,6 +53,7 @@ void run_registry_examples(const std::string& listing, const std::string& before
       nlohmann::json::parse(run_braid(folder.path(), {listing, "--format", "json"}).out);
   REQUIRE(entries.size() > 30);
   for (const nlohmann::json& entry : entries) {
+    if (entry.value("scheme", nlohmann::json()).is_string()) continue;  // It needs a broker.
     std::string script = "CREATE STREAM a FROM 'a.csv'; CREATE STREAM b FROM 'b.csv';\n";
     script.append(before).append(entry.at("example").get<std::string>()).append(after);
     const Outcome outcome = run_braid(folder.path(), {"run", "-e", script});

@@ -7,6 +7,7 @@
 
 #include "operators/io/input/block_reader.hpp"
 #include "operators/io/input/row_builder.hpp"
+#include "operators/io/input/row_notes.hpp"
 #include "operators/io/input/timeline.hpp"
 
 namespace braid {
@@ -40,7 +41,7 @@ class BlockDelivery {
   void deliver();
 
   /// Warns, once, that bad values become NULL: for an input that may never end.
-  void report_first_nulled();
+  void report_first_nulled() { notes_.report_first_nulled(); }
   /// At the end of the input, and again until the stream has ended.
   void finish();
 
@@ -61,19 +62,13 @@ class BlockDelivery {
   };
 
   void reject(RowError error, Extent extent);
-  void check_unit(const Batch& first) const;
 
   const SourcePlan& plan_;
   Context& context_;
   InputTimeline timeline_;
+  RowNotes notes_;
   std::string origin_;
   Block block_;
-
-  bool has_rows_ = false;
-  std::size_t nulled_ = 0;
-  std::string first_nulled_;
-  bool has_reported_nulled_ = false;
-  std::size_t empty_intervals_ = 0;
 };
 
 }  // namespace braid

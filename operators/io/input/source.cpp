@@ -19,25 +19,7 @@ class SourceBlueprint final : public Blueprint {
   }
 
   std::vector<Detail> describe(std::span<const Demand> outputs) const override {
-    const SourceOptions& options = plan_.options;
-    std::vector<Detail> details = {
-        {origin(), options.path}, {"reads", columns_read(outputs[0])}, {"time", clock()}};
-    if (plan_.end) details.push_back({"end", plan_.columns[*plan_.end].name});
-    const Time lateness = plan_.length_of(options.lateness);
-    if (options.sort && plan_.time) {
-      details.push_back({"state", "the whole file, to sort it, on disk if need be"});
-    } else if (lateness > 0 && outputs[0].order != Order::Any) {
-      const bool holds_rows = outputs[0].order >= Order::ByStart;
-      details.push_back({holds_rows ? "waits" : "lateness",
-                         describe_duration(lateness) + (holds_rows ? " for late rows" : "")});
-    }
-    if (options.idle && plan_.is_live) {
-      details.push_back({"idle", describe_duration(plan_.length_of(*options.idle))});
-    } else if (plan_.is_live && plan_.time && !options.is_pushed &&
-               outputs[0].order != Order::Any) {
-      details.push_back({"idle", "not set, so time stands still while the input is silent"});
-    }
-    return details;
+    return describe_source(plan_, outputs[0]);
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {
@@ -46,35 +28,57 @@ class SourceBlueprint final : public Blueprint {
   }
 
  private:
-  std::string origin() const {
-    if (plan_.options.is_pushed) return plan_.options.supply ? "range" : "pushed input";
-    if (plan_.options.tcp) return plan_.options.tcp->listens ? "listens on" : "connects to";
-    if (plan_.options.follows) return "follows";
-    return plan_.is_live ? "live input" : "file";
-  }
-
-  std::string columns_read(const Demand& demand) const {
-    std::vector<std::string> names;
-    for (std::size_t i = 0; i < demand.columns.size(); ++i) {
-      const InputColumn& column = plan_.columns[i];
-      if (demand.columns[i])
-        names.push_back(fmt::format("{} {}", column.name, type_name(column.type)));
-    }
-    return names.empty() ? "no column" : list_names(names);
-  }
-
-  std::string clock() const {
-    if (plan_.options.is_table) return "before all time (a table)";
-    if (!plan_.time) return plan_.is_live ? "the clock on arrival" : "the row's number";
-    const Field& field = plan_.schema[*plan_.time];
-    if (field.type.tick == 0) return field.name;
-    return fmt::format("{}, in ticks of {}", field.name, describe_duration(field.type.tick));
-  }
-
   SourcePlan plan_;
 };
 
+std::string origin_of(const SourcePlan& plan) {
+  if (plan.options.is_pushed) return plan.options.supply ? "range" : "pushed input";
+  if (plan.options.tcp) return plan.options.tcp->listens ? "listens on" : "connects to";
+  if (plan.options.follows) return "follows";
+  return plan.is_live ? "live input" : "file";
+}
+
+std::string columns_read(const SourcePlan& plan, const Demand& demand) {
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < demand.columns.size(); ++i) {
+    const InputColumn& column = plan.columns[i];
+    if (demand.columns[i])
+      names.push_back(fmt::format("{} {}", column.name, type_name(column.type)));
+  }
+  return names.empty() ? "no column" : list_names(names);
+}
+
+std::string clock_of(const SourcePlan& plan) {
+  if (plan.options.is_table) return "before all time (a table)";
+  if (!plan.time) return plan.is_live ? "the clock on arrival" : "the row's number";
+  const Field& field = plan.schema[*plan.time];
+  if (field.type.tick == 0) return field.name;
+  return fmt::format("{}, in ticks of {}", field.name, describe_duration(field.type.tick));
+}
+
 }  // namespace
+
+std::vector<Detail> describe_source(const SourcePlan& plan, const Demand& demand) {
+  const SourceOptions& options = plan.options;
+  std::vector<Detail> details = {{origin_of(plan), options.path},
+                                 {"reads", columns_read(plan, demand)},
+                                 {"time", clock_of(plan)}};
+  if (plan.end) details.push_back({"end", plan.columns[*plan.end].name});
+  const Time lateness = plan.length_of(options.lateness);
+  if (options.sort && plan.time) {
+    details.push_back({"state", "the whole file, to sort it, on disk if need be"});
+  } else if (lateness > 0 && demand.order != Order::Any) {
+    const bool holds_rows = demand.order >= Order::ByStart;
+    details.push_back({holds_rows ? "waits" : "lateness",
+                       describe_duration(lateness) + (holds_rows ? " for late rows" : "")});
+  }
+  if (options.idle && plan.is_live) {
+    details.push_back({"idle", describe_duration(plan.length_of(*options.idle))});
+  } else if (plan.is_live && plan.time && !options.is_pushed && demand.order != Order::Any) {
+    details.push_back({"idle", "not set, so time stands still while the input is silent"});
+  }
+  return details;
+}
 
 BlueprintPtr bind_source(SourceOptions options, const OperatorCall& call) {
   return std::make_shared<SourceBlueprint>(plan_source(std::move(options), call));

@@ -65,23 +65,6 @@ char read_character(const OperatorCall& call, std::string_view parameter, char o
   return text->front();
 }
 
-CsvStyle read_csv_style(const OperatorCall& call, char usual_delimiter) {
-  CsvStyle style{.delimiter = read_character(call, "delimiter", usual_delimiter),
-                 .quote = read_character(call, "quote", '"'),
-                 .null = call.arguments.get<std::string>("null"),
-                 .header = call.arguments.get("header", true)};
-  if (style.delimiter == style.quote) {
-    throw ScriptError(call.span_of("delimiter"), "the delimiter and the quote are the same",
-                      "change one of them");
-  }
-  if (style.null.find_first_of({style.delimiter, style.quote, '\n', '\r'}) != std::string::npos) {
-    throw ScriptError(call.span_of("null"),
-                      "the text for NULL holds the delimiter, the quote or a line break",
-                      "choose a plain word, such as 'NA'");
-  }
-  return style;
-}
-
 std::vector<std::string> read_stream_names(const OperatorCall& call) {
   const auto given = call.arguments.get<std::vector<Word>>("names");
   if (given.size() != call.inputs.size()) {
@@ -104,6 +87,23 @@ void require_json_lines(const OperatorCall& call, const std::string& format, boo
 }
 
 }  // namespace
+
+CsvStyle read_csv_style(const OperatorCall& call, char usual_delimiter) {
+  CsvStyle style{.delimiter = read_character(call, "delimiter", usual_delimiter),
+                 .quote = read_character(call, "quote", '"'),
+                 .null = call.arguments.get<std::string>("null"),
+                 .header = call.arguments.get("header", true)};
+  if (style.delimiter == style.quote) {
+    throw ScriptError(call.span_of("delimiter"), "the delimiter and the quote are the same",
+                      "change one of them");
+  }
+  if (style.null.find_first_of({style.delimiter, style.quote, '\n', '\r'}) != std::string::npos) {
+    throw ScriptError(call.span_of("null"),
+                      "the text for NULL holds the delimiter, the quote or a line break",
+                      "choose a plain word, such as 'NA'");
+  }
+  return style;
+}
 
 SinkSettings read_sink_settings(const OperatorCall& call) {
   SinkSettings settings;

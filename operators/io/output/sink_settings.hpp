@@ -22,6 +22,9 @@ struct SinkSettings {
   std::vector<std::string> stream_names;
 };
 
+/// Reads `delimiter`, `quote`, `null` and `header`.
+CsvStyle read_csv_style(const OperatorCall& call, char usual_delimiter);
+
 /// Reads the arguments of SINK. It touches no file.
 SinkSettings read_sink_settings(const OperatorCall& call);
 

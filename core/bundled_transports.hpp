@@ -1,0 +1,18 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "core/registry.hpp"
+
+namespace braid {
+
+/// The transports that come with braid. The libraries that they need are slow to load and may not
+/// be installed, so they stay out of the registry, and are loaded only when a URI asks for one.
+struct BundledTransports {
+  Registry registry;
+  /// Why a library could not be loaded, by its name, which the schemes that it has start with.
+  std::map<std::string, std::string> failures;
+};
+
+}  // namespace braid

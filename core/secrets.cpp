@@ -1,0 +1,157 @@
+#include "core/secrets.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+#include <utility>
+
+#include "core/names.hpp"
+
+namespace braid {
+namespace {
+
+constexpr std::size_t kNowhere = std::string_view::npos;
+
+bool is_word_character(char c) {
+  return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
+}
+
+bool has_any(std::string_view name, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts,
+                             [&](std::string_view part) { return name.find(part) != kNowhere; });
+}
+
+/// Where it is not known to be an option, `key` or `a.token` is more likely a column.
+bool is_secret_name(std::string_view name) {
+  const std::string folded = lower_case(name);
+  const bool is_property = folded.starts_with("ssl.") || folded.starts_with("sasl.") ||
+                           std::ranges::count(folded, '.') > 1;
+  return is_property ? is_secret_property(folded) : has_any(folded, {"password", "secret"});
+}
+
+/// Marks the bytes from `begin` up to `end`, unless they are only the name of a variable.
+void mark(std::string_view text, std::size_t begin, std::size_t end, std::vector<bool>& marks) {
+  const std::string_view value = text.substr(begin, end - begin);
+  if (value.starts_with("${") && value.find('}') + 1 == value.size()) return;
+  for (std::size_t at = begin; at < end; ++at) marks[at] = true;
+}
+
+void mark_uri_passwords(std::string_view text, std::vector<bool>& marks) {
+  for (std::size_t at = text.find("://"); at != kNowhere; at = text.find("://", at)) {
+    const std::size_t begin = at + 3;
+    at = std::min(text.find_first_of("'\"\n", begin), text.size());
+    const std::string_view rest = text.substr(begin, at - begin);
+    const std::size_t end = end_of_user_info(rest);
+    const std::size_t colon = rest.find(':', rest.starts_with("${") ? rest.find('}') : 0);
+    if (end != kNowhere && colon < end) mark(text, begin + colon + 1, begin + end, marks);
+  }
+}
+
+/// The place of the quote that ends the text that starts at `open`.
+std::size_t closing_quote(std::string_view text, std::size_t open) {
+  for (std::size_t at = open + 1; at < text.size(); ++at) {
+    const bool is_doubled = at + 1 < text.size() && text[at + 1] == text[at];
+    if (text[at] == text[open] && !is_doubled) return at;
+    if (text[at] == text[open] || text[at] == '\\') ++at;
+  }
+  return text.size();
+}
+
+/// Finds `name = value`, and Odysseus's `['name', 'value']` and `'name' 'value'`.
+void mark_secret_values(std::string_view text, std::vector<bool>& marks) {
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const std::size_t begin = at;
+    while (at < text.size() && (is_word_character(text[at]) || text[at] == '.')) ++at;
+    if (at == text.size() || !is_secret_name(text.substr(begin, at - begin))) continue;
+    const bool is_quoted = text[at] == '\'' || text[at] == '"' || text[at] == '`';
+    const std::size_t gap = at + (is_quoted ? 1 : 0);
+    const std::size_t value = text.find_first_not_of(is_quoted ? " \t=," : " \t=", gap);
+    if (value == kNowhere) return;
+    const bool is_assigned = text.substr(gap, value - gap).find('=') != kNowhere;
+    if ((text[value] == '\'' || text[value] == '"') && (is_assigned || is_quoted)) {
+      at = closing_quote(text, value);
+      mark(text, value + 1, at, marks);
+    } else if (is_assigned && !text.substr(value).starts_with("${")) {
+      at = std::min(text.find_first_of(" \t,)}>;", value), text.size());
+      mark(text, value, at, marks);
+    }
+  }
+}
+
+/// A short value occurs inside other words by chance, and starring it there would give it away.
+bool occurs_at(std::string_view value, std::string_view text, std::size_t at) {
+  constexpr std::size_t kShort = 6;
+  if (!text.substr(at).starts_with(value)) return false;
+  const std::size_t end = at + value.size();
+  return value.size() > kShort || ((at == 0 || !is_word_character(text[at - 1])) &&
+                                   (end == text.size() || !is_word_character(text[end])));
+}
+
+}  // namespace
+
+bool is_secret_property(std::string_view name) {
+  return has_any(lower_case(name),
+                 {"password", "secret", "key", "token", "pem", "jaas", "oauthbearer.config"});
+}
+
+std::size_t end_of_user_info(std::string_view rest) {
+  const std::string_view authority = rest.substr(0, rest.find('/'));
+  if (const std::size_t at = authority.rfind('@'); at != kNowhere) return at;
+  // If what follows the colon is no port, it is a password whose slash was not escaped.
+  const std::size_t colon = authority.rfind(':');
+  if (colon == kNowhere || authority.ends_with(']')) return kNowhere;
+  const std::string_view port = authority.substr(colon + 1);
+  if (!port.empty() && port.find_first_not_of("0123456789") == kNowhere) return kNowhere;
+  const std::size_t first = rest.find('@');
+  return first == kNowhere ? kNowhere : rest.rfind('@', rest.find('/', first));
+}
+
+std::string with_secrets_starred(std::string_view text) {
+  std::vector<bool> marks(text.size());
+  mark_uri_passwords(text, marks);
+  mark_secret_values(text, marks);
+  std::string starred(text);
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (marks[at]) starred[at] = '*';
+  }
+  return starred;
+}
+
+void Secrets::add(std::string value, std::string stand_in) {
+  if (value.empty()) return;
+  const auto place = std::ranges::find_if(
+      secrets_, [&](const Secret& other) { return other.value.size() < value.size(); });
+  secrets_.insert(place, {std::move(value), std::move(stand_in)});
+}
+
+void Secrets::add_environment(std::string_view script) {
+  constexpr std::string_view kPrefix = "env:";
+  for (std::size_t at = script.find("${"); at != kNowhere; at = script.find("${", at)) {
+    const std::size_t begin = at;
+    at = script.find_first_of("}\n", at);
+    if (at == kNowhere) return;
+    const std::string_view name = trimmed(script.substr(begin + 2, at - begin - 2));
+    if (!same_name(name.substr(0, kPrefix.size()), kPrefix)) continue;
+    const char* value = std::getenv(std::string(name.substr(kPrefix.size())).c_str());
+    const auto is_it = [&](const Secret& known) { return known.value == value; };
+    if (value != nullptr && std::ranges::none_of(secrets_, is_it))
+      add(value, std::string(script.substr(begin, at + 1 - begin)));
+  }
+}
+
+std::string Secrets::hidden_in(std::string_view text) const {
+  std::string shown;
+  for (std::size_t at = 0; at < text.size();) {
+    const auto found = std::ranges::find_if(
+        secrets_, [&](const Secret& secret) { return occurs_at(secret.value, text, at); });
+    if (found == secrets_.end()) {
+      shown += text[at++];
+    } else {
+      shown += found->stand_in;
+      at += found->value.size();
+    }
+  }
+  return shown;
+}
+
+}  // namespace braid

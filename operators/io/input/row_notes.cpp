@@ -1,0 +1,62 @@
+#include "operators/io/input/row_notes.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "operators/io/input/row_times.hpp"
+
+namespace braid {
+namespace {
+
+/// The unit in which a number of ticks is a date of this century, if there is one.
+std::optional<std::pair<std::string_view, Time>> likely_unit(std::int64_t ticks) {
+  constexpr Time kYear2001 = 1'000'000'000 * kSecond;
+  constexpr Time kYear2100 = 4'102'444'800 * kSecond;
+  constexpr std::pair<std::string_view, Time> kUnits[] = {
+      {"s", kSecond}, {"ms", kMillisecond}, {"us", kMicrosecond}, {"ns", kNanosecond}};
+  for (const auto& unit : kUnits) {
+    if (ticks >= kYear2001 / unit.second && ticks < kYear2100 / unit.second) return unit;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void RowNotes::take(const BlockRows& rows, const std::string& origin,
+                    const std::function<std::string(Extent)>& place_of) {
+  if (nulled_ == 0 && rows.nulled > 0)
+    first_nulled_ = place_of(rows.first_nulled.extent) + ": " + rows.first_nulled.message;
+  nulled_ += rows.nulled;
+  empty_intervals_ += rows.empty_intervals;
+  if (rows.batch.rows > 0 && !std::exchange(has_rows_, true)) check_unit(rows.batch, origin);
+}
+
+void RowNotes::check_unit(const Batch& first, const std::string& origin) const {
+  const Time tick = plan_.schema.timing.written_as.tick;
+  if (!plan_.time || tick == 0) return;
+  const std::int64_t ticks = first.starts()[0] / tick;
+  const auto likely = likely_unit(ticks);
+  if (!likely || likely->second == tick) return;
+  context_.warn(fmt::format(
+      "{}: column {} is read in units of {}, but {} looks like a time in {}; set unit = '{}'",
+      origin, plan_.columns[*plan_.time].name, describe_duration(tick), ticks, likely->first,
+      likely->first));
+}
+
+void RowNotes::report_first_nulled() {
+  if (nulled_ == 0 || std::exchange(has_reported_nulled_, true)) return;
+  context_.warn("bad values become NULL; the first was at " + first_nulled_);
+}
+
+void RowNotes::report_counts() {
+  if (const std::size_t count = std::exchange(nulled_, 0); count > 0) {
+    context_.warn(fmt::format("{} bad value{} became NULL; the first was at {}", count,
+                              count == 1 ? "" : "s", first_nulled_));
+  }
+  if (const std::size_t count = std::exchange(empty_intervals_, 0); count > 0) {
+    context_.warn(describe_empty_intervals(plan_, count));
+  }
+}
+
+}  // namespace braid

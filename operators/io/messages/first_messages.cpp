@@ -1,0 +1,89 @@
+#include "operators/io/messages/first_messages.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "operators/io/input/records/records.hpp"
+
+namespace braid::messages {
+namespace {
+
+constexpr std::size_t kMostMessages = 1000;
+constexpr Time kPause = 50 * kMillisecond;
+/// A steady trickle has no pause.
+constexpr Time kLongestSample = kSecond;
+constexpr Time kPatience = 3 * kSecond;
+constexpr Time kPatienceToConnect = 6 * kSecond;
+
+std::string_view copy_into(TextArena& arena, std::string_view text) {
+  if (text.empty()) return text.data() != nullptr ? "" : text;
+  char* copy = arena.allocate(text.size());
+  return {copy, text.copy(copy, text.size())};
+}
+
+void keep(const Receipt& receipt, FirstMessages& first) {
+  for (Message message : receipt.messages) {
+    for (std::string_view* part : {&message.payload, &message.topic, &message.key})
+      *part = copy_into(first.text, *part);
+    first.messages.push_back(message);
+  }
+  first.partitions.assign(receipt.partitions.begin(), receipt.partitions.end());
+  first.has_ended = receipt.has_ended;
+}
+
+bool is_full(const FirstMessages& first) {
+  return first.has_ended || first.messages.size() >= kMostMessages ||
+         first.text.bytes() > kMaxRecordBytes;
+}
+
+void lose_patience(const Endpoint& endpoint, const OperatorCall& call, bool is_connecting) {
+  const std::string name = call.arguments.get<std::string>("source");
+  if (call.environment.sample_only) {
+    throw ScriptError(call.span_of("uri"),
+                      fmt::format("cannot infer the columns of {}: {} {}", name, endpoint.name,
+                                  is_connecting ? "cannot be reached" : "has sent no record"),
+                      "declare them, and check and explain need no connection");
+  }
+  call.environment.warn(
+      call.span, fmt::format("waiting for the first record of {}, to infer its columns", name),
+      "declare the columns, and the run starts at once");
+}
+
+}  // namespace
+
+std::shared_ptr<FirstMessages> await_first_messages(
+    const Endpoint& endpoint, const OperatorCall& call,
+    const std::function<bool(std::span<const Message>)>& has_records) {
+  const Environment& environment = call.environment;
+  const auto warn = [&environment, span = call.span](const std::string& warning) {
+    environment.warn(span, warning);
+  };
+  auto first = std::make_shared<FirstMessages>();
+  first->receiver = endpoint.open_receiver(environment.sample_only, warn);
+
+  const Time opened = monotonic_time();
+  Time look_at = kForever;
+  Time look_at_latest = kForever;
+  for (bool is_patient = true;;) {
+    if (environment.heed_stop) environment.heed_stop();
+    const Receipt receipt = first->receiver->receive(kMostMessages - first->messages.size(), {});
+    keep(receipt, *first);
+    const Time now = monotonic_time();
+    if (!receipt.messages.empty()) {
+      look_at_latest = std::min(look_at_latest, now + kLongestSample);
+      look_at = std::min(now + kPause, look_at_latest);
+    }
+    if (is_full(*first) || now >= look_at) {
+      if (has_records(first->messages) || is_full(*first)) return first;
+      look_at = look_at_latest = kForever;
+    }
+    const Time patience = receipt.is_connecting ? kPatienceToConnect : kPatience;
+    if (look_at == kForever && now - opened > patience && std::exchange(is_patient, false))
+      lose_patience(endpoint, call, receipt.is_connecting);
+    if (receipt.messages.empty()) wait_briefly(receipt.wait);
+  }
+}
+
+}  // namespace braid::messages

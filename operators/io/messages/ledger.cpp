@@ -1,0 +1,48 @@
+#include "operators/io/messages/ledger.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace braid::messages {
+
+void Ledger::resize(std::size_t partitions) {
+  accounts_.resize(partitions);
+  offsets_.resize(partitions, -1);
+}
+
+void Ledger::add_rows(std::size_t partition, std::size_t count, Time latest) {
+  Account& account = accounts_[partition];
+  account.rows += count;
+  account.open.rows += count;
+  account.open.latest = std::max(account.open.latest, latest);
+}
+
+void Ledger::add_offset(std::size_t partition, std::int64_t next_offset) {
+  accounts_[partition].open.next_offset = next_offset;
+}
+
+/// While time stands still, the last entry grows instead of the list.
+void Ledger::close_entry(Account& account) {
+  constexpr std::size_t kMostEntries = 1024;
+  Entry entry = std::exchange(account.open, {});
+  if (account.entries.size() == kMostEntries) {
+    entry.rows += account.entries.back().rows;
+    entry.latest = std::max(entry.latest, account.entries.back().latest);
+    account.entries.pop_back();
+  }
+  account.entries.push_back(entry);
+}
+
+void Ledger::pass(Time time) {
+  for (std::size_t partition = 0; partition < accounts_.size(); ++partition) {
+    Account& account = accounts_[partition];
+    if (account.open.next_offset >= 0) close_entry(account);
+    for (; !account.entries.empty() && account.entries.front().latest <= time;
+         account.entries.pop_front()) {
+      account.rows -= account.entries.front().rows;
+      offsets_[partition] = account.entries.front().next_offset;
+    }
+  }
+}
+
+}  // namespace braid::messages

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+#include "core/time.hpp"
+
+namespace braid::messages {
+
+/// Keeps track, for each partition, of the messages whose rows still wait for time to reach them,
+/// and so of the offset up to which a later run may skip.
+class Ledger {
+ public:
+  void resize(std::size_t partitions);
+
+  /// Rows of the partition that wait until time reaches `latest`.
+  void add_rows(std::size_t partition, std::size_t count, Time latest);
+  /// The rows so far are all that the partition's messages before this offset have.
+  void add_offset(std::size_t partition, std::int64_t next_offset);
+  /// After a receipt: time has reached this.
+  void pass(Time time);
+
+  std::size_t waiting_rows(std::size_t partition) const { return accounts_[partition].rows; }
+  /// For each partition, the first offset that may still have rows waiting; -1 if none has passed.
+  const std::vector<std::int64_t>& offsets() const { return offsets_; }
+
+ private:
+  struct Entry {
+    std::size_t rows = 0;
+    Time latest = kNever;
+    std::int64_t next_offset = -1;
+  };
+  struct Account {
+    std::deque<Entry> entries;
+    Entry open;  ///< Of the current receipt.
+    std::size_t rows = 0;
+  };
+
+  static void close_entry(Account& account);
+
+  std::deque<Account> accounts_;
+  std::vector<std::int64_t> offsets_;
+};
+
+}  // namespace braid::messages

@@ -1,0 +1,136 @@
+#include "operators/io/messages/message_decoder.hpp"
+
+#include <utility>
+
+#include "core/saved_state.hpp"
+#include "operators/io/input/inference.hpp"
+#include "operators/io/input/records/json.hpp"
+
+namespace braid::messages {
+namespace {
+
+/// The first messages, as many as detection needs.
+std::span<const Message> evidence_in(std::span<const Message> messages) {
+  constexpr std::size_t kEnoughBytes = std::size_t{64} << 10;
+  std::size_t count = 0;
+  for (std::size_t bytes = 0; count < messages.size() && bytes < kEnoughBytes; ++count)
+    bytes += messages[count].payload.size();
+  return messages.first(count);
+}
+
+/// A key may be any bytes, and text is UTF-8.
+Column text_column(std::span<const Message> messages, Positions rows,
+                   std::string_view Message::*part) {
+  Column column(TypeId::String, rows.size());
+  auto* values = column.values<StringRef>();
+  std::string_view previous;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const std::string_view text = messages[rows[row]].*part;
+    if (text.data() == nullptr) {
+      values[row] = StringRef();
+      column.set_null(row);
+    } else if (previous.data() != nullptr && text == previous) {
+      values[row] = values[row - 1];
+    } else {
+      values[row] = is_utf8(text) ? column.text().store(text)
+                                  : column.text().store(escape_invalid_utf8(text));
+    }
+    previous = text;
+  }
+  return column;
+}
+
+Column pseudo_column(Part part, std::span<const Message> messages, Positions rows) {
+  if (part != Part::Timestamp)
+    return text_column(messages, rows, part == Part::Topic ? &Message::topic : &Message::key);
+  Column column(TypeId::Timestamp, rows.size());
+  for (std::size_t row = 0; row < rows.size(); ++row)
+    column.values<Time>()[row] = messages[rows[row]].timestamp;
+  return column;
+}
+
+}  // namespace
+
+MessageDecoder::MessageDecoder(const MessagePlan& plan, Context& context)
+    : plan_(plan),
+      context_(context),
+      payload_plan_(plan.source),
+      payload_demand_(context.demand()) {
+  payload_demand_.columns.resize(plan.parts.size());
+  for (std::size_t column = 0; column < plan.parts.size(); ++column) {
+    if (plan.parts[column] == Part::Payload) continue;
+    payload_plan_.columns[column].is_declared = false;
+    payload_demand_.columns[column] = false;
+    if (payload_plan_.time == column) payload_plan_.time.reset();
+  }
+  payload_plan_.columns.resize(plan.parts.size() - plan.undeclared_pseudo_columns);
+  is_settled_ = plan.layout.has_value();
+  if (is_settled_) prepare(*plan.layout, payload_plan_.columns);
+}
+
+void MessageDecoder::prepare(PayloadLayout layout, std::vector<InputColumn> columns) {
+  layout_ = std::move(layout);
+  builder_.emplace(payload_plan_, std::move(columns), layout_.input, payload_demand_);
+  splitter_ = builder_->splitter(layout_.input);
+}
+
+void MessageDecoder::detect(std::span<const Message> messages) {
+  PayloadLayout layout = detect_layout(messages, plan_.payloads);
+  std::vector<InputColumn> columns = payload_plan_.columns;
+  adopt_spellings(survey_payloads(messages, layout, plan_.source.options.spelling), columns);
+  prepare(std::move(layout), std::move(columns));
+}
+
+void MessageDecoder::settle(std::span<const Message> messages) {
+  is_settled_ = true;
+  for (const Message& message : messages) evidence_.emplace_back(message.payload);
+  for (const std::string& warning : layout_.input.warnings) context_.warn(warning);
+}
+
+DecodedBlock MessageDecoder::decode(std::span<const Message> messages) {
+  if (!is_settled_) {
+    messages = evidence_in(messages);
+    detect(messages);
+  }
+  DecodedBlock decoded{PayloadBlock(messages, layout_)};
+  if (!decoded.block.is_empty()) {
+    Records records = decoded.block.split(*splitter_);
+    decoded.rows = builder_->build(records);
+    decoded.message_of_row = decoded.block.messages_of(decoded.rows.extents);
+  }
+  const bool has_rows = decoded.rows.batch.rows > 0;
+  if (has_rows) add_pseudo_columns(messages, decoded);
+  if (!is_settled_ && (has_rows || !layout_.header.empty())) settle(messages);
+  return decoded;
+}
+
+void MessageDecoder::add_pseudo_columns(std::span<const Message> messages,
+                                        DecodedBlock& decoded) const {
+  Batch& batch = decoded.rows.batch;
+  batch.columns.resize(plan_.parts.size());
+  const ColumnSet& demanded = context_.demand().columns;
+  for (std::size_t column = 0; column < plan_.parts.size(); ++column) {
+    const bool is_time = plan_.source.time == column;
+    const bool is_demanded = column < demanded.size() && demanded[column];
+    if (plan_.parts[column] == Part::Payload || (!is_time && !is_demanded)) continue;
+    Column values = pseudo_column(plan_.parts[column], messages, decoded.message_of_row);
+    if (is_time) batch.start = values;
+    if (is_demanded) batch.columns[column] = std::move(values);
+  }
+}
+
+void MessageDecoder::save(StateWriter& out) const {
+  out(evidence_);
+}
+
+void MessageDecoder::restore(StateReader& in) {
+  in(evidence_);
+  if (evidence_.empty()) return;
+  std::vector<Message> messages;
+  messages.reserve(evidence_.size());
+  for (const std::string& payload : evidence_) messages.push_back({payload});
+  detect(messages);
+  is_settled_ = true;
+}
+
+}  // namespace braid::messages

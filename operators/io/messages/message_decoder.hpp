@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "operators/io/input/row_builder.hpp"
+#include "operators/io/messages/message_plan.hpp"
+#include "operators/io/messages/payload_block.hpp"
+
+namespace braid::messages {
+
+struct DecodedBlock {
+  PayloadBlock block;
+  BlockRows rows{};
+  Selection message_of_row{};
+};
+
+/// Turns messages into rows, with the readers of files.
+///
+/// Where the columns are declared, the layout of the payloads is detected as they come, and only
+/// messages that give a row settle it. So a bad first message spoils no other.
+class MessageDecoder {
+ public:
+  MessageDecoder(const MessagePlan& plan, Context& context);
+
+  /// Decodes messages from the front. The result is good until the next call.
+  DecodedBlock decode(std::span<const Message> messages);
+
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
+
+ private:
+  void prepare(PayloadLayout layout, std::vector<InputColumn> columns);
+  void detect(std::span<const Message> messages);
+  void settle(std::span<const Message> messages);
+  void add_pseudo_columns(std::span<const Message> messages, DecodedBlock& decoded) const;
+
+  const MessagePlan& plan_;
+  Context& context_;
+  /// The plan and the demand without all that does not come from the payloads.
+  SourcePlan payload_plan_;
+  Demand payload_demand_;
+
+  PayloadLayout layout_;
+  std::optional<RowBuilder> builder_;
+  std::unique_ptr<Splitter> splitter_;
+  bool is_settled_ = false;
+  /// The payloads that settled the layout, from which a restored decoder detects it again.
+  std::vector<std::string> evidence_;
+};
+
+}  // namespace braid::messages

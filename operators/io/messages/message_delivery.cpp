@@ -1,0 +1,132 @@
+#include "operators/io/messages/message_delivery.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "operators/io/input/source_run.hpp"
+
+namespace braid::messages {
+
+MessageDelivery::MessageDelivery(const MessagePlan& plan, Context& context)
+    : plan_(plan.source),
+      context_(context),
+      rows_wait_(plan_.time && context.demand().order != Order::Any),
+      decoder_(plan, context),
+      times_(plan_, context),
+      notes_(plan_, context) {}
+
+Time MessageDelivery::deliver(const Receipt& receipt) {
+  constexpr std::size_t kMostWaitingRows = 20'000;
+  partitions_ = receipt.partitions;
+  times_.update(partitions_);
+  ledger_.resize(partitions_.size());
+  for (std::span<const Message> rest = by_partition(receipt.messages); !rest.empty();) {
+    const DecodedBlock decoded = decoder_.decode(rest);
+    deliver_block(decoded, rest);
+    rest = rest.subspan(decoded.block.message_count());
+  }
+  for (const Message& message : receipt.messages)
+    ledger_.add_offset(message.partition, message.offset + 1);
+  const Time due = times_.advance();
+  ledger_.pass(times_.time());
+  is_ahead_.resize(partitions_.size());
+  for (std::size_t i = 0; i < is_ahead_.size(); ++i)
+    is_ahead_[i] = ledger_.waiting_rows(i) > kMostWaitingRows && times_.is_ahead(i) ? 1 : 0;
+  return due;
+}
+
+void MessageDelivery::finish() {
+  notes_.report_counts();
+  times_.finish();
+  ledger_.pass(kForever);
+}
+
+/// So that each partition's rows lie together, and are admitted together.
+std::span<const Message> MessageDelivery::by_partition(std::span<const Message> messages) {
+  if (!plan_.time || std::ranges::is_sorted(messages, {}, &Message::partition)) return messages;
+  grouped_.assign(messages.begin(), messages.end());
+  std::ranges::stable_sort(grouped_, {}, &Message::partition);
+  return grouped_;
+}
+
+void MessageDelivery::deliver_block(const DecodedBlock& decoded,
+                                    std::span<const Message> messages) {
+  constexpr std::size_t kMostDataBytes = std::size_t{64} << 10;
+  const PayloadBlock& block = decoded.block;
+  take_notes(decoded, messages);
+  for (const BrokenMessage& broken : block.broken()) {
+    const Message& message = messages[broken.message];
+    reject({RowFault::BadRow, broken.reason}, message, message.payload.substr(0, kMostDataBytes));
+  }
+  std::size_t next = 0;
+  for (const Rejection& rejection : decoded.rows.rejections) {
+    admit(decoded, messages, std::exchange(next, rejection.row), rejection.row);
+    reject({rejection.fault, rejection.message}, messages[block.message_of(rejection.extent)],
+           block.text_of(rejection.extent));
+  }
+  admit(decoded, messages, next, decoded.rows.batch.rows);
+}
+
+/// Gives the rows from `next` up to `end` to their partitions.
+void MessageDelivery::admit(const DecodedBlock& decoded, std::span<const Message> messages,
+                            std::size_t next, std::size_t end) {
+  const Batch& batch = decoded.rows.batch;
+  while (next < end) {
+    const Message& first = messages[decoded.message_of_row[next]];
+    const Positions rows = Positions(decoded.message_of_row)
+                               .subspan(next, std::min(end - next, context_.batch_rows()));
+    const auto is_alike = [&](std::uint32_t message) {
+      return !plan_.time || messages[message].partition == first.partition;
+    };
+    const std::size_t alike = std::ranges::partition_point(rows, is_alike) - rows.begin();
+    const std::size_t count = times_.admit(first.partition, batch.slice(next, alike));
+    if (count == 0) {
+      reject(times_.refusal(first.partition, batch.starts()[next]), first,
+             decoded.block.text_of(decoded.rows.extents[next]));
+    } else if (rows_wait_) {
+      ledger_.add_rows(first.partition, count,
+                       std::ranges::max(std::span(batch.starts() + next, count)));
+    }
+    next += std::max<std::size_t>(count, 1);
+  }
+}
+
+void MessageDelivery::take_notes(const DecodedBlock& decoded, std::span<const Message> messages) {
+  notes_.take(decoded.rows, plan_.options.path, [&](Extent record) {
+    const Message& message = messages[decoded.block.message_of(record)];
+    return fmt::format("{}:{}", origin_of(message), message.offset);
+  });
+  notes_.report_first_nulled();
+  if (decoded.block.empty_count() > 0 && !std::exchange(has_reported_empty_, true)) {
+    context_.warn(plan_.options.path +
+                  ": messages with no payload, such as tombstones, give no rows");
+  }
+}
+
+void MessageDelivery::reject(RowError error, const Message& message, std::string_view record) {
+  error.origin = origin_of(message);
+  error.line = message.offset;
+  error.data = escape_invalid_utf8(record);
+  error.time = times_.now(message.partition);
+  reject_source_row(std::move(error), plan_.options.on_error, context_);
+}
+
+std::string MessageDelivery::origin_of(const Message& message) const {
+  const std::string& partition = partitions_[message.partition].name;
+  if (!partition.empty()) return partition;
+  return message.topic.empty() ? plan_.options.path : escape_invalid_utf8(message.topic);
+}
+
+void MessageDelivery::save(StateWriter& out) const {
+  decoder_.save(out);
+  times_.save(out);
+}
+
+void MessageDelivery::restore(StateReader& in) {
+  decoder_.restore(in);
+  times_.restore(in);
+}
+
+}  // namespace braid::messages

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "operators/io/messages/payload_layout.hpp"
+#include "operators/io/output/row_format.hpp"
+
+namespace braid::messages {
+
+/// How rows become messages. Positions are among `columns`.
+struct Encoding {
+  std::vector<OutputColumn> columns;
+  PayloadFormat format = PayloadFormat::Json;
+  CsvStyle csv{};
+  std::vector<std::size_t> payload{};
+  std::optional<std::size_t> topic{};
+  std::optional<std::size_t> key{};
+};
+
+/// Makes a message of each row, with the formats of files. A NULL topic, key or bare payload is
+/// absent.
+class MessageEncoder {
+ public:
+  explicit MessageEncoder(const Encoding& encoding);
+
+  /// `values` are output_values. The messages point into them and into the encoder, and are good
+  /// until the next call.
+  std::span<const Message> encode(const Batch& values);
+
+ private:
+  void encode_records(const Batch& values);
+  void encode_part(const Batch& values, std::size_t position, std::string_view Message::*part,
+                   TextBuffer& text);
+
+  const Encoding& encoding_;
+  std::unique_ptr<RowFormat> format_;  ///< Null for bare payloads.
+  std::vector<Message> messages_;
+  TextBuffer payloads_;
+  TextBuffer topics_;
+  TextBuffer keys_;
+};
+
+}  // namespace braid::messages

@@ -1,0 +1,161 @@
+#include "operators/io/messages/message_plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/names.hpp"
+#include "operators/io/input/inference.hpp"
+#include "operators/io/messages/payload_block.hpp"
+
+namespace braid::messages {
+namespace {
+
+struct PseudoColumn {
+  std::string_view name;
+  Part part;
+  TypeId type;
+};
+
+constexpr PseudoColumn kPseudoColumns[] = {{"_topic", Part::Topic, TypeId::String},
+                                           {"_key", Part::Key, TypeId::String},
+                                           {"_timestamp", Part::Timestamp, TypeId::Timestamp}};
+
+/// Those of SOURCE that mean the same here. `table` and `sort` are there to be refused with a hint.
+constexpr std::string_view kSharedParameters[] = {
+    "source",     "table",     "schema",   "time",   "end",     "unit",    "timezone",
+    "dateformat", "delimiter", "quote",    "header", "trim",    "decimal", "null",
+    "lateness",   "sort",      "max_jump", "idle",   "on_error"};
+
+bool is_shared(std::string_view parameter) {
+  return std::ranges::count(kSharedParameters, parameter) > 0;
+}
+
+SourceOptions shared_options(const Endpoint& endpoint, const OperatorCall& call) {
+  Arguments arguments;
+  for (const Arguments::Entry& entry : call.arguments.entries()) {
+    if (is_shared(entry.name)) arguments.set(entry.name, entry.content, entry.span);
+  }
+  if (call.arguments.get<std::string>("format") == "tsv" && !arguments.has("delimiter"))
+    arguments.set("delimiter", std::string("\t"));
+  arguments.set("uri", std::string("-"));
+  SourceOptions options = source_options({arguments, {}, call.environment, call.span});
+  options.path = endpoint.name;
+  if (options.on_error == OnError::Report) options.on_error = OnError::Skip;
+  return options;
+}
+
+std::optional<PayloadFormat> given_format(const Arguments& arguments) {
+  const auto* format = arguments.find<std::string>("format");
+  if (format == nullptr) return std::nullopt;
+  if (format->starts_with("json")) return PayloadFormat::Json;
+  if (*format == "bare") return PayloadFormat::Bare;
+  return *format == "lines" ? PayloadFormat::Lines : PayloadFormat::Csv;
+}
+
+Part part_of(const ColumnDeclaration& column) {
+  for (const PseudoColumn& pseudo : kPseudoColumns) {
+    if (!same_name(pseudo.name, column.name.text)) continue;
+    if (column.type == pseudo.type) return pseudo.part;
+    throw ScriptError(
+        column.name.span,
+        fmt::format("the pseudo-column {} is a {}", pseudo.name, type_name(pseudo.type)),
+        "declare it as that, and CAST it in the query");
+  }
+  return Part::Payload;
+}
+
+void declare_columns(MessagePlan& plan) {
+  const SourceOptions& options = plan.source.options;
+  std::vector<ColumnDeclaration>& in_payload = plan.payloads.read.declared;
+  in_payload.clear();
+  for (const ColumnDeclaration& column : options.read.declared) {
+    plan.source.columns.push_back({column.name.text, column.type, options.spelling, true});
+    plan.parts.push_back(part_of(column));
+    if (plan.parts.back() == Part::Payload) in_payload.push_back(column);
+  }
+  const std::optional<PayloadFormat> format = plan.payloads.format;
+  if ((format == PayloadFormat::Bare || format == PayloadFormat::Lines) && in_payload.size() > 1) {
+    throw ScriptError(in_payload[1].name.span, "this format gives only one column",
+                      "take the value apart with SPLIT_PART, REGEXP_EXTRACT or JSON_VALUE");
+  }
+}
+
+Survey infer_from_messages(MessagePlan& plan, const OperatorCall& call) {
+  Survey survey;
+  const auto has_records = [&](std::span<const Message> messages) {
+    plan.layout = detect_layout(messages, plan.payloads);
+    survey = survey_payloads(messages, *plan.layout, plan.source.options.spelling);
+    return survey.rows() > 0;
+  };
+  plan.first_messages = await_first_messages(plan.endpoint, call, has_records);
+  if (call.environment.sample_only) plan.first_messages.reset();
+  if (plan.layout->format == PayloadFormat::Lines) plan.source.options.read.format = Format::Lines;
+  infer_columns(plan.source, survey.rows() > 0 ? survey : Survey());
+  for (const std::string& warning : plan.layout->input.warnings)
+    call.environment.warn(call.span, warning);
+  plan.parts.assign(plan.source.columns.size(), Part::Payload);
+  return survey;
+}
+
+void add_pseudo_columns(MessagePlan& plan) {
+  std::vector<InputColumn>& columns = plan.source.columns;
+  for (const PseudoColumn& pseudo : kPseudoColumns) {
+    const auto is_it = [&](const InputColumn& column) {
+      return same_name(column.name, pseudo.name);
+    };
+    if (std::ranges::any_of(columns, is_it)) continue;
+    columns.push_back({std::string(pseudo.name), pseudo.type, {}, true});
+    plan.parts.push_back(pseudo.part);
+    ++plan.undeclared_pseudo_columns;
+  }
+}
+
+void check_end(const MessagePlan& plan, const OperatorCall& call) {
+  const SourcePlan& source = plan.source;
+  const auto is_in_payload = [&](std::size_t column) {
+    return plan.parts[column] == Part::Payload;
+  };
+  if (!source.end || (is_in_payload(*source.end) && is_in_payload(*source.time))) return;
+  throw ScriptError(call.span_of("end"), "with end, both times must be columns of the payload",
+                    "name the start with time = 'column', or use a window instead");
+}
+
+}  // namespace
+
+std::vector<Parameter> message_source_parameters() {
+  std::vector<Parameter> parameters = {
+      {"uri", ParameterKind::Text, "Where the messages come from"},
+      {.name = "format",
+       .kind = ParameterKind::Choice,
+       .help = "Of each payload; bare is one value. Detected if not given",
+       .choices = {"json", "jsonl", "csv", "tsv", "lines", "bare"}}};
+  for (Parameter& parameter : source_parameters()) {
+    if (parameter.name == "table" || parameter.name == "sort") parameter.help = "Must be false";
+    if (is_shared(parameter.name)) parameters.push_back(std::move(parameter));
+  }
+  return parameters;
+}
+
+MessagePlan plan_messages(Endpoint endpoint, const OperatorCall& call) {
+  MessagePlan plan{std::move(endpoint)};
+  SourcePlan& source = plan.source;
+  source.options = shared_options(plan.endpoint, call);
+  source.is_live = true;
+  check_live_options(source.options, call);
+  plan.payloads = {plan.endpoint.name, given_format(call.arguments), source.options.read,
+                   !source.options.read.declared.empty()};
+  Survey survey;
+  if (plan.payloads.has_declarations) {
+    declare_columns(plan);
+  } else {
+    survey = infer_from_messages(plan, call);
+  }
+  add_pseudo_columns(plan);
+  plan_times(source, survey, call);
+  check_end(plan, call);
+  return plan;
+}
+
+}  // namespace braid::messages

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "operators/io/input/source_plan.hpp"
+#include "operators/io/messages/first_messages.hpp"
+#include "operators/io/messages/payload_layout.hpp"
+
+namespace braid::messages {
+
+/// The part of a message that a column comes from.
+enum class Part : std::uint8_t { Payload, Topic, Key, Timestamp };
+
+/// All that binding a message source decides.
+struct MessagePlan {
+  Endpoint endpoint;
+  /// The columns and the times, as for any live input.
+  SourcePlan source{};
+  std::vector<Part> parts{};  ///< One for each column.
+  /// The last columns are the pseudo-columns that were neither declared nor in the payloads.
+  std::size_t undeclared_pseudo_columns = 0;
+
+  PayloadOptions payloads{};
+  /// If the columns were inferred: the layout that they came from, and the messages that told it.
+  std::optional<PayloadLayout> layout{};
+  std::shared_ptr<FirstMessages> first_messages{};
+};
+
+/// The parameters that every transport's source has beside its own.
+std::vector<Parameter> message_source_parameters();
+
+/// Connects only if it has to infer the columns. Throws ScriptError or RunError.
+MessagePlan plan_messages(Endpoint endpoint, const OperatorCall& call);
+
+}  // namespace braid::messages

@@ -1,0 +1,181 @@
+#include "operators/io/messages/message_sink.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/names.hpp"
+#include "operators/io/messages/message_encoder.hpp"
+#include "operators/io/messages/outbox.hpp"
+#include "operators/io/output/sink_settings.hpp"
+
+namespace braid::messages {
+namespace {
+
+struct SinkPlan {
+  Endpoint endpoint;
+  Encoding encoding;
+  bool times = false;
+  Span span;
+};
+
+class MessageSink final : public Operator {
+ public:
+  MessageSink(const SinkPlan& plan, Context& context)
+      : plan_(plan), context_(context), encoder_(plan.encoding), outbox_(plan.endpoint, context) {}
+
+  void push(std::size_t /*port*/, const Batch& batch) override {
+    const Batch values = output_values(batch, plan_.times);
+    std::span<const Message> messages = encoder_.encode(values);
+    const auto has_no_topic = [&](const Message& message) {
+      return message.topic.empty() &&
+             (message.topic.data() != nullptr || !plan_.endpoint.names_topic);
+    };
+    while (!messages.empty()) {
+      const std::size_t count = std::ranges::find_if(messages, has_no_topic) - messages.begin();
+      if (count > 0) outbox_.send(messages.first(count));
+      if (count == messages.size()) return;
+      reject(messages[count], batch.starts()[batch.rows - messages.size() + count]);
+      messages = messages.subspan(count + 1);
+    }
+  }
+
+  void advance(std::size_t /*port*/, Time time) override {
+    if (time != kForever) return;
+    outbox_.finish();
+    context_.advance(kForever);
+  }
+
+  void flush() override { outbox_.flush(); }
+  StateSize state() const override { return outbox_.state(); }
+
+  /// The rows before a saved position will not be sent again.
+  void save(StateWriter& /*out*/) const override {
+    if (!outbox_.flush()) throw CannotSave{};
+  }
+  void restore(StateReader& /*in*/) override {}
+
+ private:
+  void reject(const Message& message, Time start) {
+    const Encoding& encoding = plan_.encoding;
+    context_.reject(row_error_at(
+        plan_.span, RowFault::BadValue,
+        fmt::format("column {}: the row's topic is NULL or empty; filter such rows out, or give "
+                    "them one with COALESCE",
+                    encoding.columns[*encoding.topic].name),
+        std::string(message.payload), start));
+  }
+
+  const SinkPlan& plan_;
+  Context& context_;
+  MessageEncoder encoder_;
+  mutable Outbox outbox_;
+};
+
+class MessageSinkBlueprint final : public Blueprint {
+ public:
+  MessageSinkBlueprint(SinkPlan plan, std::size_t width)
+      : Blueprint({}), plan_(std::move(plan)), width_(width) {}
+
+  Demand demand_on(std::size_t /*port*/, std::span<const Demand> /*outputs*/) const override {
+    return {.columns = ColumnSet(width_, true), .ends = plan_.times};
+  }
+
+  bool needs_sealed_ends(std::size_t /*port*/) const override { return plan_.times; }
+
+  std::vector<Detail> describe(std::span<const Demand> /*outputs*/) const override {
+    const Encoding& encoding = plan_.encoding;
+    std::vector<Detail> details = {{"messages to", plan_.endpoint.name},
+                                   {"format", encoding.format == PayloadFormat::Json  ? "json"
+                                              : encoding.format == PayloadFormat::Csv ? "csv"
+                                                                                      : "bare"}};
+    if (encoding.topic) details.push_back({"topic", encoding.columns[*encoding.topic].name});
+    if (encoding.key) details.push_back({"key", encoding.columns[*encoding.key].name});
+    if (plan_.times) details.push_back({"adds", "_start, _end"});
+    details.insert(details.end(), plan_.endpoint.details.begin(), plan_.endpoint.details.end());
+    return details;
+  }
+
+  std::unique_ptr<Operator> create(Context& context) const override {
+    return std::make_unique<MessageSink>(plan_, context);
+  }
+
+ private:
+  SinkPlan plan_;
+  std::size_t width_;
+};
+
+/// The column that an option names, as the output would.
+std::optional<std::size_t> named_column(const std::vector<OutputColumn>& columns,
+                                        const OperatorCall& call, std::string_view parameter) {
+  const auto* name = call.arguments.find<std::string>(parameter);
+  if (name == nullptr) return std::nullopt;
+  std::vector<std::string> names;
+  names.reserve(columns.size());
+  for (const OutputColumn& column : columns) names.push_back(column.name);
+  auto found = std::ranges::find(names, *name);
+  if (found == names.end())
+    found = std::ranges::find_if(names, [&](const auto& other) { return same_name(other, *name); });
+  if (found != names.end()) return found - names.begin();
+  throw ScriptError(call.span_of(parameter), fmt::format("the result has no column {}", *name),
+                    suggest(*name, names, "columns"));
+}
+
+void choose_payload(Encoding& encoding, const OperatorCall& call) {
+  const bool is_bare = encoding.format == PayloadFormat::Bare;
+  const std::size_t width = encoding.columns.size();
+  for (std::size_t column = 0; column < width; ++column) {
+    const bool is_only_key = is_bare && column == encoding.key && width > (encoding.topic ? 2 : 1);
+    if (column != encoding.topic && !is_only_key) encoding.payload.push_back(column);
+  }
+  if (encoding.payload.empty())
+    throw ScriptError(call.span, "this result has no column for the payload", "keep at least one");
+  if (is_bare && encoding.payload.size() > 1) {
+    throw ScriptError(call.span_of("format"),
+                      fmt::format("a bare payload is one column, but this result has {}",
+                                  encoding.payload.size()),
+                      "select one beside the topic and the key, or use format = 'json'");
+  }
+}
+
+Encoding read_encoding(const OperatorCall& call, bool times) {
+  Encoding encoding{output_columns(call.inputs[0], times)};
+  const auto format = call.arguments.get<std::string>("format", "json");
+  if (format == "csv" || format == "tsv") encoding.format = PayloadFormat::Csv;
+  if (format == "bare") encoding.format = PayloadFormat::Bare;
+  encoding.csv = read_csv_style(call, format == "tsv" ? '\t' : ',');
+  encoding.topic = named_column(encoding.columns, call, "topic_column");
+  encoding.key = named_column(encoding.columns, call, "key_column");
+  choose_payload(encoding, call);
+  return encoding;
+}
+
+}  // namespace
+
+std::vector<Parameter> message_sink_parameters(bool has_keys) {
+  using Kind = ParameterKind;
+  std::vector<Parameter> parameters = {
+      {"sink", Kind::Text, "The result's name, for --output and --set."},
+      {"uri", Kind::Text, "Where the messages go."},
+      {.name = "format",
+       .kind = Kind::Choice,
+       .help = "Of each payload; json by default. bare is the value of the only column.",
+       .choices = {"json", "jsonl", "csv", "tsv", "bare"}},
+      {"times", Kind::Boolean, "Adds each row's interval as _start and _end."},
+      {"delimiter", Kind::Text, "The character between CSV fields."},
+      {"quote", Kind::Text, "The character around CSV fields that need one."},
+      {"null", Kind::Text, "The CSV text for NULL; by default an empty field."},
+      {"topic_column", Kind::Text, "The column with each row's topic. It is not in the payload."}};
+  if (has_keys) parameters.push_back({"key_column", Kind::Text, "The column with each row's key."});
+  return parameters;
+}
+
+BlueprintPtr bind_message_sink(Endpoint endpoint, const OperatorCall& call) {
+  const bool times = call.arguments.get<bool>("times");
+  return std::make_shared<MessageSinkBlueprint>(
+      SinkPlan{std::move(endpoint), read_encoding(call, times), times, call.span},
+      call.inputs[0].size());
+}
+
+}  // namespace braid::messages

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "core/registry.hpp"
+#include "operators/io/messages/transport.hpp"
+
+namespace braid::messages {
+
+/// The parameters that every transport's sink has beside its own.
+std::vector<Parameter> message_sink_parameters(bool has_keys);
+
+/// A sink that sends one message for each row. It connects only when the run starts.
+BlueprintPtr bind_message_sink(Endpoint endpoint, const OperatorCall& call);
+
+}  // namespace braid::messages

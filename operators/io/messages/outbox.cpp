@@ -1,0 +1,61 @@
+#include "operators/io/messages/outbox.hpp"
+
+#include <fmt/core.h>
+
+#include <exception>
+#include <utility>
+
+namespace braid::messages {
+
+Outbox::Outbox(const Endpoint& endpoint, Context& context)
+    : name_(endpoint.name),
+      context_(context),
+      sender_(
+          endpoint.open_sender([&context](const std::string& warning) { context.warn(warning); })) {
+}
+
+void Outbox::send(std::span<const Message> messages) {
+  if (!deliver(messages, false)) context_.heed_stop();
+}
+
+bool Outbox::flush() {
+  return deliver({}, true);
+}
+
+void Outbox::finish() {
+  if (!flush()) return context_.heed_stop();
+  is_usable_ = false;
+  sender_->finish();
+}
+
+bool Outbox::deliver(std::span<const Message> messages, bool is_flush) {
+  constexpr Time kGrace = 2 * kSecond;
+  // It stays false if the sender throws.
+  if (!std::exchange(is_usable_, false)) return false;
+  while (true) {
+    const Dispatch dispatch = sender_->send(messages, is_flush);
+    messages = messages.subspan(dispatch.taken);
+    if (messages.empty() && (!is_flush || dispatch.undelivered == 0)) return is_usable_ = true;
+    if (give_up_at_ == kForever && is_run_over()) give_up_at_ = monotonic_time() + kGrace;
+    if (monotonic_time() > give_up_at_) {
+      const std::size_t count = messages.size() + dispatch.undelivered;
+      context_.warn(fmt::format("{}: the run ended with {} message{} not delivered", name_, count,
+                                count == 1 ? "" : "s"));
+      return false;
+    }
+    if (dispatch.taken == 0) wait_briefly(dispatch.wait);
+  }
+}
+
+bool Outbox::is_run_over() {
+  // A run that fails flushes its sinks while it handles the error.
+  if (std::current_exception()) return true;
+  try {
+    context_.heed_stop();
+  } catch (...) {
+    return true;
+  }
+  return false;
+}
+
+}  // namespace braid::messages

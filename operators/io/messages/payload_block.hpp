@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "operators/io/input/values/survey.hpp"
+#include "operators/io/messages/payload_layout.hpp"
+
+namespace braid::messages {
+
+/// A payload without a byte order mark, and without the blanks or only the line breaks around it.
+std::string_view payload_text(const Message& message);
+std::string_view payload_lines(const Message& message);
+
+/// A message that cannot be cut into records.
+struct BrokenMessage {
+  std::size_t message = 0;
+  std::string reason;
+};
+
+/// The payloads of many messages as one text that the splitters of files take, so that they are
+/// decoded together. No record runs from one message into the next.
+class PayloadBlock {
+ public:
+  /// Takes messages from the front: all of them, unless they are very long.
+  PayloadBlock(std::span<const Message> messages, const PayloadLayout& layout);
+
+  std::size_t message_count() const { return ends_.size(); }
+  bool is_empty() const { return size_ == 0; }
+  const std::vector<BrokenMessage>& broken() const { return broken_; }
+  /// The messages that have no payload, or nothing in it to make a record of.
+  std::size_t empty_count() const { return empty_count_; }
+
+  Records split(const Splitter& splitter) const;
+  std::string_view text_of(Extent record) const { return record.in(text_.view()); }
+  std::size_t message_of(Extent record) const;
+  /// The same for many records, which are in order.
+  Selection messages_of(std::span<const Extent> records) const;
+
+ private:
+  void add(const Message& message);
+  void add_json(std::string_view payload);
+  void add_csv(std::string_view payload);
+  void append(std::string_view record);
+  Records bare_records() const;
+
+  const PayloadLayout& layout_;
+  PaddedText text_;
+  std::size_t size_ = 0;
+  std::vector<std::uint32_t> ends_;  ///< Of each message's part of the text.
+  std::vector<BrokenMessage> broken_;
+  std::size_t empty_count_ = 0;
+  std::unique_ptr<Decoder> json_values_;
+  CsvRecord csv_record_;
+};
+
+/// What the records of the first block of these messages tell about their columns.
+Survey survey_payloads(std::span<const Message> messages, const PayloadLayout& layout,
+                       Spelling given);
+
+}  // namespace braid::messages

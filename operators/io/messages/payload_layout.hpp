@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "operators/io/input/open_input.hpp"
+#include "operators/io/messages/transport.hpp"
+
+namespace braid::messages {
+
+enum class PayloadFormat : std::uint8_t {
+  Json,   ///< An object, an array of objects, or several objects.
+  Csv,    ///< One record or more.
+  Lines,  ///< Each line is a value.
+  Bare,   ///< The whole payload is a value.
+};
+
+/// How the payloads of a source are cut into records and fields.
+struct PayloadLayout {
+  PayloadFormat format = PayloadFormat::Bare;
+  /// The same in the terms of the readers of files. It has no bytes.
+  OpenInput input{};
+  /// A CSV message's first line is no record if it is this.
+  std::string header{};
+};
+
+/// What a script says about the payloads.
+struct PayloadOptions {
+  std::string origin;  ///< For messages.
+  std::optional<PayloadFormat> format;
+  /// Its declarations leave out the pseudo-columns.
+  ReadOptions read;
+  bool has_declarations = false;
+};
+
+/// Detects what the options leave open, from the first messages.
+PayloadLayout detect_layout(std::span<const Message> sample, const PayloadOptions& options);
+
+}  // namespace braid::messages

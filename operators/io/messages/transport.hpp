@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/blueprint.hpp"
+#include "operators/io/descriptor.hpp"
+
+// What the message source and sink need of a transport. The section of that name in plugin.h is the
+// contract, and the plugin loader implements these classes over it. No call blocks.
+
+namespace braid::messages {
+
+/// A view whose `data()` is null is absent.
+struct Message {
+  std::string_view payload;
+  std::string_view topic{};
+  std::string_view key{};
+  Time timestamp = 0;
+  std::int64_t offset = 0;
+  std::uint32_t partition = 0;
+};
+
+enum class PartitionState : std::uint8_t { Behind, CaughtUp, Closed };
+
+struct Partition {
+  std::string name;  ///< Empty for the only one of a transport that has no partitions.
+  PartitionState state = PartitionState::Behind;
+};
+
+/// It points into the receiver, until that is asked again.
+struct Receipt {
+  std::span<const Message> messages;
+  /// At least one, and never fewer than before.
+  std::span<const Partition> partitions;
+  bool has_ended = false;
+  bool is_connecting = false;
+  Wait wait{};
+};
+
+/// Blocks for what a transport waits for, but only so long that a stop is still heeded promptly.
+void wait_briefly(Wait wait);
+
+class Receiver {
+ public:
+  virtual ~Receiver() = default;
+
+  /// From now on, warnings go there.
+  virtual void warn_through(Warn warn) = 0;
+  /// `is_ahead` has a flag for each partition of the last receipt, or none at all.
+  virtual Receipt receive(std::size_t wanted, std::span<const std::uint8_t> is_ahead) = 0;
+  /// For each partition, the offset from which a later run should go on, or -1.
+  virtual void acknowledge(std::span<const std::int64_t> offsets) = 0;
+
+  virtual StateSize state() const = 0;
+  virtual void save(StateWriter& out) const = 0;
+  virtual void restore(StateReader& in) = 0;
+};
+
+struct Dispatch {
+  std::size_t taken = 0;
+  std::size_t undelivered = 0;  ///< Of all that were ever taken.
+  Wait wait{};
+};
+
+class Sender {
+ public:
+  virtual ~Sender() = default;
+
+  virtual Dispatch send(std::span<const Message> messages, bool is_flush) = 0;
+  virtual void finish() = 0;
+  virtual StateSize state() const = 0;
+};
+
+/// One side of a transport, bound to an address and to options that it has checked.
+struct Endpoint {
+  /// The URI without its secrets.
+  std::string name;
+  bool names_topic = false;
+  std::vector<Detail> details{};
+  std::function<std::unique_ptr<Receiver>(bool only_peeks, Warn)> open_receiver{};
+  std::function<std::unique_ptr<Sender>(Warn)> open_sender{};
+};
+
+}  // namespace braid::messages

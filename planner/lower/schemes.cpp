@@ -1,0 +1,164 @@
+#include "planner/lower/schemes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+#include <utility>
+
+#include "core/bundled_transports.hpp"
+#include "core/names.hpp"
+#include "planner/lower/endpoints.hpp"
+
+namespace braid::lower {
+namespace {
+
+/// SOURCE and SINK see to these themselves.
+bool is_built_in(std::string_view scheme) {
+  return scheme.empty() || scheme == "file" || scheme == "tcp" || scheme == "push";
+}
+
+/// The transports for one role.
+class Transports {
+ public:
+  Transports(Role role, const Registry& registry, BundledTransportsLoader bundled)
+      : role_(role), registry_(registry), bundled_(bundled) {}
+
+  const OperatorDescriptor* find(const std::string& scheme) const {
+    if (scheme.empty()) return nullptr;
+    if (const OperatorDescriptor* loaded = find_in(registry_, scheme)) return loaded;
+    if (is_built_in(scheme) || bundled_ == nullptr) return nullptr;
+    return find_in(bundled_().registry, scheme);
+  }
+
+  [[noreturn]] void refuse(const std::string& scheme, const Span& span) const {
+    const std::string message = fmt::format(
+        "braid cannot {} {}://", role_ == Role::Source ? "read from" : "write to", scheme);
+    std::set<std::string> known = {"file", "tcp"};
+    add_schemes(registry_, known);
+    if (bundled_ != nullptr) {
+      add_schemes(bundled_().registry, known);
+      for (const auto& [library, reason] : bundled_().failures) {
+        if (scheme.starts_with(library)) throw ScriptError(span, message, reason);
+      }
+    }
+    if (scheme.starts_with("mqtt") || scheme == "kafka") {
+      throw ScriptError(
+          span, message,
+          fmt::format("install the package braid-{}, or load its plugin with --plugin",
+                      scheme == "kafka" ? "kafka" : "mqtt"));
+    }
+    throw ScriptError(
+        span, message,
+        fmt::format("{} (a plugin can add a scheme: load it with --plugin)",
+                    suggest(scheme, std::vector(known.begin(), known.end()), "schemes")));
+  }
+
+ private:
+  const OperatorDescriptor* find_in(const Registry& registry, const std::string& scheme) const {
+    for (const OperatorDescriptor* descriptor : registry.operators()) {
+      if (descriptor->role == role_ && descriptor->scheme == scheme) return descriptor;
+    }
+    return nullptr;
+  }
+
+  void add_schemes(const Registry& registry, std::set<std::string>& schemes) const {
+    for (const OperatorDescriptor* descriptor : registry.operators()) {
+      if (descriptor->role == role_ && !descriptor->scheme.empty())
+        schemes.insert(descriptor->scheme);
+    }
+  }
+
+  Role role_;
+  const Registry& registry_;
+  BundledTransportsLoader bundled_;
+};
+
+/// Odysseus names a transport in a parameter, and its address in options that differ by version.
+void refuse_odysseus_broker(const Invocation& endpoint) {
+  const Arguments::Entry* transport = endpoint.arguments.entry("transport");
+  if (transport == nullptr || endpoint.arguments.has("uri")) return;
+  const std::string name = lower_case(std::get<std::string>(transport->content));
+  const bool is_kafka = name.find("kafka") != std::string::npos;
+  if (!is_kafka && name.find("mqtt") == std::string::npos) return;
+  const bool is_source = endpoint.descriptor->role == Role::Source;
+  const std::string_view uri = is_kafka ? "kafka://host:9092/topic" : "mqtt://host/topic";
+  throw ScriptError(
+      transport->span,
+      fmt::format("braid names {} by a URI, not by Odysseus's options",
+                  is_kafka ? "Kafka" : "MQTT"),
+      fmt::format("write {0}({{uri = '{1}'}}{2}), or replace the transport with {3} NAME={1}",
+                  is_source ? "SOURCE" : "SINK", uri, is_source ? "" : ", input",
+                  is_source ? "--input" : "--output"));
+}
+
+/// Keeps the arguments that mean the same to the transport. The others are Odysseus's, and went
+/// with the transport that the URI replaces.
+void hand_over(Invocation& endpoint, const OperatorDescriptor& transport) {
+  const OperatorDescriptor& before = *std::exchange(endpoint.descriptor, &transport);
+  Arguments kept;
+  for (const Arguments::Entry& entry : endpoint.arguments.entries()) {
+    const Parameter* was = before.find_parameter(entry.name);
+    const Parameter* is = transport.find_parameter(entry.name);
+    if (was != nullptr && is != nullptr && was->kind == is->kind && was->choices == is->choices)
+      kept.set(entry.name, entry.content, entry.span);
+  }
+  endpoint.arguments = std::move(kept);
+}
+
+/// When the command line replaces a script's URI by one of another kind, the options that were only
+/// for the old one go with it, and so does its format. `old` is null if nothing is known of it.
+void drop_replaced_options(std::vector<ast::Parameter>& parameters, const OperatorDescriptor* old,
+                           const OperatorDescriptor& now) {
+  std::erase_if(parameters, [&](const ast::Parameter& parameter) {
+    const std::string& name = parameter.name.text;
+    if (parameter.name.span.file == nullptr) return false;
+    if (same_name(name, "format")) return true;
+    return !takes_parameter(now, name) && (old == nullptr || takes_parameter(*old, name));
+  });
+}
+
+}  // namespace
+
+std::string scheme_of(std::string_view uri) {
+  const std::size_t end = uri.find("://");
+  const auto is_allowed = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '+' || c == '-' || c == '_';
+  };
+  if (end == std::string_view::npos || !std::ranges::all_of(uri.substr(0, end), is_allowed))
+    return {};
+  return lower_case(uri.substr(0, end));
+}
+
+void settle_endpoint(Invocation& endpoint, BundledTransportsLoader bundled,
+                     const Environment& environment) {
+  const OperatorDescriptor& written = *endpoint.descriptor;
+  if (std::exchange(endpoint.is_settled, true) || !written.plugin.empty()) return;
+  refuse_odysseus_broker(endpoint);
+  const Transports transports(written.role, environment.registry, bundled);
+  const Word uri = location_of(endpoint.arguments).value_or(Word{});
+  const std::string scheme = scheme_of(uri.text);
+  if (const OperatorDescriptor* transport = transports.find(scheme)) {
+    hand_over(endpoint, *transport);
+  } else if (!is_built_in(scheme)) {
+    transports.refuse(scheme, uri.span);
+  }
+
+  std::vector<ast::Parameter> waiting = std::exchange(endpoint.waiting, {});
+  if (endpoint.replaced_uri) {
+    const std::string old_scheme = scheme_of(*endpoint.replaced_uri);
+    const OperatorDescriptor* old =
+        is_built_in(old_scheme) ? &written : transports.find(old_scheme);
+    if (old != endpoint.descriptor) drop_replaced_options(waiting, old, *endpoint.descriptor);
+  }
+  // What a flag such as --times has set wins over the script, and --set over both.
+  std::erase_if(waiting, [&](const ast::Parameter& parameter) {
+    const Parameter* known = endpoint.descriptor->find_parameter(parameter.name.text);
+    return parameter.name.span.file && known != nullptr && endpoint.arguments.has(known->name);
+  });
+  for (const ast::Parameter& parameter : waiting)
+    bind_parameters(endpoint, {&parameter, 1}, {}, environment);
+}
+
+}  // namespace braid::lower

@@ -1,0 +1,66 @@
+#include "plugins/loader/address.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/names.hpp"
+#include "core/secrets.hpp"
+
+namespace braid::plugins {
+namespace {
+
+/// Removes the text up to the first `separator`, and that too, and returns the text.
+std::string_view take_until(std::string_view separator, std::string_view& rest) {
+  const std::string_view taken = rest.substr(0, rest.find(separator));
+  rest.remove_prefix(std::min(taken.size() + separator.size(), rest.size()));
+  return taken;
+}
+
+/// A `%` that no two hexadecimal digits follow stands for itself.
+std::string unescaped(std::string_view text) {
+  std::string plain;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    unsigned char byte = text[at];
+    if (byte == '%' && at + 2 < text.size()) {
+      const char* digits = text.data() + at + 1;
+      unsigned char escaped = 0;
+      if (std::from_chars(digits, digits + 2, escaped, 16).ptr == digits + 2) {
+        byte = escaped;
+        at += 2;
+      }
+    }
+    plain += static_cast<char>(byte);
+  }
+  return plain;
+}
+
+}  // namespace
+
+Address::Address(std::string_view uri) : scheme(lower_case(take_until("://", uri))) {
+  if (const std::size_t end = end_of_user_info(uri); end != std::string_view::npos) {
+    std::string_view user_info = uri.substr(0, end);
+    uri.remove_prefix(end + 1);
+    user = unescaped(take_until(":", user_info));
+    written_password = user_info;
+    password = unescaped(user_info);
+  }
+  hosts = take_until("/", uri);
+  path = uri;
+}
+
+braid_address Address::view() const {
+  return {.size = sizeof(braid_address),
+          .scheme = scheme.c_str(),
+          .user = user.c_str(),
+          .password = password.c_str(),
+          .hosts = hosts.c_str(),
+          .path = path.c_str()};
+}
+
+std::string Address::shown() const {
+  const std::string user_info = user + (password.empty() ? "" : ":***");
+  return scheme + "://" + user_info + (user_info.empty() ? "" : "@") + hosts +
+         (path.empty() ? "" : "/") + path;
+}
+
+}  // namespace braid::plugins

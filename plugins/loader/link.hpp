@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/secrets.hpp"
+#include "operators/io/messages/transport.hpp"
+#include "plugins/loader/address.hpp"
+#include "plugins/loader/host.hpp"
+
+// A plugin's transport at run time. Whatever it answers is checked, and whatever it says loses its
+// secrets, before anything else sees it.
+
+namespace braid::plugins {
+
+/// One use of a side of a transport.
+struct TransportUse {
+  Binding binding;
+  Address address;
+  Secrets secrets{};
+  std::string name{};  ///< The URI without its secrets.
+};
+
+std::unique_ptr<messages::Receiver> open_receiver(const braid_receiver& table,
+                                                  std::shared_ptr<const TransportUse> use,
+                                                  bool only_peeks, Warn warn);
+std::unique_ptr<messages::Sender> open_sender(const braid_sender& table,
+                                              std::shared_ptr<const TransportUse> use, Warn warn);
+
+}  // namespace braid::plugins

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "plugins/loader/host.hpp"
+
+namespace braid::plugins {
+
+/// Checks the parameters of the type's table, and puts them before those that braid gave it.
+void add_own_parameters(OperatorType& type);
+
+/// The call's arguments, with relative paths started at the script's folder.
+Arguments with_paths_resolved(const OperatorType& type, const OperatorCall& call);
+
+}  // namespace braid::plugins

@@ -1,0 +1,161 @@
+// A plugin's transport before the run: a source and a sink that stand in for SOURCE and SINK.
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "core/names.hpp"
+#include "operators/io/messages/message_sink.hpp"
+#include "operators/io/messages/message_source.hpp"
+#include "plugins/loader/descriptors.hpp"
+#include "plugins/loader/link.hpp"
+#include "plugins/loader/parameters.hpp"
+
+namespace braid::plugins {
+namespace {
+
+/// What `check` says.
+struct Checking final : braid_context {
+  using braid_context::braid_context;
+
+  void describe(const Detail& detail) override { details.push_back(detail); }
+  void blame(const Parameter& parameter) override { blamed = parameter.name; }
+
+  std::vector<Detail> details;
+  std::string blamed = "uri";
+};
+
+void add_secrets(TransportUse& use, const Span& call) {
+  use.secrets.add(use.address.password);
+  use.secrets.add(use.address.written_password);
+  // A variable may reach an argument by way of #DEFINE, or from the file that includes this one.
+  std::set<const ScriptFile*> scripts = {call.file.get()};
+  for (const Arguments::Entry& entry : use.binding.arguments.entries()) {
+    scripts.insert(entry.span.file.get());
+    if (use.binding.type->has_trait(entry.name, BRAID_PARAMETER_IS_SECRET))
+      use.secrets.add(std::get<std::string>(entry.content));
+    if (const auto* properties = std::get_if<std::vector<Option>>(&entry.content)) {
+      for (const Option& property : *properties) {
+        if (is_secret_property(property.key.text)) use.secrets.add(property.value.text);
+      }
+    }
+  }
+  for (const ScriptFile* script : scripts) {
+    if (script != nullptr) use.secrets.add_environment(script->text);
+  }
+}
+
+std::shared_ptr<const TransportUse> use_of(const std::shared_ptr<const OperatorType>& type,
+                                           const std::string& scheme, const OperatorCall& call) {
+  const auto uri = call.arguments.get<std::string>("uri");
+  if (!lower_case(uri).starts_with(scheme + "://")) {
+    throw ScriptError(call.span_of("uri"),
+                      fmt::format("{} needs a URI that starts with {}://", type->label, scheme));
+  }
+  TransportUse use{{type, with_paths_resolved(*type, call), {}, call.span}, Address(uri)};
+  add_secrets(use, call.span);
+  use.name = use.secrets.hidden_in(use.address.shown());
+  return std::make_shared<const TransportUse>(std::move(use));
+}
+
+template <typename Side>
+messages::Endpoint checked_endpoint(const Side& side, const TransportUse& use,
+                                    const OperatorCall& call) {
+  Checking checking(use.binding);
+  const braid_address address = use.address.view();
+  try {
+    if (side.check != nullptr)
+      checking.bridge.call([&] { return side.check(side.data, &checking, &address); });
+  } catch (const Misuse& misuse) {
+    throw ScriptError(call.span_of(checking.blamed), use.secrets.hidden_in(misuse.what()));
+  }
+  for (Detail& detail : checking.details) detail.text = use.secrets.hidden_in(detail.text);
+  return {use.name, !use.address.path.empty(), std::move(checking.details)};
+}
+
+BlueprintPtr bind_side(const braid_receiver& side, const std::shared_ptr<const TransportUse>& use,
+                       const OperatorCall& call) {
+  messages::Endpoint endpoint = checked_endpoint(side, *use, call);
+  endpoint.open_receiver = [side, use](bool only_peeks, Warn warn) {
+    return open_receiver(side, use, only_peeks, std::move(warn));
+  };
+  return messages::bind_message_source(std::move(endpoint), call);
+}
+
+BlueprintPtr bind_side(const braid_sender& side, const std::shared_ptr<const TransportUse>& use,
+                       const OperatorCall& call) {
+  if (use->address.path.empty() && !call.arguments.has("topic_column")) {
+    throw ScriptError(call.span_of("uri"), fmt::format("{} names no topic", use->name),
+                      "end the URI with /topic, or set topic_column");
+  }
+  messages::Endpoint endpoint = checked_endpoint(side, *use, call);
+  endpoint.open_sender = [side, use](Warn warn) { return open_sender(side, use, std::move(warn)); };
+  return messages::bind_message_sink(std::move(endpoint), call);
+}
+
+template <typename Side>
+OperatorDescriptor describe_side(const Side& side, Role role, std::vector<Parameter> given_by_braid,
+                                 const std::string& scheme, const std::string& plugin) {
+  const bool is_source = role == Role::Source;
+  const std::string name = upper_case(scheme) + (is_source ? "_SOURCE" : "_SINK");
+  OperatorType read{
+      .table = {.parameters = side.parameters, .parameter_count = side.parameter_count},
+      .label = fmt::format("{} (plugin {})", name, plugin),
+      .parameters = std::move(given_by_braid),
+      .role = role};
+  add_own_parameters(read);
+  const auto type = std::make_shared<const OperatorType>(std::move(read));
+  return {.name = name,
+          .help = text_or_empty(side.help),
+          .example = text_or_empty(side.example),
+          .min_inputs = is_source ? 0U : 1U,
+          .max_inputs = is_source ? 0U : 1U,
+          .parameters = type->parameters,
+          .role = role,
+          .bind =
+              [side, type, scheme](const OperatorCall& call) {
+                return bind_side(side, use_of(type, scheme, call), call);
+              },
+          .plugin = plugin,
+          .scheme = scheme};
+}
+
+std::vector<OperatorDescriptor> describe_sides(const braid_transport& transport,
+                                               const std::string& scheme,
+                                               const std::string& plugin) {
+  if (scheme == "file" || scheme == "push") throw Misuse("that scheme is braid's own");
+  std::vector<OperatorDescriptor> sides;
+  if (transport.receiver != nullptr) {
+    const braid_receiver receiver = read_struct(transport.receiver, "its receiver");
+    if (receiver.open == nullptr || receiver.receive == nullptr)
+      throw Misuse("its receiver needs both open and receive");
+    check_saving(receiver);
+    sides.push_back(describe_side(receiver, Role::Source, messages::message_source_parameters(),
+                                  scheme, plugin));
+  }
+  if (transport.sender != nullptr) {
+    const braid_sender sender = read_struct(transport.sender, "its sender");
+    if (sender.open == nullptr || sender.send == nullptr)
+      throw Misuse("its sender needs both open and send");
+    const bool has_keys = (transport.traits & BRAID_TRANSPORT_HAS_KEYS) != 0;
+    sides.push_back(describe_side(sender, Role::Sink, messages::message_sink_parameters(has_keys),
+                                  scheme, plugin));
+  }
+  if (sides.empty()) throw Misuse("it has neither a receiver nor a sender");
+  return sides;
+}
+
+}  // namespace
+
+std::vector<OperatorDescriptor> describe_transport(const braid_transport* table,
+                                                   const std::string& plugin) {
+  const braid_transport transport = read_struct(table, "a transport");
+  const std::string scheme = lower_case(checked_name(transport.scheme, "a transport"));
+  try {
+    return describe_sides(transport, scheme, plugin);
+  } catch (const Misuse& misuse) {
+    throw Misuse(fmt::format("transport {}: {}", scheme, misuse.what()));
+  }
+}
+
+}  // namespace braid::plugins
