@@ -2,49 +2,24 @@
 
 #include "core/expr/time_forms.hpp"
 #include "operators/join/join_blueprint.hpp"
+#include "operators/join/value_bounds.hpp"
 
 namespace braid {
 namespace {
 
-/// A conjunct that puts a left value before or after a right value.
-struct Inequality {
-  ExprPtr conjunct;
-  std::array<ExprPtr, 2> sides;  ///< Each over the columns of its own input.
-  bool looks_back;
-  bool is_strict;
-
-  /// Of several, the one that compares bare time columns says what "nearest" means, wherever it
-  /// stands.
-  int priority() const {
-    const bool bare =
-        sides[kLeft]->kind == ExprKind::Column && sides[kRight]->kind == ExprKind::Column;
-    return (sides[kRight]->type.is_instant() ? 2 : 0) + (bare ? 1 : 0);
-  }
-};
-
-std::optional<Inequality> as_inequality(const ExprPtr& conjunct, std::span<const Schema> inputs) {
-  const std::string& symbol = conjunct->name;
-  if (conjunct->kind != ExprKind::Call ||
-      (symbol != "<" && symbol != "<=" && symbol != ">" && symbol != ">=")) {
-    return std::nullopt;
-  }
-  const auto first = sole_side(*conjunct->operands[0], inputs);
-  const auto second = sole_side(*conjunct->operands[1], inputs);
-  if (!first || !second || first == second ||
-      width_of(conjunct->operands[0]->type.id) != sizeof(Time)) {
-    return std::nullopt;
-  }
-  Inequality found{conjunct, {}, (symbol[0] == '>') == (*first == kLeft), symbol.size() == 1};
-  found.sides[*first] = on_own_columns(conjunct->operands[0], *first, inputs);
-  found.sides[*second] = on_own_columns(conjunct->operands[1], *second, inputs);
-  return found;
+/// Of several inequalities, the one that compares bare time columns says what "nearest" means,
+/// wherever it stands.
+int priority_of(const Inequality& inequality) {
+  const auto& [left, right] = inequality.sides;
+  const bool bare = left->kind == ExprKind::Column && right->kind == ExprKind::Column;
+  return (right->type.is_instant() ? 2 : 0) + (bare ? 1 : 0);
 }
 
 Inequality find_nearness(const OperatorCall& call) {
   std::optional<Inequality> best;
   for (const ExprPtr& conjunct : split_conjuncts(call.arguments.get<ExprPtr>("predicate"))) {
     const auto found = as_inequality(conjunct, call.inputs);
-    if (found && (!best || found->priority() > best->priority())) best = found;
+    if (found && (!best || priority_of(*found) > priority_of(*best))) best = found;
   }
   if (!best) {
     throw ScriptError(call.span_of("predicate"),
@@ -88,6 +63,7 @@ void keep_only_newest(JoinSpec& spec, const Inequality& nearness, Time right_off
 BlueprintPtr bind_asof_join(const OperatorCall& call) {
   const auto predicate = call.arguments.get<ExprPtr>("predicate");
   const Inequality nearness = find_nearness(call);
+  const bool looks_back = nearness.left_is_greater;
   JoinSpec spec = start_spec(call);
   spec.sides[kLeft].padded = call.arguments.get<std::string>("type") == "LEFT";
   apply_strategy(spec, predicate, full_strategy(predicate, call.inputs));
@@ -96,7 +72,7 @@ BlueprintPtr bind_asof_join(const OperatorCall& call) {
   // nearness.
   const TimeRange right_offset =
       offset_from_start(*nearness.sides[kRight], call.inputs[kRight].fields);
-  if (right_offset.is_point() && nearness.looks_back) {
+  if (right_offset.is_point() && looks_back) {
     spec.choice = Choice::Newest;
     if (newer_rows_replace_older(spec, nearness, call.inputs))
       keep_only_newest(spec, nearness, right_offset.low);
@@ -104,8 +80,9 @@ BlueprintPtr bind_asof_join(const OperatorCall& call) {
     spec.choice = Choice::Oldest;
     spec.sides[kLeft].single_partner = true;
   } else {
-    spec.choice = nearness.looks_back ? Choice::Greatest : Choice::Least;
+    spec.choice = looks_back ? Choice::Greatest : Choice::Least;
     spec.sides[kRight].ordered_by = nearness.sides[kRight];
+    bound_nearness(spec, nearness);
   }
   return make_join_blueprint(std::move(spec));
 }

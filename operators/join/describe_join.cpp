@@ -24,11 +24,21 @@ std::string kind_of(const JoinSpec& spec) {
   return kind;
 }
 
+std::string range_text(const ValueBounds& bounds) {
+  const auto& [low, high] = bounds;
+  if (!low || !high || same_expr(*low, *high)) return to_sql(low ? *low : *high);
+  return fmt::format("[{}, {}]", to_sql(*low), to_sql(*high));
+}
+
 std::string index_of(const JoinSpec& spec) {
   std::vector<std::string> indexes;
   if (spec.has_band()) {
     indexes.push_back(fmt::format("ordered by {} and {}", to_sql(*spec.sides[kLeft].band->value),
                                   to_sql(*spec.sides[kRight].band->value)));
+  }
+  if (spec.has_bounds()) {
+    indexes.push_back(fmt::format("ordered by {} and {}", range_text(spec.sides[kLeft].bounds),
+                                  range_text(spec.sides[kRight].bounds)));
   }
   std::vector<std::string> keys;
   keys.reserve(spec.keys.size());

@@ -14,6 +14,8 @@
 namespace braid {
 namespace {
 
+constexpr ValueRange kAllValues{kNever, kForever};
+
 /// Integers in the order of the values. NaN comes last, as it does in comparisons.
 Column sortable(const Column& column) {
   if (column.type() != TypeId::Double) return column;
@@ -95,6 +97,7 @@ void Intake::add(const Batch& arrived, std::optional<Time> other_first_start) {
   }
   state_.append(batch, stored);
   hash_rows(batch);
+  if (side_.ordered_by || spec_.has_bounds()) find_ranges(batch);
   // The other side's first row may match whatever the timeout, so rows wait for it.
   fill_entries(batch, first,
                spec_.timeout ? shifted(other_first_start.value_or(kForever), 1) : kNever);
@@ -168,12 +171,31 @@ void Intake::hash_rows(const Batch& batch) {
   }
   for (const std::size_t column : side_.required_columns)
     add_null_rows(batch.columns[column], unmatchable_);
+}
 
-  if (side_.ordered_by) {
-    const Column values = sortable(evaluate(*side_.ordered_by, batch, failures));
-    ranges_.resize(batch.rows);
-    for (std::size_t row = 0; row < batch.rows; ++row)
-      ranges_[row] = {values.values<std::int64_t>()[row], 0};
+void Intake::find_ranges(const Batch& batch) {
+  ranges_.assign(batch.rows, kAllValues);
+  find_range_ends(side_.ordered_by ? side_.ordered_by : side_.bounds.low, batch, &ValueRange::low);
+  find_range_ends(side_.bounds.high, batch, &ValueRange::high);
+}
+
+/// An end that fails is left open, so that the predicate raises the error where it is reached.
+void Intake::find_range_ends(const ExprPtr& value, const Batch& batch,
+                             std::int64_t ValueRange::*end) {
+  if (!value) return;
+  Failures failures;
+  const Column values = evaluate(*value, batch, failures);
+  const Column integers = sortable(values);
+  for (std::size_t row = 0; row < batch.rows; ++row)
+    ranges_[row].*end = integers.values<std::int64_t>()[row];
+  auto failure = failures.begin();
+  for (std::uint32_t row = 0; values.may_have_nulls() && row < batch.rows; ++row) {
+    if (failure != failures.end() && failure->row == row) {
+      ranges_[row].*end = kAllValues.*end;
+      ++failure;
+    } else if (values.is_null(row) && spec_.has_bounds()) {
+      unmatchable_.push_back(row);
+    }
   }
 }
 

@@ -52,6 +52,8 @@ class Intake {
 
   Batch keep_ordered_values(const Batch& batch);
   void hash_rows(const Batch& batch);
+  void find_ranges(const Batch& batch);
+  void find_range_ends(const ExprPtr& value, const Batch& batch, std::int64_t ValueRange::*end);
   void fill_entries(const Batch& batch, RowNumber first, Time not_before);
   void displace(const Batch& batch, RowNumber first);
   void forget_freed_rows();

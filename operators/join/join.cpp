@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "operators/join/join_blueprint.hpp"
+#include "operators/join/value_bounds.hpp"
 
 namespace braid {
 namespace {
@@ -57,6 +58,7 @@ void apply_sweep_area(JoinSpec& spec, const OperatorCall& call) {
     }
   }
   apply_strategy(spec, predicate, strategy);
+  if (call.strategy != nullptr && area.empty()) bound_values(spec);
 }
 
 BlueprintPtr bind_join(const OperatorCall& call, const std::string& type) {
@@ -75,6 +77,7 @@ BlueprintPtr bind_existence(const OperatorCall& call) {
   spec.result = wants_partner ? JoinResult::MatchedLeft : JoinResult::UnmatchedLeft;
   spec.sides[kLeft].single_partner = true;
   apply_strategy(spec, call);
+  if (call.strategy != nullptr) bound_values(spec);
   return make_join_blueprint(std::move(spec));
 }
 
@@ -101,6 +104,7 @@ BlueprintPtr bind_enrich(const OperatorCall& call) {
     strategy.bounds = {};
   }
   apply_strategy(spec, call.arguments.get<ExprPtr>("predicate"), strategy);
+  if (call.strategy != nullptr) bound_values(spec);
   return make_join_blueprint(std::move(spec));
 }
 

@@ -24,7 +24,7 @@ JoinState make_state(const JoinSpec& spec, const JoinMode& mode, std::size_t sid
   return JoinState({.ends = own.schema.timing.has_ends,
                     .ids = own.schema.timing.open,
                     .matches = marks_matches || spec.choice != Choice::All,
-                    .ranges = own.band || own.ordered_by,
+                    .ranges = own.band || own.ordered_by || spec.has_bounds(),
                     .is_probed = mode.lookahead[other(side)].has_value(),
                     .is_keyed = !spec.keys.empty(),
                     .settles = spec.settles(side)},
@@ -122,7 +122,7 @@ class JoinOperator final : public Operator, public Pausable {
 
   StateSize state() const override {
     return states_[kLeft].size() + states_[kRight].size() + output_.size() +
-           StateSize{0, intakes_[kLeft].bytes() + intakes_[kRight].bytes()};
+           StateSize{0, intakes_[kLeft].bytes() + intakes_[kRight].bytes() + matcher_.bytes()};
   }
 
   void save(StateWriter& out) const override {

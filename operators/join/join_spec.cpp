@@ -112,7 +112,9 @@ ColumnSet read_columns(const JoinSpec& spec, std::size_t side, const Demand& out
   std::vector<ExprPtr> read = own.keys;
   if (own.limit) read.insert(read.end(), own.limit->group_by.begin(), own.limit->group_by.end());
   if (own.band) read.insert(read.end(), {own.band->value, own.band->low, own.band->high});
-  if (own.ordered_by) read.push_back(own.ordered_by);
+  for (const ExprPtr& value : {own.ordered_by, own.bounds.low, own.bounds.high}) {
+    if (value) read.push_back(value);
+  }
   ColumnSet columns = stored_columns(spec, side, output);
   for (const ExprPtr& expr : read) collect_columns(*expr, columns);
   for (const std::size_t column : own.required_columns) columns[column] = true;

@@ -32,6 +32,10 @@ enum class Choice : std::uint8_t {
   Least,     ///< Looking forward along anything else.
 };
 
+constexpr bool is_by_value(Choice choice) {
+  return choice == Choice::Greatest || choice == Choice::Least;
+}
+
 /// A row is displaced by the `size`-th later row of its group, `delay` after that row's start.
 struct CountLimit {
   std::int64_t size = 0;
@@ -49,6 +53,13 @@ struct Band {
   ExprPtr high;
 };
 
+/// A range of values that must meet the other row's in every match. A missing end is no limit.
+/// Unlike a band it may move in any direction, and it frees no row.
+struct ValueBounds {
+  ExprPtr low;
+  ExprPtr high;
+};
+
 /// All expressions here read the columns of the side's own input.
 struct SideSpec {
   Schema schema;
@@ -57,7 +68,8 @@ struct SideSpec {
   std::vector<std::size_t> required_columns{};
   std::optional<CountLimit> limit{};
   std::optional<Band> band{};
-  ExprPtr ordered_by{};
+  ValueBounds bounds{};
+  ExprPtr ordered_by{};  ///< Unless `bounds` have taken its place.
   bool padded = false;
   /// A row is freed once it has matched.
   bool single_partner = false;
@@ -92,6 +104,7 @@ struct JoinSpec {
   }
   bool is_table(std::size_t side) const { return sides[side].schema.timing.clock == Clock::Table; }
   bool has_band() const { return sides[kLeft].band.has_value(); }
+  bool has_bounds() const { return sides[kRight].bounds.low != nullptr; }
   /// Whether it matters, for the rows of this side, that they never found a partner.
   bool settles(std::size_t side) const {
     return sides[side].padded || (side == kLeft && result != JoinResult::Pairs);

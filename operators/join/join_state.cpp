@@ -119,6 +119,7 @@ void JoinState::free_before(RowNumber row) {
 }
 
 void JoinState::compact(const std::vector<RowNumber>& kept) {
+  ++compactions_;
   const RowNumber last = end();
   const RowNumber first = last - static_cast<RowNumber>(kept.size());
   const auto moved = [&](RowNumber cursor) {

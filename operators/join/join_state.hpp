@@ -25,7 +25,7 @@ struct Entry {
   bool is_matchable() const { return previous != kUnmatchable; }
 };
 
-/// The values that VJOIN and the as-of join order rows by, as integers in the same order.
+/// A row's Band or ValueBounds, as integers in the order of the values.
 struct ValueRange {
   std::int64_t low;
   std::int64_t high;
@@ -112,6 +112,9 @@ class JoinState {
 
   bool holds(RowNumber serial) const { return find(serial) != RowStore::kNoRow; }
 
+  /// How often rows have got new numbers.
+  std::size_t compactions() const { return compactions_; }
+
   /// Makes room in the buckets for all rows. It moves chains, so no probe may be under way.
   void reserve_buckets();
   Buckets buckets() { return {buckets_.data(), buckets_.size() - 1}; }
@@ -152,6 +155,7 @@ class JoinState {
   RowNumber moved_end_ = 0;
   std::size_t least_to_compact_;
   std::size_t next_compaction_;
+  std::size_t compactions_ = 0;
 };
 
 }  // namespace braid

@@ -34,7 +34,8 @@ Matcher::Matcher(const JoinSpec& spec, const JoinMode& mode, JoinStates& states,
     if (!mode.lookahead[side]) continue;
     probers_[side].emplace(states, Prober::Settings{side, *mode.lookahead[side], mode.eager,
                                                     intakes[side].keys_can_fail(), spec.has_band(),
-                                                    spec.counts_elements && side == kRight});
+                                                    spec.counts_elements && side == kRight,
+                                                    spec.has_bounds(), spec.choice});
   }
 }
 
@@ -52,13 +53,20 @@ void Matcher::run(const std::array<RowNumber, 2>& ends, const std::array<Time, 2
     states_[side].cursors.probed = ends[side];
   }
 
-  if (spec_.choice == Choice::Newest || spec_.result != JoinResult::Pairs) {
+  if (spec_.choice == Choice::Newest || spec_.result != JoinResult::Pairs ||
+      (is_by_value(spec_.choice) && spec_.has_bounds())) {
     match_first(probes[kLeft]);
     match_all({}, probes[kRight]);
   } else {
     match_all(probes[kLeft], probes[kRight]);
   }
   if (chooses_) emit_choices();
+}
+
+std::size_t Matcher::bytes() const {
+  std::size_t total = 0;
+  for (const std::optional<Prober>& prober : probers_) total += prober ? prober->bytes() : 0;
+  return total;
 }
 
 void Matcher::match_all(std::span<Probe> left, std::span<Probe> right) {
@@ -78,16 +86,18 @@ void Matcher::match_all(std::span<Probe> left, std::span<Probe> right) {
   test_candidates();
 }
 
-/// Goes in waves: each probe offers its newest candidates, and drops out once one has matched. The
-/// waves double, unless trying a candidate beyond the match could raise an error.
+/// Goes in waves: each probe offers its likeliest candidates, and drops out once one has matched.
+/// The waves double, unless trying a candidate beyond the match could raise an error.
 void Matcher::match_first(std::span<Probe> probes) {
   const auto is_over = [&](const Probe& probe) {
     return probe.is_done() || states_[kLeft].has_matched(probe.row);
   };
-  for (std::size_t wave = 1; !probes.empty(); wave = filter_.can_fail() ? 1 : 2 * wave) {
+  // Without an order by value, a scan would try every candidate anyway.
+  const bool doubles = !filter_.can_fail() || is_by_value(spec_.choice);
+  for (std::size_t given = 0, wave = 1; !probes.empty(); given += wave, wave *= doubles ? 2 : 1) {
     for (std::span<Probe> rest = probes; !rest.empty(); test_candidates()) {
-      rest =
-          probers_[kLeft]->collect_newest(rest, wave, probes[0].start, kPairsPerTest, candidates_);
+      rest = probers_[kLeft]->collect_next(rest, given, wave, probes[0].start, kPairsPerTest,
+                                           candidates_);
     }
     probes = {probes.begin(), std::remove_if(probes.begin(), probes.end(), is_over)};
   }

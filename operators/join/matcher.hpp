@@ -31,6 +31,8 @@ class Matcher {
   /// The matches that were dropped because `card` allowed one of their rows no further partner.
   std::size_t broken_promises() const { return broken_promises_; }
 
+  std::size_t bytes() const;
+
   void save(StateWriter& out) const { out(broken_promises_); }
   void restore(StateReader& in) { in(broken_promises_); }
 

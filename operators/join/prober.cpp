@@ -11,10 +11,6 @@ namespace {
 constexpr RowNumber kBucketsAhead = 24;
 constexpr std::size_t kChainsAhead = 12;
 
-bool fits(const Entry& entry, const Probe& probe) {
-  return entry.until > probe.start && entry.start <= probe.latest;
-}
-
 /// Fetches the first entry of a later chain, and the second entry of one whose first has arrived by
 /// now. Unless it is inlined, GCC takes it for a function without effect and drops the call.
 [[gnu::always_inline]] inline void prefetch_chains(PagedArray<Entry>::View entries,
@@ -30,6 +26,7 @@ bool fits(const Entry& entry, const Probe& probe) {
 
 std::span<Probe> Prober::prepare(RowNumber end, Time time, bool other_has_failed_keys) {
   time_ = time;
+  if (ranges_) ranges_->begin(other_.cursors.expired);
   other_.reserve_buckets();
   // A row may make two probes, and the place after the last one is written too.
   probes_.resize(std::max<std::size_t>(probes_.size(), 2 * (end - own_.cursors.probed) + 1));
@@ -99,12 +96,13 @@ Probe* Prober::find_chains(RowNumber end, bool other_has_failed_keys, Probe* out
 }
 
 [[gnu::always_inline]] inline void Prober::walk(Entries entries, Probe& probe, std::size_t count,
-                                                Time earliest, RowList& found) const {
+                                                Time earliest, RowList& found) {
+  if (ranges_) return ranges_->find_newest(probe, count, found);
   const Probe search = probe;
   RowNumber row = search.next;
   if (settings_.keys_can_fail && own_[search.row].hash == kFailedKey) [[unlikely]] {
     for (; row >= search.oldest && count > 0; --row) {
-      if (!fits(entries[row], search)) continue;
+      if (!search.fits(entries[row])) continue;
       found.add(row);
       --count;
     }
@@ -119,7 +117,7 @@ Probe* Prober::find_chains(RowNumber end, bool other_has_failed_keys, Probe* out
       row = *link = previous;
       continue;
     }
-    if (entry.hash == search.hash && fits(entry, search)) {
+    if (entry.hash == search.hash && search.fits(entry)) {
       found.add(row);
       --count;
     }
@@ -135,7 +133,7 @@ std::span<Probe> Prober::collect(std::span<Probe> probes, Time last_start, std::
   RowList& found = candidates.rows[other(settings_.side)];
   const Entries entries = other_.entries();
   const bool all_fit = !other_.layout().is_keyed && other_.expires_in_order() &&
-                       settings_.lookahead <= 0 && !settings_.yields_ties;
+                       settings_.lookahead <= 0 && !settings_.yields_ties && !ranges_;
   for (; !probes.empty() && probes[0].start <= last_start && found.size() < enough;
        probes = probes.subspan(1)) {
     Probe& probe = probes[0];
@@ -152,14 +150,18 @@ std::span<Probe> Prober::collect(std::span<Probe> probes, Time last_start, std::
   return probes;
 }
 
-std::span<Probe> Prober::collect_newest(std::span<Probe> probes, std::size_t count, Time earliest,
-                                        std::size_t enough, Pairs& candidates) {
+std::span<Probe> Prober::collect_next(std::span<Probe> probes, std::size_t given, std::size_t count,
+                                      Time earliest, std::size_t enough, Pairs& candidates) {
   RowList& own = candidates.rows[settings_.side];
   RowList& found = candidates.rows[other(settings_.side)];
   const Entries entries = other_.entries();
   for (; !probes.empty() && found.size() < enough; probes = probes.subspan(1)) {
-    prefetch_chains(entries, probes);
-    walk(entries, probes[0], count, earliest, found);
+    if (ranges_ && is_by_value(settings_.choice)) {
+      ranges_->find_nearest(probes[0], settings_.choice == Choice::Greatest, given, count, found);
+    } else {
+      prefetch_chains(entries, probes);
+      walk(entries, probes[0], count, earliest, found);
+    }
     own.add_run(probes[0].row, 0, found.size() - own.size());
   }
   return probes;

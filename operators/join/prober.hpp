@@ -2,25 +2,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "operators/join/join_state.hpp"
 #include "operators/join/pairs.hpp"
+#include "operators/join/range_search.hpp"
 
 namespace braid {
-
-/// One row's search through the other side: a chain, as it stood when the row's turn came.
-struct Probe {
-  RowNumber row;
-  RowNumber next;    ///< The newest candidate that has not been looked at.
-  RowNumber oldest;  ///< The rows before this one have expired.
-  std::uint64_t hash;
-  Time start;
-  Time latest;  ///< No partner starts after this.
-
-  bool is_done() const { return next < oldest; }
-};
 
 /// Finds, for the rows of one side, the rows of the other that have their hash and fit in time.
 ///
@@ -37,10 +27,14 @@ class Prober {
     bool has_band = false;
     /// An element join's right side: a row that is still kept leaves equal starts to the left side.
     bool yields_ties = false;
+    bool has_bounds = false;
+    Choice choice = Choice::All;
   };
 
   Prober(JoinStates& states, Settings settings)
-      : own_(states[settings.side]), other_(states[other(settings.side)]), settings_(settings) {}
+      : own_(states[settings.side]), other_(states[other(settings.side)]), settings_(settings) {
+    if (settings.has_bounds) ranges_.emplace(own_, other_);
+  }
 
   /// The first pass, for this side's rows up to `end`. Leaves out the rows that have no candidate.
   /// `time` is how far this side's input has come.
@@ -50,21 +44,25 @@ class Prober {
   /// `last_start`, until there are `enough`. Returns the other probes.
   std::span<Probe> collect(std::span<Probe> probes, Time last_start, std::size_t enough,
                            Pairs& candidates);
-  /// Adds the next `count` candidates of the first probes, newest first, until there are `enough`,
-  /// and returns the other probes. No probe that is still under way starts before `earliest`.
-  std::span<Probe> collect_newest(std::span<Probe> probes, std::size_t count, Time earliest,
-                                  std::size_t enough, Pairs& candidates);
+  /// Adds `count` more candidates of the first probes, which have each had `given`, until there are
+  /// `enough`, and returns the other probes. The likeliest go first: the nearest in value for an
+  /// as-of join with bounds, and else the newest. No probe under way starts before `earliest`.
+  std::span<Probe> collect_next(std::span<Probe> probes, std::size_t given, std::size_t count,
+                                Time earliest, std::size_t enough, Pairs& candidates);
+
+  std::size_t bytes() const { return ranges_ ? ranges_->bytes() : 0; }
 
  private:
   using Entries = PagedArray<Entry>::View;
 
   template <bool kBand>
   Probe* find_chains(RowNumber end, bool other_has_failed_keys, Probe* out);
-  void walk(Entries entries, Probe& probe, std::size_t count, Time earliest, RowList& found) const;
+  void walk(Entries entries, Probe& probe, std::size_t count, Time earliest, RowList& found);
 
   JoinState& own_;
   JoinState& other_;
   Settings settings_;
+  std::optional<RangeSearch> ranges_;
   Time time_ = kNever;
   std::vector<Probe> probes_;
 };

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+
+#include "operators/join/join_state.hpp"
+
+namespace braid {
+
+/// One row's search through the other side: a chain, as it stood when the row's turn came.
+struct Probe {
+  RowNumber row;
+  RowNumber next;    ///< The newest candidate that has not been looked at.
+  RowNumber oldest;  ///< The rows before this one have expired.
+  std::uint64_t hash;
+  Time start;
+  Time latest;  ///< No partner starts after this.
+
+  bool is_done() const { return next < oldest; }
+  bool fits(const Entry& entry) const { return entry.until > start && entry.start <= latest; }
+};
+
+}  // namespace braid

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "operators/join/probe.hpp"
+#include "operators/join/range_index.hpp"
+#include "operators/join/row_list.hpp"
+
+namespace braid {
+
+/// Finds the candidates of a join whose sides have ValueBounds. It follows a chain while that is
+/// cheap and asks a RangeIndex when it is not, and the candidates are the same either way.
+class RangeSearch {
+ public:
+  RangeSearch(const JoinState& own, const JoinState& other) : own_(own), other_(other) {}
+
+  /// The probes from now on see no row before `oldest`.
+  void begin(RowNumber oldest) { oldest_ = oldest; }
+
+  /// Adds the probe's next `count` candidates, newest first.
+  void find_newest(Probe& probe, std::size_t count, RowList& found);
+  /// Adds `count` candidates after the `skipped` nearest in value, oldest first. The other side's
+  /// ranges are single values, of which the greatest or the least is nearest.
+  void find_nearest(Probe& probe, bool greatest, std::size_t skipped, std::size_t count,
+                    RowList& found);
+
+  std::size_t bytes() const { return index_.bytes(); }
+
+ private:
+  /// Returns how many of `count` are still to be found.
+  std::size_t follow_chain(Probe& probe, std::size_t steps, std::size_t count,
+                           RowList& found) const;
+  bool is_in_view(RowNumber row, const Probe& probe) const;
+
+  const JoinState& own_;
+  const JoinState& other_;
+  RangeIndex index_;
+  RowNumber oldest_ = 0;
+  /// After a search that the index hardly narrowed, so many more go without it.
+  std::size_t searches_without_index_ = 0;
+  std::vector<RowNumber> rows_;
+  std::vector<RangeIndex::Item> items_;
+};
+
+}  // namespace braid
