@@ -114,7 +114,7 @@ void attempt(const Case& one, const std::string& flags) {
     } else if (section.is({"stderr"})) {
       check_contains(outcome.err, section.body);
     } else if (section.is_a("output")) {
-      check_text(folder.read(section.heading.at(1)), section.body, in_order);
+      check_text(folder.read(section.heading.at(1)), unescaped(section.body), in_order);
     } else {
       --expectations;
       const Words known{"file", "prelude", "script", "command", "status", "args", "comment"};

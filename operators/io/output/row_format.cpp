@@ -1,10 +1,13 @@
 #include "operators/io/output/row_format.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cctype>
 #include <cmath>
 #include <string_view>
+
+#include "operators/io/output/spreadsheet_text.hpp"
 
 namespace braid {
 namespace {
@@ -79,6 +82,8 @@ void append_records(const Syntax& syntax, const std::vector<OutputColumn>& colum
 /// Enough for any value but long text, quoted and escaped, and for the separator before it.
 constexpr std::size_t kFieldBytes = 2 * kMaxValueChars + 4;
 
+/// The spreadsheet's form is a class of its own, so that plain CSV pays nothing for it.
+template <bool kForSpreadsheet>
 class CsvFormat final : public RowFormat {
  public:
   static constexpr std::size_t kMostPerByte = 2;
@@ -86,22 +91,25 @@ class CsvFormat final : public RowFormat {
   CsvFormat(std::vector<OutputColumn> columns, const CsvStyle& style)
       : columns_(std::move(columns)),
         style_(style),
-        plain_may_clash_(occurs_in_plain_values(style.delimiter) ||
-                         occurs_in_plain_values(style.quote)) {}
+        plain_needs_care_(kForSpreadsheet || style.decimal != '.' ||
+                          occurs_in_plain_values(style.delimiter) ||
+                          occurs_in_plain_values(style.quote)) {}
 
   std::string header() const override {
-    if (!style_.header) return {};
+    std::string mark = kForSpreadsheet ? "\xef\xbb\xbf" : "";
+    if (!style_.header) return mark;
     TextBuffer text;
     for (std::size_t c = 0; c < columns_.size(); ++c) {
       const std::string& name = columns_[c].name;
       char* out = begin_field(c, text.room_for(kFieldBytes + kMostPerByte * name.size()));
       text.end_at(put_text(StringRef(name), out));
     }
-    return std::string(text.view()) + '\n';
+    text.end_at(end_record(text.room_for(kFieldBytes)));
+    return mark.append(text.view());
   }
 
   void append(const Batch& values, TextBuffer& text) const override {
-    append_records(*this, columns_, columns_.size() * (kFieldBytes + style_.null.size()) + 1,
+    append_records(*this, columns_, columns_.size() * (kFieldBytes + style_.null.size()) + 2,
                    values, text);
   }
 
@@ -109,17 +117,23 @@ class CsvFormat final : public RowFormat {
     *out = style_.delimiter;
     return out + (column != 0 ? 1 : 0);
   }
-  static char* end_record(char* out) { return put("\n", out); }
+  static char* end_record(char* out) { return put(kForSpreadsheet ? "\r\n" : "\n", out); }
   char* put_null(char* out) const { return style_.null.empty() ? out : put(style_.null, out); }
 
   char* put_plain(Type type, const Column& column, std::size_t row, char* out) const {
-    if (!plain_may_clash_) return format_plain(type, column, row, out);
+    if (!plain_needs_care_) return format_plain(type, column, row, out);
     char plain[kMaxValueChars];
-    const auto size = static_cast<std::size_t>(format_plain(type, column, row, plain) - plain);
-    return put_text(StringRef({plain, size}), out);
+    char* end = format_plain(type, column, row, plain);
+    const bool is_date = kForSpreadsheet && type == Type(TypeId::Timestamp);
+    if (is_date) end = as_spreadsheet_date(plain, end);
+    if (is_date || type.is_number()) std::replace(plain, end, '.', style_.decimal);
+    return put_text(StringRef({plain, static_cast<std::size_t>(end - plain)}), out);
   }
 
   char* put_text(const StringRef& value, char* out) const {
+    if (kForSpreadsheet && may_hold_formula(value.view(), style_.delimiter)) {
+      return put_without_formula(value.view(), style_.delimiter, out);
+    }
     if (!needs_quotes(value)) return put(value, out);
     *out++ = style_.quote;
     for (const char byte : value.view()) {
@@ -146,7 +160,7 @@ class CsvFormat final : public RowFormat {
 
   std::vector<OutputColumn> columns_;
   CsvStyle style_;
-  bool plain_may_clash_;
+  bool plain_needs_care_;
 };
 
 class JsonLinesFormat final : public RowFormat {
@@ -225,7 +239,8 @@ class JsonLinesFormat final : public RowFormat {
 
 std::unique_ptr<RowFormat> make_csv_format(const std::vector<OutputColumn>& columns,
                                            const CsvStyle& style) {
-  return std::make_unique<CsvFormat>(columns, style);
+  if (style.excel) return std::make_unique<CsvFormat<true>>(columns, style);
+  return std::make_unique<CsvFormat<false>>(columns, style);
 }
 
 std::unique_ptr<RowFormat> make_json_lines_format(const std::vector<OutputColumn>& columns,

@@ -26,6 +26,9 @@ struct CsvStyle {
   char quote = '"';
   std::string null{};
   bool header = true;
+  char decimal = '.';
+  /// For a spreadsheet: it can tell the encoding and the dates, and finds no formula.
+  bool excel = false;
 };
 
 std::unique_ptr<RowFormat> make_csv_format(const std::vector<OutputColumn>& columns,

@@ -92,7 +92,16 @@ CsvStyle read_csv_style(const OperatorCall& call, char usual_delimiter) {
   CsvStyle style{.delimiter = read_character(call, "delimiter", usual_delimiter),
                  .quote = read_character(call, "quote", '"'),
                  .null = call.arguments.get<std::string>("null"),
-                 .header = call.arguments.get("header", true)};
+                 .header = call.arguments.get("header", true),
+                 .decimal = read_character(call, "decimal", '.'),
+                 .excel = call.arguments.get("excel", false)};
+  if (style.decimal != '.' && style.decimal != ',') {
+    throw ScriptError(call.span_of("decimal"), "the decimal mark is '.' or ','", "choose one");
+  }
+  if (style.excel && style.quote != '"') {
+    throw ScriptError(call.span_of("quote"), "a spreadsheet knows only the double quote",
+                      "remove quote, or excel");
+  }
   if (style.delimiter == style.quote) {
     throw ScriptError(call.span_of("delimiter"), "the delimiter and the quote are the same",
                       "change one of them");
@@ -124,6 +133,14 @@ SinkSettings read_sink_settings(const OperatorCall& call) {
     require_json_lines(call, format, !target.path.empty());
     settings.stream_names = read_stream_names(call);
     format = "jsonl";
+  }
+  if (call.arguments.get("excel", false)) {
+    if (format.empty()) format = "csv";
+    if (format != "csv" && format != "tsv") {
+      throw ScriptError(call.span_of("excel"),
+                        fmt::format("excel is for CSV, but this output is {}", format),
+                        "write the result to a .csv file of its own");
+    }
   }
   if (format.empty() && target.path.empty() && ::isatty(STDOUT_FILENO) != 0) format = "table";
   if (format == "jsonl") settings.format = OutputFormat::JsonLines;

@@ -40,6 +40,9 @@ std::vector<Parameter> with_sink_parameters(std::vector<Parameter> own) {
         .kind = Kind::Text,
         .help = "The CSV text for NULL; by default an empty field.",
         .aliases = {"nullValueText"}},
+       {"decimal", Kind::Text, "The decimal mark in CSV: '.' or ','."},
+       {"excel", Kind::Boolean,
+        "Writes CSV that a spreadsheet opens as it is, and runs no formula in."},
        {"names", Kind::Words, "With several inputs, the value of _stream for each."}});
   return own;
 }

@@ -1,11 +1,11 @@
 #include "operators/io/output/terminal_text.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <clocale>
 #include <cwchar>
-#include <iterator>
+
+#include "core/expr/unicode.hpp"
+#include "core/text/printable.hpp"
 
 namespace braid {
 namespace {
@@ -27,17 +27,6 @@ class Utf8Locale {
   locale_t previous_;
 };
 
-std::size_t append_escape(char byte, std::string& out) {
-  const std::size_t before = out.size();
-  const std::size_t named = std::string_view("\n\r\t").find(byte);
-  if (named != std::string_view::npos) {
-    out += {'\\', "nrt"[named]};
-  } else {
-    out += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
-  }
-  return out.size() - before;
-}
-
 }  // namespace
 
 std::size_t append_printable(std::string_view text, std::string& out) {
@@ -45,21 +34,16 @@ std::size_t append_printable(std::string_view text, std::string& out) {
     out += text;
     return text.size();
   }
+  const std::string shown = printable(text);
+  out += shown;
   const Utf8Locale locale;
   std::size_t width = 0;
-  while (!text.empty()) {
-    std::mbstate_t state{};
-    wchar_t character = 0;
-    std::size_t bytes = std::mbrtowc(&character, text.data(), text.size(), &state);
-    const int columns = bytes >= 1 && bytes <= text.size() ? ::wcwidth(character) : -1;
-    if (columns >= 0) {
-      out += text.substr(0, bytes);
-      width += columns;
-    } else {
-      width += append_escape(text.front(), out);
-      bytes = 1;
-    }
-    text.remove_prefix(bytes);
+  for (std::size_t at = 0, next = 0; at < shown.size(); at = next) {
+    next = next_character(shown, at);
+    const char32_t code = decode_character(std::string_view(shown).substr(at, next - at));
+    // A character that is newer than the C library has no known width.
+    const int columns = ::wcwidth(static_cast<wchar_t>(code));
+    width += columns >= 0 ? columns : 1;
   }
   return width;
 }
