@@ -63,6 +63,8 @@ foreach(scheme ${BRAID_TRANSPORTS})
   endif()
 endforeach()
 
+add_subdirectory(fuzz)
+
 if(BRAID_SANITIZE)
   set_tests_properties(model PROPERTIES ENVIRONMENT BRAID_CASES=108)
 else()

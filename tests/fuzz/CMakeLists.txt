@@ -1,0 +1,28 @@
+# Under the sanitizers the targets are libFuzzer programs, built from the same objects as the tests.
+# Elsewhere a plain main replays their corpus.
+if(BRAID_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  set(has_libfuzzer ON)
+  file(GLOB_RECURSE watched CONFIGURE_DEPENDS
+       ../../parser/*.cpp ../../planner/lower/*.cpp ../../operators/io/input/*.cpp)
+  set_property(SOURCE ${watched} DIRECTORY ${PROJECT_SOURCE_DIR}
+               APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+endif()
+
+# Makes fuzz_<name> from <name>.cpp, corpus/<name>/ and <name>.dict. The rest are link libraries.
+function(braid_fuzzer name)
+  set(corpus ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name})
+  add_executable(fuzz_${name} ${name}.cpp)
+  target_link_libraries(fuzz_${name} PRIVATE braid_settings ${ARGN})
+  target_compile_options(fuzz_${name} PRIVATE -O0)
+  if(has_libfuzzer)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    add_test(NAME fuzz_${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run $<TARGET_FILE:fuzz_${name}>
+                                       --fresh -seed=1 -runs=1000)
+  else()
+    target_sources(fuzz_${name} PRIVATE replay.cpp)
+    add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${corpus})
+  endif()
+endfunction()
+
+braid_fuzzer(script braid_planner braid_operators)
+braid_fuzzer(input braid_operators)

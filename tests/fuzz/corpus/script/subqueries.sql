@@ -1,0 +1,2 @@
+WITH c AS (SELECT k FROM 'a.csv' UNION ALL SELECT k FROM 'b.csv')
+SELECT DISTINCT * FROM c WHERE NOT EXISTS (SELECT 1 FROM 'c.csv' [NOW] d WHERE d.k = c.k) AND k IN (SELECT k FROM 'd.csv');
