@@ -241,7 +241,10 @@ class Preprocessor {
     variables_.define(trimmed(text.substr(0, sign)), std::move(value));
   }
 
-  std::string evaluate(const ast::Expr& expr) const {
+  std::string evaluate(const ast::Expr& expr) {
+    // However short, an expression takes as long as this much text.
+    constexpr std::size_t kBytesPerEvaluation = 64;
+    spend(kBytesPerEvaluation, expr.span);
     if (!settings_.evaluate) throw ScriptError(expr.span, "directives cannot compute values here");
     return settings_.evaluate(expr);
   }

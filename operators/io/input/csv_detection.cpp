@@ -6,11 +6,13 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <tuple>
 #include <utility>
 
 #include "core/names.hpp"
 #include "core/text/parse.hpp"
+#include "operators/io/input/csv_sample.hpp"
 
 namespace braid {
 namespace {
@@ -18,45 +20,31 @@ namespace {
 constexpr std::size_t kRecordsToCompare = 100;
 constexpr std::size_t kMostTitleRows = 40;
 
-/// Whether a field looks like data rather than a name.
-bool is_value(std::string_view text) {
-  double number = 0;
-  const bool has_digit = text.find_first_of("0123456789") != std::string_view::npos;
-  return same_name(text, "true") || same_name(text, "false") ||
-         (has_digit && (read_double(text, DecimalMark::Point, number) ||
-                        read_double(text, DecimalMark::Comma, number) ||
-                        date_shape(text, {}) != DateShape::None));
+bool is_comment(const SampleRow& row) {
+  return row.fields[0].starts_with("# ");
 }
 
-struct SampleRow {
-  std::vector<std::string_view> fields;  ///< Without quotes and blanks.
-  std::size_t begin = 0;
-  std::size_t next = 0;
-  std::size_t filled = 0;
-  std::size_t values = 0;
-  bool follows_blank = false;
-  bool is_spaced = true;  ///< Every delimiter is followed by a blank.
-
-  bool is_comment() const { return fields[0].starts_with("# "); }
-  /// Whether its values are several years in a row, as above the columns of a pivot table.
-  bool counts_years() const {
-    std::vector<std::int64_t> years;
-    for (const std::string_view field : fields) {
-      std::int64_t year = 0;
-      if (!parse_bigint(field, year)) continue;
-      if (year < 1900 || year > 2100 || (!years.empty() && year != years.back() + 1)) return false;
-      years.push_back(year);
-    }
-    return years.size() >= 2 && years.size() == values;
+/// Whether its values are several years in a row, as above the columns of a pivot table.
+bool counts_years(const SampleRow& row) {
+  std::vector<std::int64_t> years;
+  for (const std::string_view field : row.fields) {
+    std::int64_t year = 0;
+    if (!parse_bigint(field, year)) continue;
+    if (year < 1900 || year > 2100 || (!years.empty() && year != years.back() + 1)) return false;
+    years.push_back(year);
   }
-};
+  return years.size() >= 2 && years.size() == row.values;
+}
 
-/// The first records, read with one delimiter.
+/// The first records, read with one delimiter and one quote.
 class Trial {
  public:
-  Trial(std::string_view sample, std::size_t begin, char delimiter, const ReadOptions& options)
-      : options_(&options), dialect_{delimiter, options.quote, true}, begin_(begin) {
-    read_rows(sample);
+  Trial(std::string_view sample, std::size_t begin, const CsvDialect& dialect,
+        const ReadOptions& options)
+      : options_(&options),
+        dialect_(dialect),
+        begin_(begin),
+        rows_(sample_rows(sample, begin, dialect, kRecordsToCompare)) {
     if (rows_.empty()) return;
     find_width();
     header_ = find_header();
@@ -66,21 +54,28 @@ class Trial {
   auto score() const {
     std::size_t agreeing = 0;
     double values = 0;
-    const std::size_t width = header_ ? rows_[*header_].fields.size() : width_;
+    const std::size_t width = header_ ? rows_[*header_].width() : width_;
     for (std::size_t row = header_.value_or(0); row < rows_.size(); ++row) {
-      if (width < 2 || rows_[row].fields.size() != width) continue;
+      if (width < 2 || rows_[row].width() != width) continue;
       ++agreeing;
       values += static_cast<double>(rows_[row].values) / width;
     }
     // A lone name above `1,5` and `2,5` heads one column of decimals.
-    const bool is_one_column = !header_ && !rows_.empty() && rows_[0].fields.size() == 1 &&
+    const bool is_one_column = !header_ && !rows_.empty() && rows_[0].width() == 1 &&
                                rows_[0].values == 0 && width != options_->declared.size();
     if (is_one_column) agreeing = 0;
     return std::tuple(declared_matches_, agreeing, width == options_->declared.size(), values,
                       agreeing > 0 ? width : 0);
   }
 
-  bool splits_rows() const { return std::get<1>(score()) > 0; }
+  std::size_t agreeing_rows() const { return std::get<1>(score()); }
+
+  bool has_quoted_fields() const {
+    return std::ranges::any_of(rows_, [](const SampleRow& row) { return row.quoted > 0; });
+  }
+  bool has_quoted_header() const {
+    return header_ && rows_[*header_].quoted == rows_[*header_].width();
+  }
 
   bool is_one_column_of_values() const {
     return width_ == 1 && options_->declared.size() <= 1 &&
@@ -94,6 +89,11 @@ class Trial {
     if (header_) {
       layout.header_begin = *header_ > 0 ? rows_[*header_].begin : begin_;
       layout.data_begin = rows_[*header_].next;
+      // Above nothing but text, the names could be data as well.
+      const bool heads_values = *header_ + 1 < rows_.size() && rows_[*header_ + 1].values > 0;
+      if (heads_values && rows_[*header_].values == 0 && !options_->by_position) {
+        layout.dialect.header = rows_[*header_].text;
+      }
     }
     if (!options_->declared.empty() && (!header_ || options_->by_position)) {
       for (const ColumnDeclaration& column : options_->declared) {
@@ -102,16 +102,16 @@ class Trial {
     } else if (header_) {
       layout.names = header_names();
     } else if (!rows_.empty()) {
-      for (std::size_t i = 0; i < rows_[0].fields.size(); ++i) {
+      for (std::size_t i = 0; i < rows_[0].width(); ++i) {
         layout.names.push_back(unnamed_column(i));
       }
     }
     if (!rows_.empty() && has_trailing_delimiters(layout.names.size())) {
       layout.names.push_back(unnamed_column(layout.names.size()));
     }
-    const bool is_spaced =
-        width_ > 1 && std::all_of(rows_.begin() + header_.value_or(0), rows_.end(),
-                                  [](const SampleRow& row) { return row.is_spaced; });
+    const auto table = std::span(rows_).subspan(header_.value_or(0));
+    const bool is_spaced = std::ranges::any_of(table, &SampleRow::spaced) &&
+                           std::ranges::none_of(table, &SampleRow::unspaced) && width_ > 1;
     layout.dialect.trim = options_->trim.value_or(is_spaced && !options_->by_position);
     layout.may_have_header = !header_ && !options_->header && !options_->declared.empty() &&
                              !rows_.empty() && rows_[0].values == 0;
@@ -121,40 +121,10 @@ class Trial {
   }
 
  private:
-  void read_rows(std::string_view sample) {
-    CsvRecord record;
-    bool follows_blank = false;
-    for (std::size_t at = begin_; at < sample.size() && rows_.size() < kRecordsToCompare;
-         at = record.next) {
-      record.scan(sample, at, dialect_);
-      if (record.state == CsvRecord::State::Whole) {
-        rows_.push_back(describe(record, sample));
-        rows_.back().follows_blank = follows_blank;
-      }
-      follows_blank = record.state == CsvRecord::State::Blank;
-    }
-  }
-
-  SampleRow describe(const CsvRecord& record, std::string_view sample) const {
-    SampleRow row{{}, record.extent.begin, record.next};
-    for (const Extent& extent : record.fields) {
-      std::string_view field = extent.in(sample);
-      if (!row.fields.empty() && !field.empty()) row.is_spaced &= sample[extent.begin - 1] == ' ';
-      if (dialect_.quote != 0 && field.starts_with(dialect_.quote)) {
-        field = field.substr(1, field.size() - 2);
-      }
-      field = trimmed(field);
-      row.fields.push_back(field);
-      row.filled += field.empty() ? 0 : 1;
-      row.values += is_value(field) ? 1 : 0;
-    }
-    return row;
-  }
-
   /// The commonest number of fields; among equals, the greatest.
   void find_width() {
     std::map<std::size_t, std::size_t> counts;
-    for (const SampleRow& row : rows_) ++counts[row.fields.size()];
+    for (const SampleRow& row : rows_) ++counts[row.width()];
     std::size_t most = 0;
     for (const auto& [width, count] : counts) {
       if (count >= most) std::tie(width_, most) = std::pair(width, count);
@@ -170,6 +140,9 @@ class Trial {
       if (const auto named = find_declared_names(candidates)) return named;
       return is_given || contradicts_declarations(rows_[0]) ? std::optional<std::size_t>(0)
                                                             : std::nullopt;
+    }
+    for (std::size_t row = 0; row < candidates; ++row) {
+      if (heads_values_below_titles(row)) return row;
     }
     for (std::size_t row = candidates - 1; row > 0; --row) {
       if (stands_below_titles(row)) return row;
@@ -203,7 +176,7 @@ class Trial {
 
   /// Whether a row is all names, where the declarations expect other values.
   bool contradicts_declarations(const SampleRow& row) const {
-    const std::size_t count = std::min(row.fields.size(), options_->declared.size());
+    const std::size_t count = std::min(row.width(), options_->declared.size());
     for (std::size_t i = 0; i < count && row.values == 0; ++i) {
       const Type type = options_->declared[i].type;
       const std::string_view field = row.fields[i];
@@ -216,30 +189,68 @@ class Trial {
     return false;
   }
 
+  /// The fields in which the next row and nearly all after it have values.
+  std::vector<std::size_t> value_columns_below(std::size_t at) const {
+    const auto below = std::span(rows_).subspan(at + 1);
+    std::vector<std::size_t> columns;
+    for (std::size_t field = 0; !below.empty() && field < rows_[at].width(); ++field) {
+      const auto fits = [&](const SampleRow& row) {
+        return row.width() == rows_[at].width() && row.is_value[field];
+      };
+      const std::size_t values = fits(below[0]) ? std::ranges::count_if(below, fits) : 0;
+      if (5 * values >= 4 * below.size()) columns.push_back(field);
+    }
+    return columns;
+  }
+
+  /// Whether a row names columns of values, and no row above it could be their header or data.
+  bool heads_values_below_titles(std::size_t at) const {
+    const SampleRow& header = rows_[at];
+    if (header.values > 0 || header.width() < 2) return false;
+    const std::vector<std::size_t> columns = value_columns_below(at);
+    const auto is_named = [&](std::size_t field) { return !is_null_word(header.fields[field]); };
+    if (columns.empty() || !std::ranges::all_of(columns, is_named)) return false;
+    return std::all_of(rows_.begin(), rows_.begin() + at, [&](const SampleRow& title) {
+      if (title.fields[0].starts_with('#') && title.fields[0].size() > 1) return true;
+      if (title.width() != header.width()) return header.follows_blank || 2 * at < rows_.size();
+      // The first name is often missing, above the rows' own names.
+      if (title.values == 0)
+        return title.filled + (title.fields[0].empty() ? 1 : 0) < header.filled;
+      const auto has_value = [&](std::size_t field) { return title.is_value[field]; };
+      return header.follows_blank ||
+             (!counts_years(title) && !std::ranges::all_of(columns, has_value) && at == 1);
+    });
+  }
+
   /// Whether a row is all names, and the rows above it are too sparse to belong to its table.
   bool stands_below_titles(std::size_t at) const {
     const SampleRow& header = rows_[at];
-    if (header.values > 0 || header.fields.size() != width_) return false;
+    if (header.values > 0 || header.width() != width_) return false;
     const bool has_values_below = std::any_of(rows_.begin() + at, rows_.end(),
                                               [](const SampleRow& row) { return row.values > 0; });
-    if (!has_values_below && !header.follows_blank) return false;
+    const bool needs_caption = !has_values_below && !header.follows_blank;
+    // One column of text may have commas too, but a blank follows them.
+    if (needs_caption && (header.spaced > 0 || at + 1 == rows_.size())) return false;
     return std::all_of(rows_.begin(), rows_.begin() + at, [&](const SampleRow& title) {
-      if (title.is_comment() && !header.is_comment()) return true;
+      if (is_comment(title) && !is_comment(header)) return true;
+      if (needs_caption && (title.filled > 1 || title.fields[0].find(' ') == std::string::npos ||
+                            (title.width() == 2 && width_ == 2))) {
+        return false;
+      }
       return title.filled < header.filled &&
-             (header.follows_blank || title.fields.size() != width_ ||
-              2 * title.filled <= header.filled);
+             (header.follows_blank || title.width() != width_ || 2 * title.filled <= header.filled);
     });
   }
 
   /// Whether the first row is all names, or has a name above a column of values.
   bool heads_columns() const {
     const SampleRow& first = rows_[0];
-    if (first.values == 0 || (first.counts_years() && !rows_.back().counts_years())) return true;
-    for (std::size_t field = 0; field < first.fields.size(); ++field) {
-      if (is_null_word(first.fields[field]) || is_value(first.fields[field])) continue;
+    if (first.values == 0 || (counts_years(first) && !counts_years(rows_.back()))) return true;
+    for (std::size_t field = 0; field < first.width(); ++field) {
+      if (is_null_word(first.fields[field]) || first.is_value[field]) continue;
       std::size_t values = 0;
       for (const SampleRow& row : rows_) {
-        values += field < row.fields.size() && is_value(row.fields[field]) ? 1 : 0;
+        values += row.has_value_at(field) ? 1 : 0;
       }
       if (2 * values >= rows_.size()) return true;
     }
@@ -250,7 +261,7 @@ class Trial {
   bool has_trailing_delimiters(std::size_t names) const {
     const auto data = rows_.begin() + (header_ ? *header_ + 1 : 0);
     return data != rows_.end() && std::all_of(data, rows_.end(), [&](const SampleRow& row) {
-             return row.fields.size() == names + 1 && row.fields.back().empty();
+             return row.width() == names + 1 && row.fields.back().empty();
            });
   }
 
@@ -281,32 +292,55 @@ class Trial {
   std::size_t declared_matches_ = 0;
 };
 
+/// Excel's way to name the delimiter. It quotes and pads the line when it saves such a file again.
+std::optional<char> named_delimiter(std::string_view line) {
+  if (line.starts_with('"')) line.remove_prefix(1);
+  if (line.size() <= 5 || !same_name(line.substr(0, 4), "sep=")) return std::nullopt;
+  const char padding[] = {line[4], '"', ' ', '\r', '\n'};
+  if (line[4] == '\r' || line[4] == '"' ||
+      line.find_first_not_of(padding, 5, sizeof padding) != std::string_view::npos) {
+    return std::nullopt;
+  }
+  return line[4];
+}
+
+Trial best_trial(std::string_view sample, char quote, char usual, const ReadOptions& options) {
+  Trial best(sample, 0, {options.delimiter.value_or(usual), quote}, options);
+  if (options.delimiter || (usual != ',' && best.agreeing_rows() > 0)) return best;
+  for (const char delimiter : {',', ';', '\t', '|'}) {
+    if (delimiter == quote || delimiter == usual || sample.find(delimiter) == std::string::npos) {
+      continue;
+    }
+    Trial trial(sample, 0, {delimiter, quote}, options);
+    if (trial.score() > best.score()) best = std::move(trial);
+  }
+  if (best.agreeing_rows() > 0) return best;
+  // In one column of numbers, a comma is a decimal mark.
+  Trial column(sample, 0, {';', quote}, options);
+  return column.is_one_column_of_values() ? column : best;
+}
+
 }  // namespace
 
-CsvLayout detect_csv(std::string_view sample, const ReadOptions& options) {
-  // Excel's way to name the delimiter.
+CsvLayout detect_csv(std::string_view sample, const ReadOptions& options, char usual_delimiter) {
   const std::string_view first_line = sample.substr(0, sample.find('\n') + 1);
-  if (first_line.starts_with("sep=") && trimmed(first_line.substr(5)).empty() &&
-      first_line.size() > 5) {
-    CsvLayout layout =
-        Trial(sample, first_line.size(), options.delimiter.value_or(sample[4]), options).layout();
+  if (const std::optional<char> named = named_delimiter(first_line)) {
+    const CsvDialect dialect{options.delimiter.value_or(*named), options.quote};
+    CsvLayout layout = Trial(sample, first_line.size(), dialect, options).layout();
     if (layout.header_begin == first_line.size()) layout.header_begin = 0;
     return layout;
   }
-  if (options.delimiter) return Trial(sample, 0, *options.delimiter, options).layout();
-
-  Trial best(sample, 0, ',', options);
-  for (const char delimiter : {';', '\t', '|'}) {
-    if (delimiter == options.quote) continue;
-    Trial trial(sample, 0, delimiter, options);
-    if (trial.score() > best.score()) best = std::move(trial);
+  const Trial best = best_trial(sample, options.quote, usual_delimiter, options);
+  if (options.is_quote_given || options.by_position || options.delimiter == '\'' ||
+      best.has_quoted_fields() || sample.find('\'') == std::string_view::npos) {
+    return best.layout();
   }
-  if (!best.splits_rows()) {
-    // In one column of numbers, a comma is a decimal mark.
-    Trial column(sample, 0, ';', options);
-    if (column.is_one_column_of_values()) return column.layout();
-  }
-  return best.layout();
+  // Apostrophes are mostly data, so they count as quotes only where that shows.
+  const Trial single = best_trial(sample, '\'', usual_delimiter, options);
+  const bool is_better =
+      single.agreeing_rows() > best.agreeing_rows() ||
+      (single.has_quoted_header() && single.agreeing_rows() == best.agreeing_rows());
+  return (is_better ? single : best).layout();
 }
 
 std::string unnamed_column(std::size_t field) {

@@ -21,8 +21,10 @@ struct CsvLayout {
   bool may_have_header = false;
 };
 
-/// `sample` is whole lines from the start of the input.
-CsvLayout detect_csv(std::string_view sample, const ReadOptions& options);
+/// `sample` is whole lines from the start of the input. The usual delimiter is the one that its
+/// name suggests.
+CsvLayout detect_csv(std::string_view sample, const ReadOptions& options,
+                     char usual_delimiter = ',');
 
 /// The name of a field that has none.
 std::string unnamed_column(std::size_t field);

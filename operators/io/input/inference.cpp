@@ -147,7 +147,9 @@ void infer_columns(SourcePlan& plan, const Survey& survey) {
   if (plan.columns.empty()) {
     throw input_error(
         plan.options.path,
-        "the input is empty or has no good record to infer columns from; declare them");
+        survey.first_fault().empty()
+            ? "the input is empty or has no field to infer columns from; declare them"
+            : "there is no good record to infer columns from: " + survey.first_fault());
   }
 }
 

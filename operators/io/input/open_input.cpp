@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <glob.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,12 +11,12 @@
 #include "core/names.hpp"
 #include "operators/io/input/bytes/decoders.hpp"
 #include "operators/io/input/csv_detection.hpp"
+#include "operators/io/input/csv_footer.hpp"
 #include "operators/io/input/records/json.hpp"
+#include "operators/io/input/sniffing.hpp"
 
 namespace braid {
 namespace {
-
-using namespace std::string_view_literals;
 
 constexpr std::size_t kSampleBytes = std::size_t{64} << 10;
 constexpr std::size_t kNowhere = std::string_view::npos;
@@ -50,89 +51,27 @@ Peek peek_records(Bytes& bytes, std::uint64_t offset, char terminator) {
   }
 }
 
-void refuse_binary(std::string_view head, const std::string& name) {
-  constexpr std::pair<std::string_view, std::string_view> kFormats[] = {
-      {"PK\x03\x04", "a zip archive or an Excel workbook"},
-      {"\xd0\xcf\x11\xe0", "an Excel workbook"},
-      {"PAR1\x15", "Parquet"},
-      {"ARROW1\0"sv, "Arrow"},
-      {"Obj\x01", "Avro"},
-      {"SQLite format 3\0"sv, "an SQLite database"},
-      {"BZh91AY&SY", "compressed with bzip2"},
-      {"\xfd\x37zXZ", "compressed with xz"}};
-  for (const auto& [magic, what] : kFormats) {
-    if (!head.starts_with(magic)) continue;
-    throw input_error(
-        name,
-        fmt::format(
-            "this is {}, which braid cannot read; give it CSV or JSON, plain or in gzip or zstd",
-            what));
-  }
-}
-
-/// The encoding that a byte order mark or the zeros around ASCII give away, if any.
-std::string_view wide_encoding(std::string_view head) {
-  if (head.starts_with("\xff\xfe\0\0"sv) || head.starts_with("\0\0\xfe\xff"sv)) return "UTF-32";
-  if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) return "UTF-16";
-  if (head.size() < 4) return {};
-  if (head[0] != 0 && head[1] == 0 && head[3] == 0) return "UTF-16LE";
-  return head[0] == 0 && head[2] == 0 && head[1] != 0 ? "UTF-16BE" : "";
-}
-
-bool is_ascii(std::string_view text) {
-  return std::ranges::none_of(text, [](char c) { return (c & 0x80) != 0; });
-}
-
-/// Whether more lines are invalid as UTF-8 than use it: the rest is UTF-8 with some damage.
-bool is_single_byte_text(std::string_view text) {
-  std::ptrdiff_t balance = 0;
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-    if (!is_ascii(line)) balance += is_utf8(line) ? -1 : 1;
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-  }
-  return balance > 0;
-}
-
-std::optional<Format> format_by_extension(const std::string& path) {
+/// In lower case, and without that of a compression.
+std::string extension_of(const std::string& path) {
   std::string name = lower_case(path);
   if (name.ends_with(".gz") || name.ends_with(".zst") || name.ends_with(".zstd")) {
     name.erase(name.rfind('.'));
   }
-  if (name.ends_with(".csv") || name.ends_with(".tsv")) return Format::Csv;
-  if (name.ends_with(".json") || name.ends_with(".jsonl") || name.ends_with(".ndjson")) {
-    return Format::Json;
-  }
-  return std::nullopt;
-}
-
-bool looks_like_json(std::string_view text) {
-  if (text.empty()) return false;
-  const std::string_view rest = trimmed(text.substr(1));
-  const std::string_view followers = text[0] == '{' ? "\"}" : "{]";
-  return (text[0] == '{' || text[0] == '[') &&
-         (rest.empty() || followers.find(rest[0]) != kNowhere);
-}
-
-/// Whether JSON is an array, or objects that run over several lines.
-bool spans_lines(std::string_view text) {
-  if (!text.starts_with('{')) return looks_like_json(text);
-  const std::size_t end = std::min(text.find('\n'), text.size());
-  const std::string_view line = trimmed(text.substr(0, end));
-  return line == "{" || (!line.ends_with('}') && trimmed(text.substr(end)).starts_with('"'));
+  return name.substr(std::min(name.rfind('.'), name.size()));
 }
 
 /// Peels an input layer by layer. Each step returns false if a live input has to send more first.
 class Opener {
  public:
   Opener(const BytesPtr& raw, const std::string& path, const ReadOptions& options)
-      : path_(path), options_(options), input_{path == "-" ? "stdin" : path, raw} {}
+      : raw_(raw), path_(path), options_(options), input_{path == "-" ? "stdin" : path, raw} {}
 
   std::optional<OpenInput> open() && {
     if (!decompress() || !decode() || !unify_line_ends() || !skip_lines() || !find_format()) {
       return std::nullopt;
     }
     if (input_.format == Format::Csv && !find_csv_layout()) return std::nullopt;
+    if (options_.footer.value_or(0) > 0) add_layer(footer_decoder(*options_.footer));
     return std::move(input_);
   }
 
@@ -147,12 +86,27 @@ class Opener {
     return head.is_paused && head.view().size() < 4 && head.view().find('\n') == kNowhere;
   }
 
+  [[noreturn]] void refuse(std::string_view format) const {
+    throw input_error(input_.name,
+                      fmt::format("this is {}, which braid cannot read; give it CSV or "
+                                  "JSON, plain or in gzip or zstd",
+                                  format));
+  }
+
   bool decompress() {
-    const Peek head = peek();
-    if (is_too_short_to_tell(head)) return false;
-    refuse_binary(head.view(), input_.name);
-    if (auto decompressor = decompressor_for(head.view())) add_layer(std::move(decompressor));
-    return true;
+    // A download is sometimes compressed once more on its way.
+    constexpr int kMostLayers = 2;
+    for (int layers = 0;; ++layers) {
+      const Peek head = peek();
+      if (is_too_short_to_tell(head)) return false;
+      std::unique_ptr<Decoder> decompressor = decompressor_for(head.view());
+      if (const std::string_view format = foreign_format(head.view()); !format.empty())
+        refuse(format);
+      if (!decompressor) return true;
+      if (layers == kMostLayers) refuse("compressed three times over");
+      add_layer(std::move(decompressor));
+      has_plain_tail_ = false;
+    }
   }
 
   bool decode() {
@@ -160,7 +114,19 @@ class Opener {
     const Peek head = peek();
     if (is_too_short_to_tell(head)) return false;
     std::string encoding = options_.encoding;
-    if (encoding.empty()) encoding = wide_encoding(head.view());
+    const std::string_view wide = wide_encoding(head.view());
+    // Without a byte order mark, iconv takes `utf-16` to be in the order of this processor.
+    if (encoding.empty() || (wide.starts_with("UTF-16") && same_name(encoding, "utf-16"))) {
+      encoding = wide;
+    }
+    has_plain_tail_ &= wide.empty();
+    if (encoding.empty() && options_.format != Format::Lines &&
+        head.view().substr(0, head.view().find('\n')).find('\0') != kNowhere) {
+      throw input_error(
+          input_.name,
+          "this is not text, as its first line has NUL bytes; if it is, set encoding, "
+          "such as 'utf-16le' or 'utf-8'");
+    }
     if (encoding.empty() && !head.view().starts_with(kByteOrderMark)) {
       // The last line may be cut in the middle of a character.
       const std::size_t whole =
@@ -186,11 +152,9 @@ class Opener {
   bool unify_line_ends() {
     const Peek head = peek();
     const std::string_view text = head.view();
-    const std::size_t end = text.find_first_of("\r\n");
-    if (end != kNowhere && text[end] == '\r' && !text.substr(end).starts_with("\r\n")) {
-      add_layer(line_end_decoder());
-    }
-    return end != kNowhere || !head.is_paused || trimmed(text).starts_with('[');
+    if (ends_lines_with_return(text)) add_layer(line_end_decoder());
+    return text.find_first_of("\r\n") != kNowhere || !head.is_paused ||
+           trimmed(text).starts_with('[');
   }
 
   bool skip_lines() {
@@ -210,9 +174,15 @@ class Opener {
     const Peek head = peek();
     const std::string_view text = trimmed(head.view());
     if (text.empty() && head.is_paused && options_.format != Format::Lines) return false;
-    const Format by_content = looks_like_json(text) ? Format::Json : Format::Csv;
-    input_.format = options_.format.value_or(format_by_extension(path_).value_or(by_content));
-    if (input_.format == Format::Json && spans_lines(text)) {
+    const std::string extension = extension_of(path_);
+    const bool is_json = extension == ".json" || extension == ".jsonl" || extension == ".ndjson" ||
+                         looks_like_json(text);
+    input_.format = options_.format.value_or(is_json ? Format::Json : Format::Csv);
+    if (!options_.format &&
+        (text.starts_with("<?xml ") || same_name(text.substr(0, 14), "<!DOCTYPE html"))) {
+      refuse("XML or a web page");
+    }
+    if (input_.format == Format::Json && json_ignores_lines(text)) {
       add_layer(json_value_decoder());
       input_.terminator = kRecordSeparator;
     }
@@ -231,10 +201,10 @@ class Opener {
     if (head.view().empty() && !head.piece.is_last) {
       throw record_too_long(input_.name, input_.first_line);
     }
-    CsvLayout layout = detect_csv(head.view(), options_);
+    CsvLayout layout =
+        detect_csv(head.view(), options_, extension_of(path_) == ".tsv" ? '\t' : ',');
     if (layout.names.size() > kMaxColumns) {
-      throw input_error(input_.name, fmt::format("there are {} columns, but the limit is 10,000",
-                                                 layout.names.size()));
+      throw input_error(input_.name, "there are more columns than the limit of 10,000");
     }
     if (layout.header_begin > 0) {
       const auto titles = std::ranges::count(head.view().substr(0, layout.header_begin), '\n');
@@ -252,7 +222,34 @@ class Opener {
     input_.dialect = layout.dialect;
     input_.names = std::move(layout.names);
     pass_over(head.view().substr(0, std::min(layout.data_begin, head.piece.size)));
+    if (!options_.footer && !options_.by_position && !raw_->is_live()) {
+      find_footer(head.view().substr(layout.data_begin), head.piece.is_last);
+    }
     return true;
+  }
+
+  void find_footer(std::string_view first_rows, bool is_all) {
+    constexpr std::size_t kTailBytes = 2048;
+    PaddedText tail;
+    std::size_t cut = 0;
+    if (struct stat status{}; is_all) {
+      cut = first_rows.size() - std::min(first_rows.size(), kTailBytes);
+      tail = PaddedText::copy_of(first_rows.substr(cut));
+    } else if (has_plain_tail_ && ::stat(path_.c_str(), &status) == 0) {
+      cut = status.st_size - std::min<std::size_t>(status.st_size, kTailBytes);
+      tail = Peek(*raw_, cut, kTailBytes).text;
+      tail.terminate('\n');
+    }
+    const std::string_view lines = tail.view().substr(cut > 0 ? tail.view().find('\n') + 1 : 0);
+    const CsvFooter footer = detect_footer(first_rows, lines, input_.dialect);
+    if (footer.lines == 0) return;
+    if (footer.is_certain) add_layer(footer_decoder(footer.lines));
+    input_.warnings.push_back(fmt::format(
+        footer.is_certain ? fmt::runtime("{}: {} at its end is left out as a footer; set footer = "
+                                         "{} to confirm that, or footer = 0")
+                          : fmt::runtime("{}: {} at its end may be a total, but is read as a row; "
+                                         "set footer = {} to leave it out, or footer = 0"),
+        input_.name, quoted_excerpt(footer.first_line), footer.lines));
   }
 
   void pass_over(std::string_view text) {
@@ -260,9 +257,11 @@ class Opener {
     input_.first_line += std::ranges::count(text, '\n');
   }
 
+  const BytesPtr& raw_;
   const std::string& path_;
   const ReadOptions& options_;
   OpenInput input_;
+  bool has_plain_tail_ = true;  ///< The last bytes of the file can be read as they are stored.
 };
 
 }  // namespace

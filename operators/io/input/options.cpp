@@ -77,11 +77,20 @@ std::vector<ColumnDeclaration> declarations(const OperatorCall& call) {
   return declared;
 }
 
+std::optional<std::size_t> count_of_lines(const OperatorCall& call, std::string_view name) {
+  const auto* count = call.arguments.find<std::int64_t>(name);
+  if (count == nullptr) return std::nullopt;
+  if (*count < 0)
+    throw ScriptError(call.span_of(name), fmt::format("{} must not be negative", name));
+  return *count;
+}
+
 ReadOptions read_options(const OperatorCall& call) {
   const Arguments& arguments = call.arguments;
   ReadOptions read;
   read.delimiter = character(call, "delimiter");
   read.quote = character(call, "quote").value_or(read.quote);
+  read.is_quote_given = arguments.entry("quote") != nullptr;
   if (read.delimiter == read.quote) {
     throw ScriptError(call.span_of("delimiter"), "delimiter and quote must differ");
   }
@@ -93,16 +102,15 @@ ReadOptions read_options(const OperatorCall& call) {
   }
   read.encoding = arguments.get<std::string>("encoding");
   if (same_name(read.encoding, "latin-1")) read.encoding = "latin1";
+  if (same_name(read.encoding, "utf-8-sig")) read.encoding = "utf-8";
   if (!read.encoding.empty() && utf8_decoder(read.encoding) == nullptr) {
     throw ScriptError(call.span_of("encoding"), fmt::format("unknown encoding {}", read.encoding),
                       "give a name that iconv knows, such as 'utf-8', 'utf-16' or 'windows-1252'");
   }
   if (const bool* header = arguments.find<bool>("header")) read.header = *header;
   if (const bool* trim = arguments.find<bool>("trim")) read.trim = *trim;
-  if (const auto* skip = arguments.find<std::int64_t>("skip")) {
-    if (*skip < 0) throw ScriptError(call.span_of("skip"), "skip must not be negative");
-    read.skip = *skip;
-  }
+  read.skip = count_of_lines(call, "skip");
+  read.footer = count_of_lines(call, "footer");
   read.declared = declarations(call);
   if (read.format == Format::Lines && read.declared.size() > 1) {
     throw ScriptError(read.declared[1].name.span, "format 'lines' gives only one column",
@@ -186,6 +194,7 @@ std::vector<Parameter> source_parameters() {
       {"quote", Kind::Text, "The character around a quoted field, or '' for none"},
       {"header", Kind::Boolean, "Whether the first row names the columns; detected if not given"},
       {"skip", Kind::Integer, "The lines to pass over before the header or the first row"},
+      {"footer", Kind::Integer, "The lines to leave out at the end of a file, such as totals"},
       {"trim", Kind::Boolean, "Drop the blanks around text that is not quoted"},
       {"decimal", Kind::Text, "The decimal mark, '.' or ','; detected if not given"},
       {"encoding", Kind::Text, "Such as 'utf-16' or 'windows-1252'; detected if not given"},

@@ -26,8 +26,10 @@ struct ReadOptions {
   std::string encoding;
   std::optional<char> delimiter;
   char quote = '"';
+  bool is_quote_given = false;
   std::optional<bool> header;
   std::optional<std::size_t> skip;
+  std::optional<std::size_t> footer;
   std::optional<bool> trim;
   /// Odysseus's way: a header is only skipped, and a record may have any number of fields.
   bool by_position = false;

@@ -149,6 +149,22 @@ void check_time_options(const SourcePlan& plan, const OperatorCall& call) {
   }
 }
 
+/// Without a word, windows would count rows where the user means time.
+void warn_of_unread_time(const SourcePlan& plan, const Survey& survey, const OperatorCall& call) {
+  if (plan.time || plan.options.time || plan.options.is_table) return;
+  for (const InputColumn& column : plan.columns) {
+    const auto is_its_name = [&](std::string_view name) { return same_name(name, column.name); };
+    if (column.is_declared || std::ranges::none_of(kUsualTimeNames, is_its_name)) continue;
+    const ColumnSurvey* seen = survey.find(column.name);
+    if (seen == nullptr || seen->first_text.empty()) continue;
+    call.environment.warn(
+        call.span,
+        fmt::format("{}: column {} is not taken as the time, as {} does not read as a date",
+                    plan.options.path, column.name, seen->first_text),
+        "set dateformat, such as '%d.%m.%y %H:%M', or time = 'none' to confirm that");
+  }
+}
+
 /// A query that fails on the type of such a column would not say why it is text.
 void warn_of_spoilt_columns(const SourcePlan& plan, const Survey& survey,
                             const OperatorCall& call) {
@@ -177,11 +193,16 @@ void check_live_options(const SourceOptions& options, const OperatorCall& call) 
     throw ScriptError(call.span_of("sort"), "a live input cannot be sorted, since it may never end",
                       "set lateness instead");
   }
+  if (options.read.footer.value_or(0) > 0) {
+    throw ScriptError(call.span_of("footer"), "a live input has no footer, since it may never end",
+                      "save it to a file first, or set on_error = 'skip'");
+  }
 }
 
 void plan_times(SourcePlan& plan, const Survey& survey, const OperatorCall& call) {
   TimePlanner(plan, survey).run();
   check_time_options(plan, call);
+  warn_of_unread_time(plan, survey, call);
   warn_of_spoilt_columns(plan, survey, call);
 }
 

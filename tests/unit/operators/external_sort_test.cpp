@@ -1,8 +1,10 @@
 #include "operators/io/sort/external_sort.hpp"
 
 #include <doctest/doctest.h>
+#include <sys/resource.h>
 
 #include <algorithm>
+#include <csignal>
 #include <numeric>
 #include <random>
 #include <string>
@@ -153,6 +155,25 @@ TEST_CASE("a sort that has spilled resumes, while it is filled and while it is r
   CHECK(sort_rows(starts, run, false, kAllRows, 17).rows == expected);
   expected.resize(5000);
   CHECK(sort_rows(starts, run, true, 5000, 17).rows == expected);
+}
+
+TEST_CASE("a sort whose file cannot grow fails with the remedy") {
+  rlimit usual{};
+  ::getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit small{50'000, usual.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  std::string message;
+  ::setrlimit(RLIMIT_FSIZE, &small);
+  try {
+    LimitedRun run(1 << 20, 2);
+    sort_rows(random_starts(40), run, false);
+  } catch (const RunError& error) {
+    message = error.what();
+  }
+  ::setrlimit(RLIMIT_FSIZE, &usual);
+  std::signal(SIGXFSZ, handler);
+  CHECK(message.find("cannot write a temporary file for sorting") != std::string::npos);
+  CHECK(message.find("set TMPDIR") != std::string::npos);
 }
 
 }  // namespace

@@ -8,10 +8,12 @@
 
 #include <cerrno>
 #include <cstdint>
+#include <deque>
 #include <new>
 #include <utility>
 
 #include "core/diagnostic.hpp"
+#include "operators/io/input/records/records.hpp"
 
 namespace braid {
 namespace {
@@ -45,7 +47,7 @@ class GzipDecoder final : public Decoder {
   }
 
   void finish() override {
-    if (!between_members_) throw RunError("the gzip data is cut short");
+    if (!between_members_) throw RunError("the gzip data is cut short; copy the file again");
   }
 
  private:
@@ -75,7 +77,7 @@ class ZstdDecoder final : public Decoder {
   }
 
   void finish() override {
-    if (!between_frames_) throw RunError("the zstd data is cut short");
+    if (!between_frames_) throw RunError("the zstd data is cut short; copy the file again");
   }
 
  private:
@@ -126,6 +128,54 @@ class LineEndDecoder final : public Decoder {
 
  private:
   bool after_return_ = false;
+};
+
+/// Holds a line back until enough others have begun after it.
+class FooterDecoder final : public Decoder {
+ public:
+  explicit FooterDecoder(std::size_t lines) : lines_(lines) {}
+
+  std::size_t decode(std::string_view& input, std::span<char> output) override {
+    if (given_ == held_from()) take(std::exchange(input, {}));
+    const std::size_t size = std::min<std::uint64_t>(output.size(), held_from() - given_);
+    text_.copy(output.data(), size, given_ - text_begin_);
+    given_ += size;
+    return size;
+  }
+
+ private:
+  std::uint64_t held_from() const {
+    return held_lines_.empty() ? line_begin_ : held_lines_.front();
+  }
+
+  void take(std::string_view input) {
+    text_.erase(0, given_ - text_begin_);
+    text_begin_ = given_;
+    if (text_.size() > kMaxRecordBytes) {
+      throw RunError("a record or the footer is longer than the limit of 16 MiB");
+    }
+    std::uint64_t position = text_begin_ + text_.size();
+    text_ += input;
+    for (const char c : input) {
+      ++position;
+      if (c == '\n') {
+        line_begin_ = position;
+        is_counted_ = false;
+      } else if (!is_counted_ && std::string_view(" \t\r,;|").find(c) == std::string_view::npos) {
+        is_counted_ = true;
+        held_lines_.push_back(line_begin_);
+        if (held_lines_.size() > lines_) held_lines_.pop_front();
+      }
+    }
+  }
+
+  std::size_t lines_;
+  std::string text_;  ///< The input from `text_begin_` on.
+  std::uint64_t text_begin_ = 0;
+  std::uint64_t given_ = 0;
+  std::uint64_t line_begin_ = 0;
+  bool is_counted_ = false;
+  std::deque<std::uint64_t> held_lines_;
 };
 
 class JsonValueDecoder final : public Decoder {
@@ -190,6 +240,10 @@ std::unique_ptr<Decoder> utf8_decoder(const std::string& encoding) {
 
 std::unique_ptr<Decoder> line_end_decoder() {
   return std::make_unique<LineEndDecoder>();
+}
+
+std::unique_ptr<Decoder> footer_decoder(std::size_t lines) {
+  return std::make_unique<FooterDecoder>(lines);
 }
 
 std::unique_ptr<Decoder> json_value_decoder() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -16,6 +17,9 @@ std::unique_ptr<Decoder> utf8_decoder(const std::string& encoding);
 
 /// Turns CR and CRLF into LF.
 std::unique_ptr<Decoder> line_end_decoder();
+
+/// Leaves out the last `lines` lines, not counting those with only blanks and delimiters.
+std::unique_ptr<Decoder> footer_decoder(std::size_t lines);
 
 /// What json_value_decoder puts after each record. It cannot occur in JSON.
 inline constexpr char kRecordSeparator = '\x1e';

@@ -22,6 +22,14 @@ bool is_blank_record(std::string_view record, const CsvDialect& dialect) {
          std::ranges::all_of(record, [&](char c) { return is_blank(c, dialect); });
 }
 
+/// The record is not empty, and may start with a byte order mark.
+bool repeats_header(std::string_view record, std::string_view header) {
+  if (header.empty() || record.back() != header.back()) [[likely]]
+    return false;
+  if (record.starts_with("\xef\xbb\xbf")) record.remove_prefix(3);
+  return record == header;
+}
+
 /// From `begin` up to the line break at `end`, without a CR before that.
 Extent line_extent(std::string_view text, std::uint32_t begin, std::uint32_t end) {
   return {begin, end > begin && text[end - 1] == '\r' ? end - 1 : end};
@@ -97,11 +105,13 @@ class CsvSplitter final : public Splitter {
     if (ends_input && records.bytes < text.size()) return false;
 
     records.rows.resize(count);
+    const std::string_view header = dialect_.header;
     bool has_returns = false;
     for (std::size_t row = 0; row < count; ++row) {
       const std::uint32_t end = marks[(row + 1) * width];
       const Extent extent = line_extent(text, marks[row * width] + 1, end);
       if (text[end] != '\n' || extent.end - extent.begin < width) return false;
+      if (repeats_header({&text[extent.begin], extent.end - extent.begin}, header)) return false;
       if (width == 1 && is_blank_record(extent.in(text), dialect_)) return false;
       has_returns |= extent.end != end;
       records.rows[row] = extent;
@@ -190,7 +200,9 @@ void CsvRecord::scan(std::string_view text, std::uint32_t begin, const CsvDialec
 
   next = at;
   extent = line_extent(text, begin, next - 1);
-  state = is_blank_record(extent.in(text), dialect) ? State::Blank : State::Whole;
+  const std::string_view record = extent.in(text);
+  const bool is_void = is_blank_record(record, dialect) || repeats_header(record, dialect.header);
+  state = is_void ? State::Blank : State::Whole;
 }
 
 std::unique_ptr<Splitter> csv_splitter(const CsvDialect& dialect) {

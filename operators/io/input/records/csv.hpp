@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -18,13 +19,15 @@ struct CsvDialect {
   /// A record may have any number of fields: missing ones are empty, and extra ones are ignored.
   bool ragged = false;
   std::size_t width = 1;
+  /// If not empty, a record with this text is passed over, as where files were joined end to end.
+  std::string header{};
 };
 
 /// One record, read a byte at a time. This defines the format; the vector path only has to agree.
 struct CsvRecord {
   enum class State : std::uint8_t {
     Whole,
-    Blank,           ///< Nothing but blanks, or nothing but delimiters.
+    Blank,           ///< Nothing but blanks, or nothing but delimiters, or the header again.
     Unfinished,      ///< A quote is open where the text ends.
     TextAfterQuote,  ///< A closing quote is followed by more than blanks.
   };

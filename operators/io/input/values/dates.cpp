@@ -5,22 +5,17 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cstring>
 #include <ctime>
-#include <span>
 #include <utility>
 
 #include "core/text/parse.hpp"
+#include "operators/io/input/values/usual_dates.hpp"
 
 namespace braid {
 namespace {
 
 constexpr std::size_t kMaxChars = 80;
-
-constexpr const char* kCertainDates[] = {
-    "%d.%m.%Y", "%Y/%m/%d",  "%Y-%m-%d", "%Y.%m.%d",     "%d %b %Y",      "%d-%b-%Y",   "%d/%b/%Y",
-    "%d-%b-%y", "%b %d, %Y", "%b %d %Y", "%a, %d %b %Y", "%a, %b %d, %Y", "%a %b %d %Y"};
-constexpr const char* kDayFirstDates[] = {"%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y"};
-constexpr const char* kMonthFirstDates[] = {"%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"};
 
 bool is_digit(char c) {
   return c >= '0' && c <= '9';
@@ -30,99 +25,51 @@ bool to_utc(Time local, Time offset, Time& value) {
   return !__builtin_sub_overflow(local, offset, &value) && value > kBeforeTime && value < kForever;
 }
 
-/// Reads one text by patterns, from left to right.
-class DateReader {
- public:
-  explicit DateReader(std::string_view text) {
-    const bool fits = text.size() < kMaxChars && text.find('\0') == std::string_view::npos;
-    if (fits) text.copy(text_.data(), text.size());
-  }
+bool to_instant(const WrittenTime& time, const TimeZone& zone, Time& value) {
+  const date::year_month_day day = date::year(time.year) / time.month / time.day;
+  Time local = 0;
+  return day.ok() &&
+         !__builtin_mul_overflow(Time{date::sys_days(day).time_since_epoch().count()}, kDay,
+                                 &local) &&
+         !__builtin_add_overflow(local, time.time_of_day, &local) &&
+         to_utc(local, time.offset ? *time.offset : zone.offset_at_local(local), value);
+}
 
-  /// One of the dates, and then a time of day if there is one.
-  bool read_usual(std::span<const char* const> dates, const TimeZone& zone, Time& value) {
-    return std::ranges::any_of(dates, [&](const char* date) {
-      restart();
-      return take(date) && (*rest_ == '\0' || take_time_of_day()) && finish(zone, value);
-    });
-  }
+/// Takes the digits at `rest`; null if there are none.
+const char* take_fraction(const char* rest, Time& fraction) {
+  if (rest == nullptr || !is_digit(*rest)) return nullptr;
+  for (Time scale = kSecond / 10; is_digit(*rest); scale /= 10) fraction += scale * (*rest++ - '0');
+  return rest;
+}
 
-  bool read_pattern(std::string_view pattern, const TimeZone& zone, Time& value) {
-    restart();
-    has_offset_ = pattern.find("%z") != std::string_view::npos;
-    // strptime knows no fractions, so it gets the pattern in two halves.
-    std::array<char, kMaxChars> halves{};
-    pattern.copy(halves.data(), kMaxChars - 1);
-    const std::size_t split = pattern.find("%f");
-    if (split == std::string_view::npos) return take(halves.data()) && finish(zone, value);
-    halves[split] = '\0';
-    return take(halves.data()) && take_fraction() && take(&halves[split + 2]) &&
-           finish(zone, value);
-  }
+bool read_pattern(std::string_view text, const DateStyle& style, Time& value) {
+  if (text.size() >= kMaxChars) return false;
+  std::array<char, kMaxChars> copy{};
+  text.copy(copy.data(), text.size());
+  // strptime knows no fractions, so it gets the pattern in two halves.
+  std::array<char, kMaxChars> halves{};
+  style.pattern.copy(halves.data(), kMaxChars - 1);
+  const std::size_t split = style.pattern.find("%f");
+  if (split != std::string::npos) halves[split] = '\0';
 
- private:
-  void restart() {
-    rest_ = text_.data();
-    parts_ = {};
-    parts_.tm_mday = 1;
-    fraction_ = 0;
-    has_offset_ = false;
-  }
-
-  bool take(const char* pattern) {
-    std::tm parts = parts_;
-    const char* rest = ::strptime(rest_, pattern, &parts);
-    if (rest == nullptr) return false;
-    rest_ = rest;
-    parts_ = parts;
-    return true;
-  }
-
-  bool take_fraction() {
-    const char* begin = rest_;
-    for (Time scale = kSecond / 10; is_digit(*rest_); scale /= 10) {
-      fraction_ += scale * (*rest_++ - '0');
+  std::tm parts{.tm_mday = 1};
+  Time fraction = 0;
+  const char* rest = ::strptime(copy.data(), halves.data(), &parts);
+  if (split != std::string::npos) {
+    rest = take_fraction(rest, fraction);
+    const char* after = &halves[split + 2];
+    if (rest != nullptr) rest = ::strptime(rest, after, &parts);
+    // %p alters the hour only in the call that reads %I, which was the first.
+    if (rest != nullptr && std::strstr(after, "%p") != nullptr) {
+      parts.tm_hour = parts.tm_hour % 12 + (::strcasestr(copy.data(), "PM") != nullptr ? 12 : 0);
     }
-    return rest_ != begin;
   }
-
-  bool take_time_of_day() {
-    if (*rest_ != ' ' && *rest_ != 'T' && *rest_ != ',' && *rest_ != ':') return false;
-    ++rest_;
-    if (!take(" %H:%M") && !take(" %H")) return false;
-    const bool has_minutes = rest_[-2] == ':' || rest_[-3] == ':';
-    if (take(":%S") && (take(".") || take(",")) && !take_fraction()) return false;
-    const bool morning = take(" AM") || take(" am");
-    if (morning || take(" PM") || take(" pm")) {
-      if (parts_.tm_hour < 1 || parts_.tm_hour > 12) return false;
-      parts_.tm_hour = parts_.tm_hour % 12 + (morning ? 0 : 12);
-    } else if (!has_minutes) {
-      return false;
-    }
-    const bool names_utc = take(" UTC") || take(" GMT");
-    has_offset_ = take(" %z") || names_utc;
-    return true;
-  }
-
-  bool finish(const TimeZone& zone, Time& value) const {
-    const date::year_month_day day =
-        date::year(parts_.tm_year + 1900) / (parts_.tm_mon + 1) / parts_.tm_mday;
-    if (*rest_ != '\0' || !day.ok() || parts_.tm_sec > 59) return false;
-    const std::int64_t days = date::sys_days(day).time_since_epoch().count();
-    const std::int64_t seconds =
-        ((days * 24 + parts_.tm_hour) * 60 + parts_.tm_min) * 60 + parts_.tm_sec;
-    Time local = 0;
-    return !__builtin_mul_overflow(seconds, kSecond, &local) &&
-           !__builtin_add_overflow(local, fraction_, &local) &&
-           to_utc(local, has_offset_ ? parts_.tm_gmtoff * kSecond : zone.offset_at_local(local),
-                  value);
-  }
-
-  std::array<char, kMaxChars> text_{};
-  const char* rest_ = nullptr;
-  std::tm parts_{};
-  Time fraction_ = 0;
-  bool has_offset_ = false;
-};
+  if (rest != copy.data() + text.size() || parts.tm_sec > 59) return false;
+  WrittenTime time{parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday};
+  time.time_of_day = ((parts.tm_hour * 60 + parts.tm_min) * 60 + parts.tm_sec) * kSecond + fraction;
+  if (style.pattern.find("%z") != std::string::npos) time.offset = parts.tm_gmtoff * kSecond;
+  return to_instant(time, style.zone, value);
+}
 
 bool read_iso(std::string_view text, const TimeZone& zone, Time& value) {
   if (!parse_timestamp(text, value)) return false;
@@ -139,26 +86,24 @@ struct Readings {
 };
 
 Readings readings_of(std::string_view text, const DateStyle& style) {
-  constexpr std::ptrdiff_t kFewestDigits = 3;
-  if (std::ranges::count_if(text, is_digit) < kFewestDigits) return {};
-  DateReader reader(text);
   Time value = 0;
-  if ((!style.pattern.empty() && reader.read_pattern(style.pattern, style.zone, value)) ||
+  if ((!style.pattern.empty() && read_pattern(text, style, value)) ||
       read_iso(text, style.zone, value)) {
     return {DateShape::Certain, value, value};
   }
-  if (!style.pattern.empty()) return {};
-
-  Readings readings;
-  const bool day_first = reader.read_usual(kDayFirstDates, style.zone, readings.day_first);
-  const bool month_first = reader.read_usual(kMonthFirstDates, style.zone, readings.month_first);
-  if (day_first && month_first) {
-    const bool agree = readings.day_first == readings.month_first;
-    readings.shape = agree ? DateShape::Symmetric : DateShape::Either;
-  } else if (day_first || month_first) {
-    readings.shape = day_first ? DateShape::DayFirst : DateShape::MonthFirst;
-  } else if (reader.read_usual(kCertainDates, style.zone, value)) {
-    return {DateShape::Certain, value, value};
+  std::optional<WrittenTime> time = style.pattern.empty() ? read_usual_date(text) : std::nullopt;
+  if (!time) return {};
+  const bool day_first = to_instant(*time, style.zone, value);
+  if (!time->may_be_month_first) {
+    return {day_first ? DateShape::Certain : DateShape::None, value, value};
+  }
+  if (time->day == time->month) {
+    return {day_first ? DateShape::Symmetric : DateShape::None, value, value};
+  }
+  Readings readings{day_first ? DateShape::DayFirst : DateShape::None, value};
+  std::swap(time->day, time->month);
+  if (to_instant(*time, style.zone, readings.month_first)) {
+    readings.shape = day_first ? DateShape::Either : DateShape::MonthFirst;
   }
   return readings;
 }

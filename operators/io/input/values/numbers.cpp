@@ -64,7 +64,7 @@ class PlainNumber {
   }
 
   bool copy_groups(char mark) {
-    for (const char* gap : {mark == '.' ? "," : ".", "\u00a0", "\u202f", " ", "'"}) {
+    for (const char* gap : {mark == '.' ? "," : ".", "\u00a0", "\u202f", " ", "'", "\u2019"}) {
       if (!rest_.starts_with(gap)) continue;
       for (; take(gap); whole_digits_ += 3) {
         if (copy_digits() != 3) return false;
@@ -108,6 +108,17 @@ NumberShape integer_shape(std::string_view text) {
                                                                  : NumberShape::WideInteger;
 }
 
+/// Of an integer without a sign that has the shape `plain` once its groups are joined.
+NumberShape grouped_shape(std::string_view text, NumberShape plain) {
+  const std::size_t gap = text.find_first_of("., ");
+  if (gap == std::string_view::npos) return plain;
+  // Plain blanks may as well be those of a phone number.
+  if (text[gap] == ' ' || plain != NumberShape::Integer) return NumberShape::None;
+  if (text[gap] == ',') return gap < 3 ? NumberShape::PointWhole : NumberShape::CommaGroups;
+  return gap < 3 && std::ranges::count(text, '.') != 3 ? NumberShape::CommaWhole
+                                                       : NumberShape::PointGroups;
+}
+
 }  // namespace
 
 NumberShape number_shape(std::string_view text) {
@@ -138,9 +149,7 @@ NumberShape number_shape(std::string_view text) {
   }
   if (number.has_mark()) return with_point ? NumberShape::Point : NumberShape::Comma;
   if (number.has_exponent()) return NumberShape::Exponent;
-  // Groups with no fraction may as well be an address, a list or a phone number.
-  return text.find_first_of(".,' ") == std::string_view::npos ? integer_shape(number.text())
-                                                              : NumberShape::None;
+  return grouped_shape(body, integer_shape(number.text()));
 }
 
 bool read_double(std::string_view text, DecimalMark mark, double& value) {

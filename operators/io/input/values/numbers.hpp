@@ -23,6 +23,10 @@ enum class NumberShape : std::uint8_t {
   Word,         ///< `NaN` or `inf`.
   Point,        ///< `1.5` or `1,234.5`.
   Comma,        ///< `1,5` or `1.234,5`.
+  PointWhole,   ///< `1,234,567`, whose mark would be a point.
+  CommaWhole,   ///< `1.234.567`.
+  CommaGroups,  ///< `123,456,789`, which may as well be a list.
+  PointGroups,  ///< `123.456.789` or `10.100.100.100`, which may as well be an address.
   EitherPoint,  ///< `1.234`.
   EitherComma,  ///< `1,234`.
 };

@@ -29,6 +29,12 @@ Choice majority(std::size_t for_first, Choice first, std::size_t for_second, Cho
   return for_first >= for_second ? first : second;
 }
 
+DecimalMark own_mark(const ColumnSurvey& column) {
+  return majority(
+      column.count(NumberShape::Point) + column.count(NumberShape::PointWhole), DecimalMark::Point,
+      column.count(NumberShape::Comma) + column.count(NumberShape::CommaWhole), DecimalMark::Comma);
+}
+
 }  // namespace
 
 std::size_t ColumnSurvey::numbers() const {
@@ -92,6 +98,7 @@ Survey::Survey(const Records& records, std::span<const std::string> names, const
                const std::function<bool(const std::string&)>& skips)
     : rows_(records.rows.size()), is_utf8_(records.is_utf8), is_json_(records.is_json) {
   if (records.is_json) names = records.names;
+  if (!records.broken.empty()) first_fault_ = records.broken.front().message;
   for (std::size_t field = 0; field < names.size(); ++field) {
     ColumnSurvey& column = entry(names[field]);
     if (skips && skips(column.name)) continue;
@@ -101,7 +108,13 @@ Survey::Survey(const Records& records, std::span<const std::string> names, const
 }
 
 void Survey::add(const Survey& other) {
-  for (const ColumnSurvey& column : other.columns_) add(column);
+  const bool may_differ_in_case = !other.is_json_ && !columns_.empty();
+  for (const ColumnSurvey& column : other.columns_) {
+    const ColumnSurvey* known = may_differ_in_case ? find(column.name) : nullptr;
+    const bool is_respelt = known != nullptr && !other.positions_.contains(known->name);
+    entry(is_respelt ? known->name : column.name).add(column);
+  }
+  if (first_fault_.empty()) first_fault_ = other.first_fault_;
   rows_ += other.rows_;
   is_utf8_ = is_utf8_ && other.is_utf8_;
   is_json_ = is_json_ || other.is_json_;
@@ -137,8 +150,7 @@ const Survey::Habits& Survey::habits() const {
 }
 
 DecimalMark Survey::decimal_mark(const ColumnSurvey& column) const {
-  const DecimalMark own = majority(column.count(NumberShape::Point), DecimalMark::Point,
-                                   column.count(NumberShape::Comma), DecimalMark::Comma);
+  const DecimalMark own = own_mark(column);
   const bool has_points = column.count(NumberShape::EitherPoint) > 0;
   const bool has_commas = column.count(NumberShape::EitherComma) > 0;
   if (own != DecimalMark::Unknown || !(has_points || has_commas)) return own;
@@ -174,7 +186,18 @@ TypeId Survey::type_of(const ColumnSurvey& column, const Spelling& given) const 
   const DecimalMark mark = spelling_of(column, given).decimal;
   const bool has_commas = mark == DecimalMark::Comma;
   if (column.count(has_commas ? NumberShape::Point : NumberShape::Comma) > 0) return TypeId::String;
-  std::size_t whole = column.count(NumberShape::Integer) + column.count(NumberShape::WideInteger);
+  const std::size_t by_commas =
+      column.count(NumberShape::PointWhole) + column.count(NumberShape::CommaGroups);
+  const std::size_t by_points =
+      column.count(NumberShape::CommaWhole) + column.count(NumberShape::PointGroups);
+  // Groups are thousands only if the column itself, or the user, says so.
+  const DecimalMark sure = given.decimal != DecimalMark::Unknown ? given.decimal : own_mark(column);
+  if ((by_commas > 0 && sure != DecimalMark::Point) ||
+      (by_points > 0 && sure != DecimalMark::Comma)) {
+    return TypeId::String;
+  }
+  std::size_t whole = column.count(NumberShape::Integer) + column.count(NumberShape::WideInteger) +
+                      by_commas + by_points;
   if (has_commas) whole += column.count(NumberShape::EitherPoint);
   if (mark == DecimalMark::Point) whole += column.count(NumberShape::EitherComma);
   if (whole == values) return TypeId::BigInt;

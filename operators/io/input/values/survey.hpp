@@ -59,6 +59,8 @@ class Survey {
   std::size_t rows() const { return rows_; }
   bool is_utf8() const { return is_utf8_; }
   bool is_json() const { return is_json_; }
+  /// Why the first broken record is broken; empty if none is.
+  const std::string& first_fault() const { return first_fault_; }
 
   /// The narrowest type that damages none of the column's values.
   TypeId type_of(const ColumnSurvey& column, const Spelling& given) const;
@@ -86,6 +88,7 @@ class Survey {
   std::size_t rows_ = 0;
   bool is_utf8_ = true;
   bool is_json_ = false;
+  std::string first_fault_;
   mutable std::optional<Habits> habits_;
 };
 
