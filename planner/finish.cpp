@@ -11,6 +11,7 @@ void finish_plan(Plan& plan, bool optimize) {
     if (order_joins(plan)) push_filters(plan);
     extract_join_conditions(plan);
     choose_indexes(plan);
+    share_panes(plan);
   }
   seal_ends(plan);
   push_demands(plan);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "operators/aggregate/windows/window_edge.hpp"
+
 namespace braid {
 namespace {
 
@@ -90,6 +92,7 @@ Schema join_output_schema(const JoinSpec& spec) {
       field.offset = field.offset + lag;
       output.fields.push_back(std::move(field));
     }
+    separate_windows(std::span(output.fields).last(inputs[side].size()), lag == TimeRange{0, 0});
   }
   if (!spec.keeps_ends) {
     timing.longest = kForever;

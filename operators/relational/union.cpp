@@ -126,7 +126,6 @@ void widen(Field& merged, const Field& other, const Span& span) {
   }
   merged.type = *type;
   if (!type->is_instant()) merged.offset = {};
-  if (!are_like_edges(merged, other)) merged.window = nullptr;
 }
 
 Schema union_schema(const OperatorCall& call) {
@@ -142,6 +141,7 @@ Schema union_schema(const OperatorCall& call) {
     for (std::size_t column = 0; column < schema.size(); ++column) {
       widen(schema.fields[column], input[column], call.span);
     }
+    unite_windows(schema.fields, input.fields);
   }
   return schema;
 }

@@ -34,10 +34,12 @@ class ElementWindow final : public OpenWindow {
     const Time* starts = batch.starts();
     for (std::size_t row = 0; row < batch.rows; ++row) {
       const Group group = groups[row];
-      if (members_.size(group) == size_) {
-        for (std::size_t i = 0; i < step_; ++i) end_row(members_.pop(group), starts[row]);
+      if (members_.size(group) < size_) {
+        members_.push(group, first + row);
+        continue;
       }
-      members_.push(group, first + row);
+      for (std::size_t i = 1; i < step_; ++i) end_row(members_.pop(group), starts[row]);
+      end_row(members_.rotate(group, first + row), starts[row]);
     }
   }
 

@@ -20,6 +20,9 @@ void extract_join_conditions(Plan& plan);
 /// Gives each join that has equalities a hash index, unless the script chose an index.
 void choose_indexes(Plan& plan);
 
+/// Has each HOP that only feeds an aggregate send its rows once, if the aggregate can merge panes.
+void share_panes(Plan& plan);
+
 /// Puts a SEAL before each operator that needs final ends from an open stream. Not optional.
 void seal_ends(Plan& plan);
 

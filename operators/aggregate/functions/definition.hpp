@@ -23,9 +23,10 @@ namespace braid {
 ///     save(out)                 restore(in)
 ///     add(group, slot, row)     remove(group, slot)     emit(group, results, row)     reset(group)
 ///
-/// A State that is only for Retention::AppendOnly has no `remove`.
-template <typename State>
-class AccumulatorOf final : public Accumulator {
+/// A State that is only for Retention::AppendOnly has no `remove`. One that also has
+/// `merge(from, into)` makes a MergingAccumulator.
+template <typename State, typename Interface = Accumulator>
+class AccumulatorOf : public Interface {
  public:
   explicit AccumulatorOf(State state) : state_(std::move(state)) {}
 
@@ -60,13 +61,27 @@ class AccumulatorOf final : public Accumulator {
   void save(StateWriter& out) const override { state_.save(out); }
   void restore(StateReader& in) override { state_.restore(in); }
 
- private:
+ protected:
   State state_;
 };
 
 template <typename State>
+class MergingAccumulatorOf final : public AccumulatorOf<State, MergingAccumulator> {
+ public:
+  using AccumulatorOf<State, MergingAccumulator>::AccumulatorOf;
+
+  void merge(std::span<const GroupMerge> merges) override {
+    for (const GroupMerge& each : merges) this->state_.merge(each.from, each.into);
+  }
+};
+
+template <typename State>
 std::unique_ptr<Accumulator> accumulator_of(State state) {
-  return std::make_unique<AccumulatorOf<State>>(std::move(state));
+  if constexpr (requires { state.merge(Group{}, Group{}); }) {
+    return std::make_unique<MergingAccumulatorOf<State>>(std::move(state));
+  } else {
+    return std::make_unique<AccumulatorOf<State>>(std::move(state));
+  }
 }
 
 /// Writes a NULL over a value that is safe to read.

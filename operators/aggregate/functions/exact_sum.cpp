@@ -13,6 +13,15 @@ constexpr int kMaxPendingTerms = 1 << 30;
 
 }  // namespace
 
+void save_wide(StateWriter& out, Int128 value) {
+  out(static_cast<std::int64_t>(value >> 64), static_cast<std::uint64_t>(value));
+}
+
+Int128 restore_wide(StateReader& in) {
+  const Int128 high = in.take<std::int64_t>();
+  return high * (Int128{1} << 64) + in.take<std::uint64_t>();
+}
+
 void ExactSum::add(const Scaled& term) {
   if (term.mantissa == 0) return;
   const int lowest = term.exponent >> 5;
@@ -34,6 +43,11 @@ void ExactSum::add(const Scaled& term) {
   if (++terms_since_normalised_ == kMaxPendingTerms) normalise();
 }
 
+void ExactSum::add(const ExactSum& other) {
+  int place = other.first_digit_;
+  for (const std::int64_t digit : other.digits_) add(Scaled{digit, place++ * kDigitBits});
+}
+
 void ExactSum::add_product(ExactSum& a, ExactSum& b, bool subtract) {
   a.normalise();
   b.normalise();
@@ -44,7 +58,7 @@ void ExactSum::add_product(ExactSum& a, ExactSum& b, bool subtract) {
     for (int i = std::max(0, place - b_size + 1); i < std::min(a_size, place + 1); ++i) {
       total += a.digits_[i] * b.digits_[place - i];
     }
-    add({subtract ? -total : total, (a.first_digit_ + b.first_digit_ + place) * kDigitBits});
+    add(Scaled{subtract ? -total : total, (a.first_digit_ + b.first_digit_ + place) * kDigitBits});
   }
 }
 

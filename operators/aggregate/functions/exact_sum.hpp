@@ -10,6 +10,9 @@ namespace braid {
 
 using Int128 = __int128;
 
+void save_wide(StateWriter& out, Int128 value);
+Int128 restore_wide(StateReader& in);
+
 /// `mantissa * 2^exponent`, which can hold any finite double or BIGINT, or a product of two.
 struct Scaled {
   Int128 mantissa = 0;
@@ -35,6 +38,7 @@ struct Scaled {
 class ExactSum {
  public:
   void add(const Scaled& term);
+  void add(const ExactSum& other);
   /// Adds `a * b`, or subtracts it. Both are normalised on the way.
   void add_product(ExactSum& a, ExactSum& b, bool subtract = false);
   void clear();

@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "core/expr/build.hpp"
+#include "operators/aggregate/functions/best_slots.hpp"
 #include "operators/aggregate/functions/definition.hpp"
-#include "operators/aggregate/functions/slot_heaps.hpp"
 #include "operators/aggregate/state/key_order.hpp"
 #include "operators/aggregate/state/saved_fields.hpp"
 #include "operators/aggregate/state/value_cells.hpp"
@@ -49,6 +49,7 @@ class RankKeys {
   Rank incoming(std::size_t row) const { return incoming_[row] ^ inversion_; }
   Rank stored(std::size_t cell) const { return stored_[cell]; }
   void store(std::size_t cell, std::size_t row) { stored_[cell] = incoming(row); }
+  void copy(std::size_t from, std::size_t to) { stored_[to] = stored_[from]; }
   static bool wins(Rank a, Rank b) { return a < b; }
   void write(Rank key, Column& to, std::size_t row) const {
     write_ranked(key ^ inversion_, to, row);
@@ -79,6 +80,7 @@ class TextKeys {
   const StringRef& incoming(std::size_t row) const { return incoming_->values<StringRef>()[row]; }
   const StringRef& stored(std::size_t cell) const { return stored_.text_at(cell); }
   void store(std::size_t cell, std::size_t row) { stored_.set(cell, *incoming_, row); }
+  void copy(std::size_t from, std::size_t to) { stored_.copy(from, to); }
   bool wins(const StringRef& a, const StringRef& b) const {
     return pick_ == Pick::Least ? a < b : b < a;
   }
@@ -96,7 +98,8 @@ class TextKeys {
   ValueCells stored_{TypeId::String};
 };
 
-/// Rows that may be picked: each one's key and, if that is not the result, its result.
+/// Rows that may be picked: each one's key, its arrival and, if the key is not the result, its
+/// result.
 template <typename Keys>
 class Candidates {
  public:
@@ -105,9 +108,11 @@ class Candidates {
   }
 
   const Keys& keys() const { return keys_; }
+  std::size_t size() const { return arrival_.size(); }
 
   void grow(std::size_t cells) {
     keys_.grow(cells);
+    arrival_.resize(cells);
     if (results_) results_->grow(cells);
   }
   void read(std::span<const Column> operands) {
@@ -116,25 +121,42 @@ class Candidates {
   }
   void store(std::size_t cell, std::size_t row) {
     keys_.store(cell, row);
+    arrival_[cell] = arrivals_++;
     if (results_) results_->set(cell, *incoming_results_, row);
+  }
+  void copy(std::size_t from, std::size_t to) {
+    keys_.copy(from, to);
+    arrival_[to] = arrival_[from];
+    if (results_) results_->copy(from, to);
+  }
+  /// Among equal keys the oldest wins.
+  bool wins(std::size_t a, std::size_t b) const {
+    if (keys_.stored(a) == keys_.stored(b)) return arrival_[a] < arrival_[b];
+    return keys_.wins(keys_.stored(a), keys_.stored(b));
   }
   void emit(std::size_t cell, Results& results, std::size_t row) const {
     if (results_) return results_->copy_to(cell, results.values, row);
     keys_.copy_to(cell, results.values, row);
   }
-  std::size_t bytes() const { return keys_.bytes() + (results_ ? results_->bytes() : 0); }
+  std::size_t bytes() const {
+    return keys_.bytes() + bytes_of(arrival_) + (results_ ? results_->bytes() : 0);
+  }
 
   void save(StateWriter& out) const {
     keys_.save(out);
+    out(arrival_, arrivals_);
     if (results_) results_->save(out);
   }
   void restore(StateReader& in) {
     keys_.restore(in);
+    in(arrival_, arrivals_);
     if (results_) results_->restore(in);
   }
 
  private:
   Keys keys_;
+  std::vector<std::int64_t> arrival_;
+  std::int64_t arrivals_ = 0;
   std::optional<ValueCells> results_;
   const Column* incoming_results_ = nullptr;
 };
@@ -156,6 +178,12 @@ class BestSoFar {
     if (has_row_[group] != 0 && !keys.wins(keys.incoming(row), keys.stored(group))) return;
     best_.store(group, row);
     has_row_[group] = 1;
+  }
+
+  void merge(Group from, Group into) {
+    if (has_row_[from] == 0 || (has_row_[into] != 0 && !best_.wins(from, into))) return;
+    best_.copy(from, into);
+    has_row_[into] = 1;
   }
 
   void emit(Group group, Results& results, std::size_t row) const {
@@ -189,6 +217,10 @@ class BestRankSoFar {
   void add(Group group, Slot /*slot*/, std::size_t row) {
     best_[group] = {std::min(best_[group].rank, keys_.incoming(row)), true};
   }
+  void merge(Group from, Group into) {
+    const Best other = best_[from];
+    best_[into] = {std::min(best_[into].rank, other.rank), best_[into].exists || other.exists};
+  }
   void emit(Group group, Results& results, std::size_t row) const {
     if (!best_[group].exists) return emit_null(results, row);
     keys_.write(best_[group].rank, results.values, row);
@@ -209,65 +241,48 @@ class BestRankSoFar {
   std::vector<Best> best_;
 };
 
-/// Where rows leave, a group is a heap of all of them. Among equal keys the oldest wins.
+/// Where rows leave, any of a group's rows may yet be the best.
 template <typename Keys>
 class BestInWindow {
  public:
   explicit BestInWindow(Choice choice) : rows_(choice) {}
 
   void grow(std::size_t groups, std::size_t slots) {
-    tops_.resize(groups, kNoSlot);
     rows_.grow(slots);
-    arrival_.resize(slots);
-    heaps_.grow(slots);
+    slots_.grow(groups, slots);
   }
   void read(std::span<const Column> operands) { rows_.read(operands); }
 
   void add(Group group, Slot slot, std::size_t row) {
     rows_.store(slot, row);
-    arrival_[slot] = arrivals_++;
-    heaps_.insert(tops_[group], slot, Before{*this});
+    slots_.add(group, slot, order());
   }
-  void remove(Group group, Slot slot) { heaps_.erase(tops_[group], slot, Before{*this}); }
+  void remove(Group group, Slot slot) { slots_.remove(group, slot, order()); }
 
   void emit(Group group, Results& results, std::size_t row) const {
-    if (tops_[group] == kNoSlot) return emit_null(results, row);
-    rows_.emit(tops_[group], results, row);
+    const Slot best = slots_.best(group);
+    if (best == kNoSlot) return emit_null(results, row);
+    rows_.emit(best, results, row);
   }
-  void reset(Group group) { tops_[group] = kNoSlot; }
-  std::size_t bytes() const { return rows_.bytes() + heaps_.bytes() + bytes_of(tops_, arrival_); }
+  void reset(Group /*group*/) {}
+  std::size_t bytes() const { return rows_.bytes() + slots_.bytes(); }
 
   void save(StateWriter& out) const {
     rows_.save(out);
-    out(arrival_, arrivals_);
-    out(tops_.size());
-    for (const Slot top : tops_) out(heaps_.members(top));
+    slots_.save(out);
   }
   void restore(StateReader& in) {
     rows_.restore(in);
-    in(arrival_, arrivals_);
-    grow(in.take_count(), arrival_.size());
-    for (Slot& top : tops_) {
-      for (const Slot slot : in.take<std::vector<Slot>>()) heaps_.insert(top, slot, Before{*this});
-    }
+    slots_.restore(in, rows_.size(), order());
   }
 
  private:
-  struct Before {
-    const BestInWindow& window;
-
-    bool operator()(Slot a, Slot b) const {
-      const Keys& keys = window.rows_.keys();
-      if (keys.stored(a) == keys.stored(b)) return window.arrival_[a] < window.arrival_[b];
-      return keys.wins(keys.stored(a), keys.stored(b));
-    }
-  };
+  auto order() const {
+    return [this](Slot a, Slot b) { return rows_.wins(a, b); };
+  }
 
   Candidates<Keys> rows_;
-  SlotHeaps heaps_;
-  std::vector<Slot> tops_;
-  std::vector<std::int64_t> arrival_;
-  std::int64_t arrivals_ = 0;
+  BestSlots slots_;
 };
 
 std::unique_ptr<Accumulator> create(Choice choice, bool text_keys, Retention retention) {
@@ -293,7 +308,8 @@ std::shared_ptr<AggregateFunction> bind_choice(const AggregateCall& call, Pick p
   function->needs_exact_order = by != By::Value;
   const Choice choice{pick, by, function->type.id};
   const bool text_keys = by != By::Arrival && key.type.id == TypeId::String;
-  function->create = [=](Retention retention) { return create(choice, text_keys, retention); };
+  function->create =
+      MergingFactory{[=](Retention retention) { return create(choice, text_keys, retention); }};
   return function;
 }
 

@@ -25,7 +25,7 @@ void add_some(Accumulator& accumulator, Positions rows, std::span<const Group> g
 }
 
 /// Leaves out the rows with a NULL operand, and those for which the filter is not TRUE.
-class SkipRows final : public Accumulator {
+class SkipRows final : public MergingAccumulator {
  public:
   SkipRows(std::unique_ptr<Accumulator> next, const AggregateFunction& function,
            Retention retention)
@@ -56,6 +56,9 @@ class SkipRows final : public Accumulator {
     next_->replay(steps_, gather_all(operands_of(inputs), kept_), results);
   }
 
+  void merge(std::span<const GroupMerge> merges) override {
+    dynamic_cast<MergingAccumulator&>(*next_).merge(merges);
+  }
   void reset(std::span<const Group> groups) override { next_->reset(groups); }
   std::size_t bytes() const override { return next_->bytes() + bytes_of(skipped_); }
 
@@ -150,30 +153,25 @@ class SkipDuplicates final : public Accumulator {
   }
 
   void reset(std::span<const Group> groups) override {
-    for (const Group group : groups) {
-      for (Slot pair = members_.first(group); pair != kNoSlot; pair = members_.first(group)) {
-        members_.remove(group, pair);
-        rows_[pair] = 0;
-        pairs_.erase(pair);
-      }
-    }
+    if (!sliding_) erase_pairs_of(groups);
     next_->reset(groups);
   }
 
   std::size_t bytes() const override {
-    return next_->bytes() + pairs_.bytes() + members_.bytes() + bytes_of(rows_, pair_of_slot_);
+    return next_->bytes() + pairs_.bytes() + members_.bytes() +
+           bytes_of(rows_, member_counts_, pair_of_slot_);
   }
 
   void save(StateWriter& out) const override {
     pairs_.save(out);
     members_.save(out);
-    out(groups_, rows_, pair_of_slot_);
+    out(groups_, rows_, member_counts_, pair_of_slot_);
     next_->save(out);
   }
   void restore(StateReader& in) override {
     pairs_.restore(in);
     members_.restore(in);
-    in(groups_, rows_, pair_of_slot_);
+    in(groups_, rows_, member_counts_, pair_of_slot_);
     next_->restore(in);
   }
 
@@ -197,14 +195,36 @@ class SkipDuplicates final : public Accumulator {
     const std::size_t pairs = pairs_.group_limit();
     rows_.resize(pairs);
     members_.grow(groups_, sliding_ ? 0 : pairs);
+    member_counts_.resize(groups_);
     next_->grow(groups_, sliding_ ? pairs : 0);
   }
 
   /// Whether this is the pair's first row.
   bool enter(Group group, Slot pair) {
     if (rows_[pair]++ > 0) return false;
-    if (!sliding_) members_.append(group, pair);
+    if (sliding_) return true;
+    members_.append(group, pair);
+    ++member_counts_[group];
     return true;
+  }
+
+  void erase_pairs_of(std::span<const Group> groups) {
+    std::size_t count = 0;
+    for (const Group group : groups) count += std::exchange(member_counts_[group], 0);
+    // The end of a window empties every group, which needs no visit to each pair.
+    if (count == pairs_.size()) {
+      pairs_.clear();
+      rows_.clear();
+      for (const Group group : groups) members_.clear(group);
+      return;
+    }
+    for (const Group group : groups) {
+      for (Slot pair = members_.first(group); pair != kNoSlot; pair = members_.next(pair)) {
+        rows_[pair] = 0;
+        pairs_.erase(pair);
+      }
+      members_.clear(group);
+    }
   }
 
   bool passes(Step& step) {
@@ -235,6 +255,7 @@ class SkipDuplicates final : public Accumulator {
   std::size_t groups_ = 0;
   std::vector<std::int64_t> rows_;  ///< By pair.
   SlotLists members_;               ///< The pairs of each group, where they leave only with it.
+  std::vector<std::uint32_t> member_counts_;
   std::vector<Slot> pair_of_slot_;
   std::vector<Slot> pair_of_row_;
   std::vector<Slot> emptied_;
@@ -242,6 +263,10 @@ class SkipDuplicates final : public Accumulator {
 };
 
 }  // namespace
+
+bool can_merge(const AggregateFunction& function) {
+  return !function.distinct && function.create.target<MergingFactory>() != nullptr;
+}
 
 std::vector<ExprPtr> inputs_of(const AggregateFunction& function) {
   std::vector<ExprPtr> inputs = function.operands;

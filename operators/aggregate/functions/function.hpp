@@ -1,12 +1,37 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "core/aggregate_function.hpp"
 #include "operators/aggregate/state/slot.hpp"
 
 namespace braid {
+
+/// Adds the rows of one group to another, and leaves the first as it is.
+struct GroupMerge {
+  Group from = 0;
+  Group into = 0;
+};
+
+/// An accumulator whose AppendOnly groups can be put together. Whatever the order of the merges, a
+/// group's result is what it would be if its rows had been added to it directly.
+class MergingAccumulator : public Accumulator {
+ public:
+  virtual void merge(std::span<const GroupMerge> merges) = 0;
+};
+
+/// The AggregateFunction::create of a function whose AppendOnly accumulators are merging ones.
+struct MergingFactory {
+  std::unique_ptr<Accumulator> operator()(Retention retention) const { return create(retention); }
+
+  std::function<std::unique_ptr<Accumulator>(Retention)> create;
+};
+
+/// Whether the AppendOnly accumulator of create_filtered can be used as a MergingAccumulator.
+bool can_merge(const AggregateFunction& function);
 
 /// What to evaluate for each row: the function's operands, and then its filter if it has one.
 std::vector<ExprPtr> inputs_of(const AggregateFunction& function);

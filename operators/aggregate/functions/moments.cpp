@@ -54,6 +54,12 @@ class Moments {
 
   void remove(Group group, Slot slot) { change(group, &held_[slot * operands_], -1); }
 
+  void merge(Group from, Group into) {
+    counts_[into].rows += counts_[from].rows;
+    counts_[into].non_finite += counts_[from].non_finite;
+    for (std::size_t i = 0; i < sums_per_group_; ++i) sum(into, i).add(sum(from, i));
+  }
+
   void emit(Group group, Results& results, std::size_t row) {
     const Count count = counts_[group];
     if (count.rows <= (over_ == Over::Sample ? 1 : 0)) return emit_null(results, row);
@@ -119,7 +125,7 @@ class Moments {
   /// n times the sum of the products of the deviations of `a` and `b` from their means.
   long double comoment(Group group, Sum a, Sum b, Sum products) {
     rows_.clear();
-    rows_.add({counts_[group].rows, 0});
+    rows_.add(Scaled{counts_[group].rows, 0});
     difference_.clear();
     difference_.add_product(rows_, sum(group, products));
     difference_.add_product(sum(group, a), sum(group, b), true);
@@ -160,7 +166,8 @@ std::function<AggregateFunctionPtr(const AggregateCall&)> binder(Statistic stati
       if (!operand->type.is_number()) throw wrong_operand(call, *operand, "numbers");
     }
     function->type = TypeId::Double;
-    function->create = [=](Retention) { return accumulator_of(Moments(statistic, over)); };
+    function->create =
+        MergingFactory{[=](Retention) { return accumulator_of(Moments(statistic, over)); }};
     return function;
   };
 }

@@ -1,24 +1,12 @@
 // COUNT, SUM and AVG.
 
-#include <cmath>
-#include <limits>
-
 #include "core/expr/build.hpp"
 #include "operators/aggregate/functions/definition.hpp"
-#include "operators/aggregate/functions/exact_sum.hpp"
+#include "operators/aggregate/functions/double_total.hpp"
 #include "operators/aggregate/state/saved_fields.hpp"
 
 namespace braid {
 namespace {
-
-void save_wide(StateWriter& out, Int128 value) {
-  out(static_cast<std::int64_t>(value >> 64), static_cast<std::uint64_t>(value));
-}
-
-Int128 restore_wide(StateReader& in) {
-  const Int128 high = in.take<std::int64_t>();
-  return high * (Int128{1} << 64) + in.take<std::uint64_t>();
-}
 
 class Counts {
  public:
@@ -26,6 +14,7 @@ class Counts {
   void read(std::span<const Column> /*operands*/) {}
   void add(Group group, Slot /*slot*/, std::size_t /*row*/) { ++counts_[group]; }
   void remove(Group group, Slot /*slot*/) { --counts_[group]; }
+  void merge(Group from, Group into) { counts_[into] += counts_[from]; }
   void emit(Group group, Results& results, std::size_t row) const {
     results.values.values<std::int64_t>()[row] = counts_[group];
   }
@@ -44,6 +33,7 @@ class IntegerTotal {
   using Term = std::int64_t;
 
   void add(Term term, int sign) { total_ += Int128{term} * sign; }
+  void merge(const IntegerTotal& other) { total_ += other.total_; }
 
   void emit(std::int64_t divisor, Results& results, std::size_t row) const {
     if (results.values.type() == TypeId::Double) {
@@ -70,88 +60,6 @@ class IntegerTotal {
   Int128 total_ = 0;
 };
 
-/// An exact sum of doubles. Terms within a factor of about 2^31 of the first, which in most data is
-/// all of them, are added in 128-bit fixed point; only the others need an ExactSum.
-class DoubleTotal {
- public:
-  using Term = double;
-
-  void add(double value, int sign) {
-    if (!std::isfinite(value)) return add_non_finite(value, sign);
-    const Scaled term = Scaled::of(value * sign);
-    if (near_ == 0) exponent_ = term.exponent - kMaxShift / 2;
-    const int shift = term.exponent - exponent_;
-    if (shift >= 0 && shift <= kMaxShift) {
-      const Int128 aligned =
-          Int128{static_cast<std::int64_t>(term.mantissa)} * (std::int64_t{1} << shift);
-      Int128 sum = 0;
-      if (!__builtin_add_overflow(near_, aligned, &sum)) {
-        near_ = sum;
-        return;
-      }
-    }
-    if (value != 0) outliers().finite.add(term);
-  }
-
-  void emit(std::int64_t divisor, Results& results, std::size_t row) {
-    results.values.values<double>()[row] = quotient(static_cast<double>(divisor));
-  }
-
-  void save(StateWriter& out) const {
-    save_wide(out, near_);
-    out(exponent_, outliers_ != nullptr);
-    if (!outliers_) return;
-    outliers_->finite.save(out);
-    out(outliers_->plus_infinities, outliers_->minus_infinities);
-  }
-  void restore(StateReader& in) {
-    near_ = restore_wide(in);
-    in(exponent_);
-    if (!in.take<bool>()) return;
-    outliers().finite.restore(in);
-    in(outliers_->plus_infinities, outliers_->minus_infinities);
-  }
-
- private:
-  static constexpr int kMaxShift = 62;
-
-  struct Outliers {
-    ExactSum finite;
-    /// A NaN counts as both.
-    std::int64_t plus_infinities = 0;
-    std::int64_t minus_infinities = 0;
-  };
-
-  Outliers& outliers() {
-    if (!outliers_) outliers_ = std::make_unique<Outliers>();
-    return *outliers_;
-  }
-
-  void add_non_finite(double value, int sign) {
-    if (std::isnan(value) || value > 0) outliers().plus_infinities += sign;
-    if (std::isnan(value) || value < 0) outliers().minus_infinities += sign;
-  }
-
-  double quotient(double divisor) {
-    Scaled sum{near_, exponent_};
-    if (outliers_) {
-      const bool plus = outliers_->plus_infinities > 0;
-      const bool minus = outliers_->minus_infinities > 0;
-      if (plus && minus) return std::numeric_limits<double>::quiet_NaN();
-      if (plus || minus) return (plus ? 1 : -1) * std::numeric_limits<double>::infinity();
-      outliers_->finite.add(sum);
-      near_ = 0;
-      sum = outliers_->finite.leading_bits();
-    }
-    // Dividing before scaling keeps the average of huge values finite.
-    return std::ldexp(static_cast<double>(sum.mantissa) / divisor, sum.exponent);
-  }
-
-  Int128 near_ = 0;
-  int exponent_ = 0;
-  std::unique_ptr<Outliers> outliers_;
-};
-
 enum class Summary : std::uint8_t { Sum, Average };
 
 template <typename Total>
@@ -175,6 +83,11 @@ class Sums {
   void remove(Group group, Slot slot) {
     totals_[group].add(held_[slot], -1);
     --counts_[group];
+  }
+
+  void merge(Group from, Group into) {
+    totals_[into].merge(totals_[from]);
+    counts_[into] += counts_[from];
   }
 
   void emit(Group group, Results& results, std::size_t row) {
@@ -210,7 +123,7 @@ class Sums {
 
 std::shared_ptr<AggregateFunction> counting(std::shared_ptr<AggregateFunction> function) {
   function->type = TypeId::BigInt;
-  function->create = [](Retention) { return accumulator_of(Counts()); };
+  function->create = MergingFactory{[](Retention) { return accumulator_of(Counts()); }};
   return function;
 }
 
@@ -250,10 +163,10 @@ AggregateFunctionPtr bind_sum(const AggregateCall& call, Summary summary) {
   }
   const bool as_double = type == TypeId::BigInt && (average || call.result == TypeId::Double);
   function->type = as_double ? TypeId::Double : type;
-  function->create = [type, summary](Retention) {
+  function->create = MergingFactory{[type, summary](Retention) {
     return type == TypeId::Double ? accumulator_of(Sums<DoubleTotal>(summary))
                                   : accumulator_of(Sums<IntegerTotal>(summary));
-  };
+  }};
   return function;
 }
 

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/pane_reader.hpp"
 #include "core/splitting.hpp"
 #include "operators/aggregate/descriptors.hpp"
 #include "operators/aggregate/explanations.hpp"
 #include "operators/aggregate/grouping/interval_aggregate.hpp"
+#include "operators/aggregate/grouping/pane_aggregate.hpp"
 #include "operators/aggregate/grouping/window_aggregate.hpp"
 
 namespace braid {
@@ -114,7 +116,7 @@ class OverIntervals final : public AggregateBlueprint {
   Emit emit_;
 };
 
-class PerWindow final : public AggregateBlueprint {
+class PerWindow final : public AggregateBlueprint, public PaneReader {
  public:
   PerWindow(const OperatorCall& call, const GroupBy& group_by, std::vector<Measure> measures,
             WindowKey window)
@@ -133,23 +135,58 @@ class PerWindow final : public AggregateBlueprint {
     // A lead of 1 means that a window is complete once time has reached its end.
     const Time lag = shifted(negated(window_.lead), window_.shape->grid ? 1 : 0);
     if (lag == kForever) {
-      details.push_back({"waits", "for the end of input: nothing bounds the window's column"});
+      details.push_back(
+          {"waits", window_.lacks_end()
+                        ? "for the end of input: window_end was dropped"
+                        : "for the end of input: nothing bounds the window's column"});
       details.push_back({"state", "unbounded: the groups of every window"});
       return details;
     }
     details.push_back(
         {"waits", lag <= 1 ? "until each window's end"
                            : "until " + describe_duration(lag) + " after each window's end"});
-    details.push_back({"state", "the groups of the windows that are not complete"});
+    details.push_back({"state", window_.shape->in_panes
+                                    ? "the groups of each pane of the windows that are not complete"
+                                    : "the groups of the windows that are not complete"});
     return details;
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {
-    if (window_.lead == kNever && input_.timing.live) throw unbounded_window_error(span_);
+    if (window_.lead == kNever && input_.timing.live) {
+      if (!window_.lacks_end()) throw unbounded_window_error(span_);
+      throw ScriptError(span_,
+                        "no session would ever be complete: the input is live, and nothing here "
+                        "tells where a session ends",
+                        "keep window_end in each select list between SESSION and this aggregate");
+    }
+    if (window_.shape->in_panes) return create_pane_aggregate(grouping_, window_, context);
     return create_window_aggregate(grouping_, window_, context);
   }
 
+  bool accepts_panes_of(const Field& edge) const override {
+    const std::optional<WindowGrid>& grid = window_.shape->grid;
+    if (edge.window->shape != window_.shape || !grid || !has_panes(*grid, edge.type)) return false;
+    return std::ranges::all_of(grouping_.measures, [this](const Measure& measure) {
+      return can_merge(*measure.function) && !reads_edge(measure);
+    });
+  }
+
  private:
+  static bool has_panes(const WindowGrid& grid, Type edge) {
+    // A DOUBLE may not be able to name a shorter pane.
+    const Time grain = edge.id == TypeId::Double ? kMillisecond : kNanosecond;
+    return grid.overlap() > 1 && grid.is_even() && std::gcd(grid.size(), grid.slide()) >= grain;
+  }
+
+  bool reads_edge(const Measure& measure) const {
+    ColumnSet read(input_.size());
+    for (const ExprPtr& input : measure.inputs) collect_columns(*input, read);
+    for (std::size_t column = 0; column < read.size(); ++column) {
+      if (read[column] && input_[column].window) return true;
+    }
+    return false;
+  }
+
   static KeyedRows keys_of(const Schema& input, const GroupBy& group_by, const WindowKey& window) {
     KeyedRows keys;
     keys.add_key(window.edge);

@@ -178,7 +178,7 @@ class Aggregation final : public TimelineOperator {
     const Selection groups = pending_.sources();
     Batch results = pending_.take(table_.key_columns(groups));
     Failures failures;
-    table_.replay(steps_, inputs, results, failures);
+    table_.states().replay(steps_, inputs, results, failures);
     steps_.clear();
 
     std::vector<bool> wanted = worth_emitting(groups, rows_.values(results));

@@ -1,71 +1,11 @@
 #include "operators/aggregate/grouping/grouping.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <numeric>
 #include <utility>
 
-#include "core/expr/build.hpp"
-#include "core/names.hpp"
-#include "core/text/format.hpp"
 #include "operators/aggregate/state/key_order.hpp"
 
 namespace braid {
-namespace {
-
-const FunctionDescriptor& require_aggregate(const Word& name, const Registry& registry) {
-  const FunctionDescriptor* found = registry.find_function(name.text);
-  if (found != nullptr && found->is_aggregate()) return *found;
-  std::vector<std::string> names;
-  for (const FunctionDescriptor* function : registry.functions()) {
-    if (function->is_aggregate()) names.push_back(function->name);
-  }
-  throw ScriptError(name.span, fmt::format("there is no aggregate function {}", name.text),
-                    suggest(name.text, names, "aggregates"));
-}
-
-std::string call_as_sql(const AggregateCall& call) {
-  std::string operands;
-  for (const ExprPtr& operand : call.operands) {
-    operands += (operands.empty() ? "" : ", ") + to_sql(*operand);
-  }
-  return fmt::format("{}({}{}){}", upper_case(call.function.text), call.distinct ? "DISTINCT " : "",
-                     operands.empty() ? "*" : operands,
-                     call.filter ? " FILTER (WHERE " + to_sql(*call.filter) + ")" : "");
-}
-
-/// The first `key_count` columns of `results` are the group's key.
-Failure overflow_of(const Measure& measure, const Batch& results, std::size_t key_count,
-                    std::uint32_t row) {
-  std::string key;
-  for (std::size_t column = 0; column < key_count; ++column) {
-    key += (column == 0 ? "" : ",") + display_value(results.columns[column], row);
-  }
-  const TypeId type = measure.function->type.id;
-  std::string message = fmt::format(
-      "{} overflows {}{}{}", measure.sql, type_name(type),
-      key.empty() ? "" : " in the group " + key,
-      type == TypeId::BigInt ? "; CAST its operand AS DOUBLE" : "; add up numbers instead");
-  return {row, row_error_at(measure.span, RowFault::Arithmetic, std::move(message), key,
-                            results.starts()[row])};
-}
-
-}  // namespace
-
-Measure bind_measure(const AggregateCall& call, const Registry& registry) {
-  Measure measure{.function = require_aggregate(call.function, registry).bind_aggregate(call),
-                  .name = call.name,
-                  .sql = call_as_sql(call),
-                  .span = call.function.span};
-  if (measure.name.empty()) measure.name = measure.sql;
-  measure.inputs = inputs_of(*measure.function);
-  measure.finish = column_ref(0, {measure.sql, measure.function->type}, measure.span);
-  if (call.result != TypeId::Null && call.result != measure.function->type.id) {
-    measure.finish = make_cast(measure.finish, call.result, CastFailure::Error, measure.span);
-  }
-  return measure;
-}
 
 Grouping::Grouping(KeyedRows keys, std::vector<Measure> aggregates)
     : rows(std::move(keys)), measures(std::move(aggregates)) {
@@ -94,11 +34,7 @@ void Grouping::append_detail(std::vector<Detail>& details) const {
 
 GroupTable::GroupTable(const std::vector<TypeId>& key_types, std::span<const Measure> measures,
                        Retention retention)
-    : keys_(key_types), key_count_(key_types.size()), measures_(measures) {
-  for (const Measure& measure : measures) {
-    accumulators_.push_back(create_filtered(*measure.function, retention));
-  }
-}
+    : keys_(key_types), key_count_(key_types.size()), states_(measures, retention) {}
 
 std::span<const Group> GroupTable::find(std::span<const Column> keys, std::size_t rows,
                                         std::size_t slots) {
@@ -107,53 +43,17 @@ std::span<const Group> GroupTable::find(std::span<const Column> keys, std::size_
     return found_;
   }
   keys_.find_or_add(keys, rows, found_);
-  most_groups_ = std::max(most_groups_, keys_.group_limit());
-  for (const auto& accumulator : accumulators_) accumulator->grow(most_groups_, slots);
+  states_.grow(keys_.group_limit(), slots);
   return found_;
 }
 
-void GroupTable::add(std::span<const Column> inputs) {
-  if (found_.empty()) return;
-  for (std::size_t m = 0; m < measures_.size(); ++m) {
-    const std::size_t count = measures_[m].inputs.size();
-    accumulators_[m]->add(found_, inputs.first(count));
-    inputs = inputs.subspan(count);
-  }
-}
-
-void GroupTable::replay(std::span<const Step> steps, std::span<const Column> inputs, Batch& results,
-                        Failures& failures) {
-  const std::size_t key_count = results.columns.size();
-  for (std::size_t m = 0; m < measures_.size(); ++m) {
-    const Measure& measure = measures_[m];
-    const std::size_t count = std::min(measure.inputs.size(), inputs.size());
-    Results computed{Column(measure.function->type.id, results.rows)};
-    accumulators_[m]->replay(steps, inputs.first(count), computed);
-    inputs = inputs.subspan(count);
-    for (const std::uint32_t row : computed.overflowed) {
-      failures.push_back(overflow_of(measure, results, key_count, row));
-    }
-    const Batch raw{.rows = results.rows, .columns = {computed.values}, .start = results.start};
-    results.columns.push_back(evaluate(*measure.finish, raw, failures));
-  }
-}
-
-void GroupTable::append_results(std::span<const Group> groups, Batch& results, Failures& failures) {
-  std::vector<Step> steps(groups.size());
-  for (std::uint32_t row = 0; row < steps.size(); ++row) {
-    steps[row] = {Step::Kind::Emit, groups[row], 0, row};
-  }
-  replay(steps, {}, results, failures);
-}
-
 void GroupTable::erase(std::span<const Group> groups) {
-  for (const auto& accumulator : accumulators_) accumulator->reset(groups);
+  states_.reset(groups);
   for (const Group group : groups) keys_.erase(group);
 }
 
 void GroupTable::clear() {
-  const std::vector<Group> groups = all_groups();
-  for (const auto& accumulator : accumulators_) accumulator->reset(groups);
+  states_.reset(all_groups());
   keys_.clear();
 }
 
@@ -162,7 +62,7 @@ std::vector<Column> GroupTable::key_columns(std::span<const Group> groups) const
 }
 
 void GroupTable::sort_by_key(std::vector<Group>& groups) const {
-  if (groups.size() > 1) braid::sort_by_key(keys_, key_count_, groups);
+  braid::sort_by_key(keys_, key_count_, groups);
 }
 
 std::vector<Group> GroupTable::all_groups() const {
@@ -173,20 +73,16 @@ std::vector<Group> GroupTable::all_groups() const {
 
 void GroupTable::save(StateWriter& out) const {
   keys_.save(out);
-  out(most_groups_);
-  for (const auto& accumulator : accumulators_) accumulator->save(out);
+  states_.save(out);
 }
 
 void GroupTable::restore(StateReader& in) {
   keys_.restore(in);
-  in(most_groups_);
-  for (const auto& accumulator : accumulators_) accumulator->restore(in);
+  states_.restore(in);
 }
 
 StateSize GroupTable::state() const {
-  StateSize size{keys_.size(), keys_.bytes()};
-  for (const auto& accumulator : accumulators_) size.bytes += accumulator->bytes();
-  return size;
+  return {keys_.size(), keys_.bytes() + states_.bytes()};
 }
 
 }  // namespace braid

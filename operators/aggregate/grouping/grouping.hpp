@@ -1,29 +1,13 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <span>
-#include <string>
 #include <vector>
 
-#include "core/registry.hpp"
-#include "operators/aggregate/functions/function.hpp"
+#include "operators/aggregate/grouping/measure_states.hpp"
 #include "operators/aggregate/state/keyed_rows.hpp"
 
 namespace braid {
-
-/// One aggregate column of a result.
-struct Measure {
-  AggregateFunctionPtr function;
-  std::vector<ExprPtr> inputs;
-  /// Makes the column of the function's result, which it reads as column 0.
-  ExprPtr finish;
-  std::string name;
-  std::string sql;  ///< The call, for messages.
-  Span span;
-};
-
-Measure bind_measure(const AggregateCall& call, const Registry& registry);
 
 /// What an aggregating operator computes.
 struct Grouping {
@@ -50,14 +34,9 @@ class GroupTable {
   std::span<const Group> find(std::span<const Column> keys, std::size_t rows,
                               std::size_t slots = 0);
   /// Adds the rows that were last found. Only for Retention::AppendOnly.
-  void add(std::span<const Column> inputs);
+  void add(std::span<const Column> inputs) { states_.add(found_, inputs); }
 
-  /// Takes the steps, and appends a column per measure to `results`, which has a row and a start
-  /// for each Emit.
-  void replay(std::span<const Step> steps, std::span<const Column> inputs, Batch& results,
-              Failures& failures);
-  /// The same for just the current results of some groups.
-  void append_results(std::span<const Group> groups, Batch& results, Failures& failures);
+  MeasureStates& states() { return states_; }
 
   void erase(std::span<const Group> groups);
   /// Erases every group of a table from which none was erased, and keeps the memory.
@@ -77,10 +56,8 @@ class GroupTable {
  private:
   KeyTable keys_;
   std::size_t key_count_;
-  std::span<const Measure> measures_;
-  std::vector<std::unique_ptr<Accumulator>> accumulators_;
+  MeasureStates states_;
   std::vector<Group> found_;
-  std::size_t most_groups_ = 0;
 };
 
 }  // namespace braid

@@ -54,7 +54,7 @@ class FinalAggregate final : public Operator {
                     [this](Positions groups, Batch& batch) {
                       Failures failures;
                       batch.columns = table_.key_columns(groups);
-                      table_.append_results(groups, batch, failures);
+                      table_.states().append_results(groups, batch, failures);
                       context_.emit(without_failed(batch, failures, context_));
                     });
     context_.advance(kForever);
@@ -219,7 +219,7 @@ class IntervalAggregate final : public TimelineOperator {
   }
 
   void settle(Time time) {
-    table_.sort_by_key(changed_.members());
+    if (changed_.members().size() > 1) table_.sort_by_key(changed_.members());
     for (const Group group : changed_.members()) {
       pending_.close(groups_[group].result, time);
       if (groups_[group].rows == 0) {
@@ -235,7 +235,7 @@ class IntervalAggregate final : public TimelineOperator {
   void emit_results(const Batch& arrivals) {
     Batch results = pending_.take(table_.key_columns(pending_.sources()));
     Failures failures;
-    table_.replay(steps_, rows_.values(arrivals), results, failures);
+    table_.states().replay(steps_, rows_.values(arrivals), results, failures);
     results = without_failed(std::move(results), failures, context_);
     if (last_) {
       last_->add(results, pending_.closings());

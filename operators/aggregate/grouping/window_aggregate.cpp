@@ -265,30 +265,10 @@ class WindowAggregate final : public Operator {
 
   void emit(GroupTable& table, std::span<const Group> groups, const Column& ends,
             std::span<const Column> keys) {
-    Batch results{.rows = groups.size(), .start = ends};
-    auto key = keys.begin();
-    for (const auto& side : window_.implied) {
-      results.columns.push_back(side ? edge_column(ends, *side) : *key++);
-    }
+    Batch results{groups.size(), window_.group_columns(ends, keys), ends};
     Failures failures;
-    table.append_results(groups, results, failures);
+    table.states().append_results(groups, results, failures);
     context_.emit(without_failed(std::move(results), failures, context_));
-  }
-
-  Column edge_column(const Column& window_ends, WindowEdge::Side side) const {
-    const Type type = window_.edge->type;
-    const std::optional<WindowGrid>& grid = window_.shape->grid;
-    Column edges(type.id, window_ends.size());
-    const auto* ends = window_ends.values<Time>();
-    std::int64_t bits = 0;
-    for (std::size_t row = 0; row < edges.size(); ++row) {
-      if (row == 0 || ends[row] != ends[row - 1]) {
-        const bool is_start = side == WindowEdge::Side::Start && grid;
-        bits = edge_bits(is_start ? grid->start_of(ends[row]) : ends[row], type);
-      }
-      edges.values<std::int64_t>()[row] = bits;
-    }
-    return edges;
   }
 
   const Grouping& grouping_;

@@ -7,20 +7,16 @@ namespace {
 
 using Side = WindowEdge::Side;
 
-/// The column that holds the other edge of the same window, if there is no doubt about it. After a
-/// self-join, the same call's edges may belong to different rows.
-std::optional<std::size_t> other_edge(const Schema& input, const Field& edge) {
-  std::optional<std::size_t> found;
+bool is_edge_of(const Field& field, const std::shared_ptr<const WindowShape>& shape) {
+  return field.window && field.window->shape == shape;
+}
+
+std::optional<std::size_t> end_column(const Schema& input,
+                                      const std::shared_ptr<const WindowShape>& shape) {
   for (std::size_t column = 0; column < input.size(); ++column) {
-    const Field& field = input[column];
-    if (!field.window || field.window->shape != edge.window->shape || &field == &edge ||
-        field.qualifier != edge.qualifier) {
-      continue;
-    }
-    if (found || field.window->side == edge.window->side) return std::nullopt;
-    found = column;
+    if (is_edge_of(input[column], shape) && input[column].window->side == Side::End) return column;
   }
-  return found;
+  return std::nullopt;
 }
 
 /// The group column that completes its windows soonest, or null.
@@ -43,8 +39,25 @@ Time lead_of(const Field& edge) {
     const bool rounds = !shape.grid && edge.type.id == TypeId::Double;
     return shifted(edge.offset.low, rounds ? -kMicrosecond : 0);
   }
+  if (!shape.grid) return kNever;
   if (edge.offset == shape.start_offset) return shape.end_offset.low;
-  return shape.grid ? shifted(edge.offset.low, shape.grid->lengths().low) : kNever;
+  return shifted(edge.offset.low, shape.grid->lengths().low);
+}
+
+Column edge_column(const WindowKey& window, const Column& window_ends, Side side) {
+  const Type type = window.edge->type;
+  const std::optional<WindowGrid>& grid = window.shape->grid;
+  Column edges(type.id, window_ends.size());
+  const auto* ends = window_ends.values<Time>();
+  std::int64_t bits = 0;
+  for (std::size_t row = 0; row < edges.size(); ++row) {
+    if (row == 0 || ends[row] != ends[row - 1]) {
+      const bool is_start = side == Side::Start && grid;
+      bits = edge_bits(is_start ? grid->start_of(ends[row]) : ends[row], type);
+    }
+    edges.values<std::int64_t>()[row] = bits;
+  }
+  return edges;
 }
 
 }  // namespace
@@ -54,29 +67,46 @@ std::optional<WindowKey> WindowKey::find(const Schema& input,
   const Field* chosen = best_edge(input, group_by);
   if (chosen == nullptr) return std::nullopt;
   WindowKey key{.shape = chosen->window->shape};
-  const std::optional<std::size_t> other = other_edge(input, *chosen);
-  // A session's start does not tell its end, so that is read even though it is no group column.
-  const bool needs_end = !key.shape->grid && chosen->window->side == Side::Start;
-  if (needs_end && !other) {
-    key.edge = row_start(chosen->type);
-    key.lead = lead_of(*chosen);
-    key.implied.resize(group_by.size());
-    return key;
+  key.implied.resize(group_by.size());
+  std::size_t column = chosen - input.fields.data();
+  if (!key.shape->grid && chosen->window->side == Side::Start) {
+    // A session's start does not tell its end, so that is read even though it is no group column.
+    if (const std::optional<std::size_t> end = end_column(input, key.shape)) {
+      column = *end;
+    } else if (key.shape->rows_start_at_end && chosen->offset == key.shape->start_offset) {
+      key.edge = row_start(chosen->type);
+      key.lead = 0;
+      return key;
+    }
   }
-  const std::size_t column = needs_end ? *other : chosen - input.fields.data();
   key.edge = column_ref(column, input[column]);
   key.side = input[column].window->side;
   key.lead = lead_of(input[column]);
-  for (const std::size_t grouped : group_by) {
-    const bool implied = grouped == column || (key.shape->grid && grouped == other);
-    key.implied.push_back(implied ? std::optional(input[grouped].window->side) : std::nullopt);
+  for (std::size_t i = 0; i < group_by.size(); ++i) {
+    const Field& field = input[group_by[i]];
+    if (is_edge_of(field, key.shape) && (key.shape->grid || field.window->side == Side::End)) {
+      key.implied[i] = field.window->side;
+    }
   }
   return key;
 }
 
 Time WindowKey::end_of(std::int64_t bits) const {
   const Time instant = edge_instant(bits, edge->type);
-  return side == Side::Start && shape->grid ? shape->grid->end_of(instant) : instant;
+  if (side == Side::End) return instant;
+  // Without its end, a session is taken to end as early as it can: one gap after its start.
+  return shape->grid ? shape->grid->end_of(instant) : shifted(instant, -shape->start_offset.high);
+}
+
+std::vector<Column> WindowKey::group_columns(const Column& ends,
+                                             std::span<const Column> keys) const {
+  std::vector<Column> columns;
+  columns.reserve(implied.size());
+  auto key = keys.begin();
+  for (const auto& known : implied) {
+    columns.push_back(known ? edge_column(*this, ends, *known) : *key++);
+  }
+  return columns;
 }
 
 }  // namespace braid

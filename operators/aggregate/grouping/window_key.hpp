@@ -16,6 +16,10 @@ struct WindowKey {
 
   /// The window's end, from the bits of a value of `edge`.
   Time end_of(std::int64_t bits) const;
+  /// Whether the windows are sessions of which only the start is known.
+  bool lacks_end() const { return !shape->grid && side == WindowEdge::Side::Start; }
+  /// The group columns of results with these window ends. `keys` are those that are not implied.
+  std::vector<Column> group_columns(const Column& ends, std::span<const Column> keys) const;
 
   std::shared_ptr<const WindowShape> shape;
   /// Tells each row's window.

@@ -49,6 +49,7 @@ class SlotLists {
 
   /// These give kNoSlot past the last row.
   Slot first(Group group) const { return lists_[group].next; }
+  Slot last(Group group) const { return lists_[group].previous; }
   Slot next(Slot slot) const { return links_[slot].next; }
 
   void append(Group group, Slot slot) {
@@ -64,6 +65,9 @@ class SlotLists {
     link_of(group, link.next).previous = link.previous;
   }
 
+  void clear(Group group) { lists_[group] = {}; }
+
+  std::size_t slot_limit() const { return links_.size(); }
   std::size_t bytes() const { return (lists_.capacity() + links_.capacity()) * sizeof(Link); }
 
   void save(StateWriter& out) const {

@@ -1,11 +1,11 @@
 #include "operators/aggregate/state/timeline.hpp"
 
 #include <algorithm>
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <deque>
 #include <queue>
 
 #include "operators/aggregate/state/saved_fields.hpp"
+#include "operators/aggregate/state/slots_by_id.hpp"
 
 namespace braid {
 namespace {
@@ -13,13 +13,14 @@ namespace {
 constexpr std::int64_t kNone = -1;
 /// Keeps a stretch in the cache while a whole window drains.
 constexpr std::size_t kChangesPerStretch = 4096;
+constexpr std::size_t kPrefetchDistance = 8;
 
 /// Items by their `end`. Most come in order, and those cost no more than a queue.
 template <typename Item>
 class EndQueue {
  public:
   void push(const Item& item) {
-    if (in_order_.empty() || in_order_.back().end <= item.end) {
+    if (!has_in_order() || in_order_.back().end <= item.end) {
       in_order_.push_back(item);
     } else {
       others_.push(item);
@@ -29,15 +30,21 @@ class EndQueue {
 
   Time next_end() const { return next_end_; }
 
+  /// One that comes about this many places after the next, or null.
+  const Item* ahead(std::size_t places) const {
+    return first_ + places < in_order_.size() ? &in_order_[first_ + places] : nullptr;
+  }
+
   Item pop() {
-    const bool in_order = !in_order_.empty() && in_order_.front().end == next_end_;
-    const Item item = in_order ? in_order_.front() : others_.top();
-    if (in_order) {
-      in_order_.pop_front();
-    } else {
+    const bool in_order = has_in_order() && in_order_[first_].end == next_end_;
+    const Item item = in_order ? in_order_[first_] : others_.top();
+    if (!in_order) {
       others_.pop();
+    } else if (++first_ > kChangesPerStretch && 2 * first_ >= in_order_.size()) {
+      in_order_.erase(in_order_.begin(), in_order_.begin() + static_cast<std::ptrdiff_t>(first_));
+      first_ = 0;
     }
-    next_end_ = std::min(in_order_.empty() ? kForever : in_order_.front().end,
+    next_end_ = std::min(has_in_order() ? in_order_[first_].end : kForever,
                          others_.empty() ? kForever : others_.top().end);
     return item;
   }
@@ -56,7 +63,10 @@ class EndQueue {
     bool operator()(const Item& a, const Item& b) const { return a.end > b.end; }
   };
 
-  std::deque<Item> in_order_;
+  bool has_in_order() const { return first_ < in_order_.size(); }
+
+  std::vector<Item> in_order_;
+  std::size_t first_ = 0;  ///< Those before it are gone.
   std::priority_queue<Item, std::vector<Item>, EndsLater> others_;
   Time next_end_ = kForever;
 };
@@ -99,18 +109,17 @@ class Timeline::Sweep {
   }
 
   void retire(Slot slot) {
-    if (rows_[slot].id >= 0) slot_of_id_.erase(rows_[slot].id);
-    rows_[slot].is_held = false;
-    retired_.push_back(slot);
+    if (rows_[slot].id >= 0) slot_of_id_.take(rows_[slot].id);
+    release(slot);
   }
 
   std::int64_t sequence(Slot slot) const { return rows_[slot].sequence; }
   std::size_t slot_limit() const { return slots_.limit(); }
 
   StateSize state() const {
-    const std::size_t index = slot_of_id_.bucket_count() * 2 * sizeof(std::int64_t);
-    return waiting_size_ + StateSize{slots_.in_use() - retired_.size(),
-                                     bytes_of(rows_) + ends_.bytes() + closings_.bytes() + index};
+    return waiting_size_ +
+           StateSize{slots_.in_use() - retired_.size(),
+                     bytes_of(rows_) + ends_.bytes() + closings_.bytes() + slot_of_id_.bytes()};
   }
 
   // Between two releases every instant has settled, and no slot is waiting to be freed.
@@ -130,7 +139,7 @@ class Timeline::Sweep {
     slots_.restore(in);
     restore_fields(in, rows_, &Row::sequence, &Row::id, &Row::is_held);
     for (Slot slot = 0; slot < rows_.size(); ++slot) {
-      if (rows_[slot].is_held && rows_[slot].id >= 0) slot_of_id_.emplace(rows_[slot].id, slot);
+      if (rows_[slot].is_held && rows_[slot].id >= 0) slot_of_id_.insert(rows_[slot].id, slot);
     }
     std::vector<End> ends;
     restore_fields(in, ends, &End::end, &End::sequence, &End::slot);
@@ -190,9 +199,14 @@ class Timeline::Sweep {
     if (slot == rows_.size()) rows_.emplace_back();
     const std::int64_t id = batch.id.is_absent() ? kNone : batch.id.values<std::int64_t>()[row];
     rows_[slot] = {arrivals_++, id, true};
-    if (id >= 0) slot_of_id_.emplace(id, slot);
+    if (id >= 0) slot_of_id_.insert(id, slot);
     if (batch.end_of(row) != kForever) ends_.push({batch.end_of(row), rows_[slot].sequence, slot});
     return slot;
+  }
+
+  void release(Slot slot) {
+    rows_[slot].is_held = false;
+    retired_.push_back(slot);
   }
 
   void leave_at(Time time) {
@@ -202,8 +216,9 @@ class Timeline::Sweep {
       if (rows_[end.slot].is_held && sequence(end.slot) == end.sequence) retire(end.slot);
     }
     while (closings_.next_end() == time) {
-      const auto found = slot_of_id_.find(closings_.pop().id);
-      if (found != slot_of_id_.end()) retire(found->second);
+      if (const Closing* later = closings_.ahead(kPrefetchDistance))
+        slot_of_id_.prefetch(later->id);
+      if (const Slot slot = slot_of_id_.take(closings_.pop().id); slot != kNoSlot) release(slot);
     }
     const std::span<Slot> leaving(retired_.begin() + first, retired_.end());
     const auto age = [this](Slot slot) { return sequence(slot); };
@@ -228,7 +243,7 @@ class Timeline::Sweep {
   SlotPool slots_;
   std::vector<Row> rows_;
   std::vector<Slot> retired_;  ///< Free from the next stretch on.
-  boost::unordered_flat_map<std::int64_t, Slot> slot_of_id_;
+  SlotsById slot_of_id_;
   EndQueue<End> ends_;
   EndQueue<Closing> closings_;
   std::int64_t arrivals_ = 0;

@@ -43,6 +43,15 @@ void ValueCells::set(std::size_t cell, const Column& from, std::size_t row) {
   }
 }
 
+void ValueCells::copy(std::size_t from, std::size_t to) {
+  is_null_[to] = is_null_[from];
+  if (type_ == TypeId::String) {
+    set_text(to, texts_[from]);
+  } else {
+    copy_value(&fixed_[to * width_], &fixed_[from * width_], width_);
+  }
+}
+
 void ValueCells::set_text(std::size_t cell, const StringRef& text) {
   constexpr std::size_t kToleratedWaste = 1 << 16;
   dead_text_ += arena_bytes(texts_[cell]);

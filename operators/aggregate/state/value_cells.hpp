@@ -20,6 +20,7 @@ class ValueCells {
   void grow(std::size_t cells);
   void set(std::size_t cell, const Column& from, std::size_t row);
   void set_null(std::size_t cell) { is_null_[cell] = 1; }
+  void copy(std::size_t from, std::size_t to);
   /// The column gets its own copy of any text.
   void copy_to(std::size_t cell, Column& to, std::size_t row) const;
   Column gather(Positions cells) const;

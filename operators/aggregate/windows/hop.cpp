@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
+#include "core/pane_reader.hpp"
 #include "operators/aggregate/descriptors.hpp"
 #include "operators/aggregate/explanations.hpp"
 #include "operators/aggregate/windows/window_edge.hpp"
@@ -18,13 +20,14 @@ constexpr std::int64_t kMaxOverlap = 100'000;
 /// windows, so the grid is asked only when an instant falls outside the last answer.
 class WindowCursor {
  public:
-  WindowCursor(const WindowGrid& grid, Type edge) : grid_(grid), edge_(edge) {}
+  WindowCursor(const WindowShape& shape, Type edge)
+      : grid_(*shape.grid), edge_(edge), in_panes_(shape.in_panes) {}
 
   bool covers(Time instant) const { return instant >= range_.low && instant <= range_.high; }
 
   const std::vector<Window>& windows_at(Time instant) {
     if (covers(instant)) return windows_;
-    range_ = grid_.windows_at(instant, windows_);
+    range_ = in_panes_ ? name_pane(instant) : grid_.windows_at(instant, windows_);
     for (Window& window : windows_) {
       window = {edge_bits(window.start, edge_), edge_bits(window.end, edge_)};
     }
@@ -32,8 +35,17 @@ class WindowCursor {
   }
 
  private:
+  /// The name is the pane's middle, which stays inside it even if a DOUBLE rounds it.
+  TimeRange name_pane(Time instant) {
+    const Pane pane = grid_.pane_at(instant);
+    const Time middle = std::midpoint(pane.instants.low, pane.instants.high);
+    windows_.assign(pane.window_ends.low <= pane.window_ends.high ? 1 : 0, {middle, middle});
+    return pane.instants;
+  }
+
   const WindowGrid& grid_;
   Type edge_;
+  bool in_panes_;
   TimeRange range_{1, 0};
   std::vector<Window> windows_;
 };
@@ -69,11 +81,11 @@ class EdgeColumns {
   Column end_;
 };
 
-/// Each row has exactly one window, so the batch goes on as it is.
+/// Each row has exactly one window or pane, so the batch goes on as it is.
 class Tumble final : public StatelessOperator {
  public:
-  Tumble(const WindowGrid& grid, const WindowTime& time, Context& context)
-      : time_(time), context_(context), cursor_(grid, time.type()) {}
+  Tumble(const WindowShape& shape, const WindowTime& time, Context& context)
+      : time_(time), context_(context), cursor_(shape, time.type()) {}
 
   void push(std::size_t /*port*/, const Batch& input) override {
     const Column column = time_.instants(input);
@@ -111,12 +123,12 @@ class Tumble final : public StatelessOperator {
 /// Repeats each row for each of its windows. Copy c of the open row i has the id i * overlap + c.
 class Hop final : public StatelessOperator {
  public:
-  Hop(const WindowGrid& grid, const WindowTime& time, Context& context)
+  Hop(const WindowShape& shape, const WindowTime& time, Context& context)
       : time_(time),
         context_(context),
-        cursor_(grid, time.type()),
-        overlap_(grid.overlap()),
-        has_gaps_(grid.size() < grid.slide()) {}
+        cursor_(shape, time.type()),
+        overlap_(shape.grid->overlap()),
+        has_gaps_(shape.grid->size() < shape.grid->slide()) {}
 
   void push(std::size_t /*port*/, const Batch& input) override {
     const Column instants = time_.instants(input);
@@ -191,12 +203,13 @@ class Hop final : public StatelessOperator {
 
 class GridBlueprint final : public Blueprint {
  public:
-  GridBlueprint(Schema output, Schema input, WindowTime time, const WindowGrid& grid,
-                std::string alignment)
+  GridBlueprint(Schema output, Schema input, WindowTime time,
+                std::shared_ptr<const WindowShape> shape, std::string alignment)
       : Blueprint({std::move(output)}),
         input_(std::move(input)),
         time_(std::move(time)),
-        grid_(grid),
+        shape_(std::move(shape)),
+        grid_(*shape_->grid),
         alignment_(std::move(alignment)) {}
 
   Demand demand_on(std::size_t /*port*/, std::span<const Demand> outputs) const override {
@@ -221,18 +234,22 @@ class GridBlueprint final : public Blueprint {
     }
     details.push_back({"by", time_.name()});
     if (!alignment_.empty()) details.push_back({"aligned to", alignment_});
+    if (shape_->in_panes) details.push_back({"sends", "each row once; the aggregate merges panes"});
     return details;
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {
-    if (grid_.size() == grid_.slide()) return std::make_unique<Tumble>(grid_, time_, context);
-    return std::make_unique<Hop>(grid_, time_, context);
+    if (shape_->in_panes || grid_.size() == grid_.slide()) {
+      return std::make_unique<Tumble>(*shape_, time_, context);
+    }
+    return std::make_unique<Hop>(*shape_, time_, context);
   }
 
  private:
   Schema input_;
   WindowTime time_;
-  WindowGrid grid_;
+  std::shared_ptr<const WindowShape> shape_;
+  const WindowGrid& grid_;
   std::string alignment_;
 };
 
@@ -262,10 +279,11 @@ BlueprintPtr bind_grid(const OperatorCall& call, std::string_view function) {
   const Time longest = grid.lengths().high;
   const auto shape = std::make_shared<const WindowShape>(WindowShape{
       grid, time.offset() + TimeRange{1 - longest, 0}, time.offset() + TimeRange{1, longest},
-      fmt::format("{} every {} from {}", size, slide, alignment)});
+      fmt::format("{} every {} from {}", size, slide, alignment),
+      call.arguments.get<bool>(kSendsPanes)});
   Schema output = call.inputs[0];
   append_window_fields(output, time.type(), shape);
-  return std::make_shared<GridBlueprint>(std::move(output), call.inputs[0], std::move(time), grid,
+  return std::make_shared<GridBlueprint>(std::move(output), call.inputs[0], std::move(time), shape,
                                          std::move(alignment));
 }
 

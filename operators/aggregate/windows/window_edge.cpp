@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
+#include <utility>
 
 #include "core/expr/convert.hpp"
 
@@ -37,11 +39,40 @@ std::string common_qualifier(const Schema& schema) {
   return std::ranges::all_of(schema.fields, shares) ? first : std::string();
 }
 
-}  // namespace
-
 bool are_like_edges(const Field& a, const Field& b) {
   return a.window && b.window && a.window->side == b.window->side &&
          a.window->shape->definition == b.window->shape->definition;
+}
+
+/// Gives the fields new shapes, which two of them share only if they do so in both lists.
+void renew_marks(std::span<Field> fields, std::span<const Field> other, bool keeps_starts) {
+  using Shape = std::shared_ptr<const WindowShape>;
+  std::map<std::pair<Shape, Shape>, Shape> renewed;
+  for (std::size_t column = 0; column < fields.size(); ++column) {
+    std::shared_ptr<const WindowEdge>& mark = fields[column].window;
+    if (!are_like_edges(fields[column], other[column])) {
+      mark = nullptr;
+      continue;
+    }
+    const Shape theirs = other[column].window->shape;
+    Shape& shape = renewed[{mark->shape, theirs}];
+    if (!shape) {
+      WindowShape copy = *mark->shape;
+      copy.rows_start_at_end = copy.rows_start_at_end && theirs->rows_start_at_end && keeps_starts;
+      shape = std::make_shared<const WindowShape>(std::move(copy));
+    }
+    mark = std::make_shared<const WindowEdge>(WindowEdge{mark->side, shape});
+  }
+}
+
+}  // namespace
+
+void separate_windows(std::span<Field> side, bool keeps_starts) {
+  renew_marks(side, side, keeps_starts);
+}
+
+void unite_windows(std::span<Field> united, std::span<const Field> other) {
+  renew_marks(united, other, true);
 }
 
 void append_window_fields(Schema& schema, Type type,

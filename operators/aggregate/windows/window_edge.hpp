@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -14,7 +15,8 @@
 
 namespace braid {
 
-/// The windows of one call of TUMBLE, HOP or SESSION.
+/// The windows of one call of TUMBLE, HOP or SESSION. Columns whose marks point to the same shape
+/// hold, in each row, edges of the same window.
 struct WindowShape {
   std::optional<WindowGrid> grid;  ///< None for sessions.
   /// The Field::offset that each edge has as it leaves the window function.
@@ -22,6 +24,10 @@ struct WindowShape {
   TimeRange end_offset;
   /// The same for two calls that cut time in the same way.
   std::string definition;
+  /// Each row of this HOP comes once, and both its edges hold one instant that names its pane.
+  bool in_panes = false;
+  /// For sessions: nothing has moved a row's start away from its window_end.
+  bool rows_start_at_end = true;
 };
 
 struct WindowEdge {
@@ -31,8 +37,12 @@ struct WindowEdge {
   std::shared_ptr<const WindowShape> shape;
 };
 
-/// Whether both columns hold the same edge of the same kind of window, so that their UNION does.
-bool are_like_edges(const Field& a, const Field& b);
+/// Marks the fields of one side of a join, so that no window of the other side passes for theirs.
+/// `keeps_starts` says that each result starts when its row from this side does.
+void separate_windows(std::span<Field> side, bool keeps_starts);
+
+/// Leaves on the fields of a union the marks that are true of another input's fields too.
+void unite_windows(std::span<Field> united, std::span<const Field> other);
 
 /// Appends window_start and window_end.
 void append_window_fields(Schema& schema, Type type,

@@ -77,6 +77,22 @@ TimeRange WindowGrid::windows_at(Time instant, std::vector<Window>& windows) con
     const Window window{edge_at(start), edge_at(start + size_)};
     if (window.start > kBeforeTime && window.end != kForever) windows.push_back(window);
   }
+  return instants_of(first, last);
+}
+
+Pane WindowGrid::pane_at(Time instant) const {
+  if (instant <= kBeforeTime || instant == kForever) return {{instant, instant}, {1, 0}};
+  const Reading now = reading_at(instant);
+  const Reading last = last_start_up_to(now);
+  const Reading first = last_start_up_to(now - size_) + slide_;
+  const Reading earliest = last_start_up_to(reading_at(kBeforeTime)) + slide_;
+  const Reading latest = last_start_up_to(reading_at(kForever - 1) - size_);
+  return {instants_of(first, last),
+          {edge_at(std::max(first, earliest) + size_), edge_at(std::min(last, latest) + size_)}};
+}
+
+/// Those that lie in exactly the windows that start from `first` to `last`.
+TimeRange WindowGrid::instants_of(Reading first, Reading last) const {
   return {edge_at(std::max(last, first - slide_ + size_)),
           edge_at(std::min(last + slide_, first + size_)) - 1};
 }

@@ -13,6 +13,13 @@ struct Window {
   Time end = 0;
 };
 
+/// The instants between one edge and the next, which all lie in the same windows.
+struct Pane {
+  TimeRange instants;
+  /// The ends of the first and the last of those windows; `low` is above `high` if there are none.
+  TimeRange window_ends;
+};
+
 /// Windows of one size, one of which starts at every multiple of the slide after the offset.
 ///
 /// In a time zone those are readings of the local clock, and an edge is the first instant at which
@@ -26,6 +33,11 @@ class WindowGrid {
   /// Sets `windows` to those that hold `instant`, in order, and returns the instants around it that
   /// have the same ones. A window that reaches past the range of time is left out.
   TimeRange windows_at(Time instant, std::vector<Window>& windows) const;
+
+  /// The same in constant time, for a grid that is even.
+  Pane pane_at(Time instant) const;
+  /// Whether each window is as long as the others.
+  bool is_even() const { return !zone_; }
 
   /// One edge of a window that holds some instant, from the other.
   Time end_of(Time start) const;
@@ -44,6 +56,7 @@ class WindowGrid {
   Reading reading_at(Time instant) const;
   Time edge_at(Reading reading) const;
   Reading last_start_up_to(Reading reading) const;
+  TimeRange instants_of(Reading first, Reading last) const;
 
   Time size_;
   Time slide_;

@@ -1,0 +1,239 @@
+// A row is added to just one cell, that of its group in its pane. A pane is open until its first
+// window is complete. Its cells then join their groups' queues, and leave them after its last one.
+
+#include "operators/aggregate/grouping/pane_aggregate.hpp"
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <deque>
+#include <map>
+#include <utility>
+
+#include "operators/aggregate/grouping/pane_queues.hpp"
+#include "operators/aggregate/state/key_order.hpp"
+#include "operators/aggregate/state/pending_rows.hpp"
+
+namespace braid {
+namespace {
+
+class PaneAggregate final : public Operator {
+ public:
+  PaneAggregate(const Grouping& grouping, const WindowKey& window, Context& context)
+      : rows_(grouping.rows),
+        window_(window),
+        grid_(*window.shape->grid),
+        context_(context),
+        keys_({rows_.key_types().begin() + 1, rows_.key_types().end()}),
+        states_(grouping.measures, Retention::AppendOnly) {}
+
+  void push(std::size_t /*port*/, const Batch& input) override {
+    const Batch batch = placed_rows(rows_.read(input, context_));
+    if (batch.rows == 0) return;
+    keys_.find_or_add(rows_.keys(batch).subspan(1), batch.rows, found_);
+    grow_groups();
+    const auto* labels = batch.columns.front().values<std::int64_t>();
+    for (std::size_t row = 0; row < batch.rows; ++row) {
+      const GroupState& group = groups_[found_[row]];
+      const bool is_same_pane = group.cell != kNoSlot && group.label == labels[row];
+      found_[row] = is_same_pane ? group.cell : find_cell(found_[row], labels[row]);
+    }
+    states_.grow(queues_.cell_limit(), 0);
+    states_.add(found_, rows_.values(batch));
+  }
+
+  void advance(std::size_t /*port*/, Time time) override {
+    // No row that is still to come has a window that ends before this.
+    const Time horizon = shifted(time, window_.lead);
+    for (Time end = next_window_end(); end < horizon; end = next_window_end()) {
+      close_panes_up_to(end);
+      give_results(end);
+      drop_cells_up_to(end);
+      last_end_ = end;
+    }
+    flush_results();
+    erase_idle_groups();
+    if (time == kForever) warn_of_unplaced_rows(unplaced_, context_);
+    context_.advance(horizon);
+  }
+
+  StateSize state() const override {
+    const std::size_t open = open_cells_.bucket_count() * sizeof(OpenCells::value_type) +
+                             open_cells_.size() * sizeof(Group);
+    return queues_.state() +
+           StateSize{0, keys_.bytes() + states_.bytes() + open + bytes_of(groups_, active_) +
+                            queued_.size() * sizeof(QueuedCell)};
+  }
+
+  void save(StateWriter& out) const override {
+    keys_.save(out);
+    states_.save(out);
+    queues_.save(out);
+    save_fields(out, queued_, &QueuedCell::last_end, &QueuedCell::group);
+    out(active_, last_end_, unplaced_, open_cells_.size());
+    for (const auto& [label, pane] : open_) {
+      for (const Group group : pane.groups) out(label, group, open_cells_.at({label, group}));
+    }
+  }
+
+  void restore(StateReader& in) override {
+    keys_.restore(in);
+    states_.restore(in);
+    queues_.restore(in);
+    grow_groups();
+    restore_fields(in, queued_, &QueuedCell::last_end, &QueuedCell::group);
+    in(active_, last_end_, unplaced_);
+    for (std::size_t count = in.take_count(); count > 0; --count) {
+      const auto label = in.take<Time>();
+      const auto group = in.take<Group>();
+      open_cells_[{label, group}] = in.take<Cell>();
+      enter_pane(group, label);
+    }
+  }
+
+ private:
+  struct GroupState {
+    /// The open cell that took the group's last row, if any, and the bits that named its pane.
+    std::int64_t label = 0;
+    Cell cell = kNoSlot;
+    std::uint32_t open_cells = 0;
+  };
+  struct OpenPane {
+    TimeRange ends;  ///< Of its first and its last window.
+    std::vector<Group> groups{};
+  };
+  struct QueuedCell {
+    Time last_end = 0;
+    Group group = 0;
+  };
+  using OpenCells = boost::unordered_flat_map<std::pair<Time, Group>, Cell>;
+
+  Batch placed_rows(Batch batch) {
+    if (batch.rows == 0 || !batch.columns.front().may_have_nulls()) return batch;
+    Selection placed;
+    for (std::uint32_t row = 0; row < batch.rows; ++row) {
+      if (!batch.columns.front().is_null(row)) placed.push_back(row);
+    }
+    unplaced_ += batch.rows - placed.size();
+    return batch.gather(placed);
+  }
+
+  void grow_groups() {
+    groups_.resize(keys_.group_limit());
+    queues_.grow(keys_.group_limit());
+    idle_.grow(keys_.group_limit());
+  }
+
+  Cell find_cell(Group group, std::int64_t label) {
+    const Time instant = edge_instant(label, window_.edge->type);
+    const auto [place, is_new] = open_cells_.try_emplace({instant, group});
+    if (is_new) {
+      place->second = queues_.new_cell();
+      enter_pane(group, instant);
+    }
+    groups_[group].label = label;
+    groups_[group].cell = place->second;
+    return place->second;
+  }
+
+  void enter_pane(Group group, Time instant) {
+    const auto pane = open_.try_emplace(open_.end(), instant);
+    if (pane->second.groups.empty()) pane->second.ends = grid_.pane_at(instant).window_ends;
+    pane->second.groups.push_back(group);
+    ++groups_[group].open_cells;
+  }
+
+  /// That of the first window that has rows and is still to be given.
+  Time next_window_end() const {
+    if (!active_.empty()) return last_end_ + grid_.slide();
+    return open_.empty() ? kForever : open_.begin()->second.ends.low;
+  }
+
+  void close_panes_up_to(Time end) {
+    newcomers_.clear();
+    for (; !open_.empty() && open_.begin()->second.ends.low <= end; open_.erase(open_.begin())) {
+      const auto& [instant, pane] = *open_.begin();
+      for (const Group group : pane.groups) {
+        const auto cell = open_cells_.find({instant, group});
+        if (queues_.is_empty(group)) newcomers_.push_back(group);
+        queues_.push(group, cell->second);
+        queued_.push_back({pane.ends.high, group});
+        open_cells_.erase(cell);
+        groups_[group].cell = kNoSlot;
+        --groups_[group].open_cells;
+      }
+    }
+    if (newcomers_.empty()) return;
+    sort_by_key(keys_, key_count(), newcomers_);
+    const auto border = active_.insert(active_.end(), newcomers_.begin(), newcomers_.end());
+    std::inplace_merge(active_.begin(), border, active_.end(),
+                       [this](Group a, Group b) { return keys_.key_less(a, b); });
+  }
+
+  void give_results(Time end) {
+    for (const Group group : active_) {
+      pending_.add(group, end);
+      totals_.push_back(queues_.total(group));
+      if (totals_.size() >= context_.batch_rows()) flush_results();
+    }
+  }
+
+  void drop_cells_up_to(Time end) {
+    for (; !queued_.empty() && queued_.front().last_end <= end; queued_.pop_front()) {
+      const Group group = queued_.front().group;
+      queues_.pop(group);
+      if (queues_.is_empty(group)) idle_.add(group);
+    }
+    std::erase_if(active_, [this](Group group) { return queues_.is_empty(group); });
+  }
+
+  void flush_results() {
+    queues_.settle(states_);
+    if (!totals_.empty()) {
+      Batch results = pending_.take(key_columns(keys_, key_count(), pending_.sources()));
+      results.columns = window_.group_columns(results.start, results.columns);
+      Failures failures;
+      states_.append_results(totals_, results, failures);
+      totals_.clear();
+      context_.emit(without_failed(std::move(results), failures, context_));
+    }
+    queues_.recycle(states_);
+  }
+
+  void erase_idle_groups() {
+    for (const Group group : idle_.members()) {
+      if (queues_.is_empty(group) && groups_[group].open_cells == 0) keys_.erase(group);
+    }
+    idle_.clear();
+  }
+
+  std::size_t key_count() const { return rows_.key_count() - 1; }
+
+  const KeyedRows& rows_;
+  const WindowKey& window_;
+  const WindowGrid& grid_;
+  Context& context_;
+  KeyTable keys_;
+  MeasureStates states_;
+  PaneQueues queues_;
+  std::vector<GroupState> groups_;
+  std::map<Time, OpenPane> open_;  ///< By the instant that names each.
+  OpenCells open_cells_;
+  std::deque<QueuedCell> queued_;  ///< In the order in which they leave.
+  std::vector<Group> active_;      ///< The groups whose queues are not empty, by key.
+  Time last_end_ = kNever;
+  std::size_t unplaced_ = 0;
+  std::vector<Group> found_;
+  std::vector<Group> newcomers_;
+  GroupSet idle_;
+  PendingRows pending_;
+  std::vector<Cell> totals_;  ///< Of the pending rows.
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> create_pane_aggregate(const Grouping& grouping, const WindowKey& window,
+                                                Context& context) {
+  return std::make_unique<PaneAggregate>(grouping, window, context);
+}
+
+}  // namespace braid

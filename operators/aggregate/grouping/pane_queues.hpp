@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "operators/aggregate/grouping/measure_states.hpp"
+#include "operators/aggregate/state/saved_fields.hpp"
+
+namespace braid {
+
+/// The state of every measure for some rows: a group, as the accumulators see it.
+using Cell = Slot;
+
+/// For each group a queue of cells, whose total costs a constant number of merges, amortised, and
+/// needs no way to take rows out again.
+///
+/// A queue is two stacks. Each older cell has had the later ones of its stack merged into it, and
+/// the newer cells have one running total. Merges are only noted here, until `settle`.
+class PaneQueues {
+ public:
+  void grow(std::size_t groups) { queues_.resize(groups); }
+
+  Cell new_cell() { return cells_.take(); }
+  std::size_t cell_limit() const { return cells_.limit(); }
+
+  bool is_empty(Group group) const { return queues_[group].oldest == kNoSlot; }
+
+  void push(Group group, Cell cell) {
+    if (links_.size() <= cell) links_.resize(cells_.limit());
+    Queue& queue = queues_[group];
+    links_[cell] = {queue.newest, kNoSlot};
+    (queue.oldest == kNoSlot ? queue.oldest : links_[queue.newest].next) = cell;
+    queue.newest = cell;
+    if (queue.oldest == cell) {
+      queue.older = 1;
+      return;
+    }
+    if (queue.total == kNoSlot) queue.total = new_cell();
+    merges_.push_back({cell, queue.total});
+  }
+
+  /// Drops the oldest cell.
+  void pop(Group group) {
+    Queue& queue = queues_[group];
+    retired_.push_back(queue.oldest);
+    queue.oldest = links_[queue.oldest].next;
+    if (--queue.older > 0 || queue.oldest == kNoSlot) return;
+    queue.older = 1;
+    for (Cell cell = queue.newest; cell != queue.oldest; cell = links_[cell].previous) {
+      merges_.push_back({cell, links_[cell].previous});
+      ++queue.older;
+    }
+    retired_.push_back(std::exchange(queue.total, kNoSlot));
+  }
+
+  /// A cell that holds the total of a queue that is not empty, from `settle` until `recycle`.
+  Cell total(Group group) {
+    const Queue& queue = queues_[group];
+    // Nothing is ever merged into a cell of the older stack again.
+    if (queue.total == kNoSlot) return queue.oldest;
+    const Cell both = new_cell();
+    merges_.push_back({queue.oldest, both});
+    merges_.push_back({queue.total, both});
+    retired_.push_back(both);
+    return both;
+  }
+
+  void settle(MeasureStates& states) {
+    states.grow(cells_.limit(), 0);
+    states.merge(merges_);
+    merges_.clear();
+  }
+
+  void recycle(MeasureStates& states) {
+    states.reset(retired_);
+    for (const Cell cell : retired_) cells_.give_back(cell);
+    retired_.clear();
+  }
+
+  StateSize state() const { return {cells_.in_use(), bytes_of(queues_, links_)}; }
+
+  /// Only after `recycle`.
+  void save(StateWriter& out) const {
+    cells_.save(out);
+    save_fields(out, queues_, &Queue::oldest, &Queue::newest, &Queue::total, &Queue::older);
+    save_fields(out, links_, &Link::previous, &Link::next);
+  }
+  void restore(StateReader& in) {
+    cells_.restore(in);
+    restore_fields(in, queues_, &Queue::oldest, &Queue::newest, &Queue::total, &Queue::older);
+    restore_fields(in, links_, &Link::previous, &Link::next);
+  }
+
+ private:
+  struct Queue {
+    Cell oldest = kNoSlot;
+    Cell newest = kNoSlot;
+    Cell total = kNoSlot;     ///< Of the newer stack, unless that is empty.
+    std::uint32_t older = 0;  ///< The size of the older stack, which is empty only if both are.
+  };
+  struct Link {
+    Cell previous = kNoSlot;
+    Cell next = kNoSlot;
+  };
+
+  SlotPool cells_;
+  std::vector<Queue> queues_;
+  std::vector<Link> links_;
+  std::vector<GroupMerge> merges_;
+  std::vector<Cell> retired_;
+};
+
+}  // namespace braid
