@@ -26,11 +26,12 @@ braid_layer(runtime
 target_include_directories(braid_runtime PUBLIC include)
 target_compile_definitions(braid_runtime PRIVATE BRAID_VERSION="${PROJECT_VERSION}")
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 braid_embed_templates(${PROJECT_BINARY_DIR}/template_files.cpp)
 add_executable(braid ${cli_sources} ${PROJECT_BINARY_DIR}/template_files.cpp)
 add_executable(braid::command ALIAS braid)
-target_link_libraries(braid PRIVATE braid_runtime braid_settings CLI11::CLI11)
+target_link_libraries(braid PRIVATE braid_runtime braid_settings CLI11::CLI11 fmt::fmt
+                      nlohmann_json::nlohmann_json PkgConfig::edit)
 add_dependencies(braid braid_shipped_plugins)
 
 include(cmake/library.cmake)

@@ -1,8 +1,11 @@
 #include "cli/flags.hpp"
 
+#include <unistd.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 #include <cstdio>
 #include <map>
 
@@ -47,6 +50,20 @@ void add_notation(CLI::App& command, Request& request,
       ->type_name("");
 }
 
+void add_binding_flags(CLI::App& command, Options& options) {
+  add_pairs(command, "--input", "NAME=URI", Name::Required, options.inputs, "Bind a stream");
+  add_pairs(command, "--table", "NAME=URI", Name::Required, options.tables, "Bind a table");
+  add_pairs(command, "--set", "NAME.OPTION=VALUE", Name::Required, options.settings,
+            "Set an option of a source or sink, as in --set bids.time=ts");
+  add_pairs(command, "-D", "NAME=VALUE", Name::Required, options.variables, "Define ${NAME}");
+  command.add_flag("--times", options.times, "Add each row's interval, as _start and _end");
+  command.add_option("--now", options.now, "The value of CURRENT_TIMESTAMP(), for replays")
+      ->type_name("TIME");
+  command.add_flag_callback(
+      "--no-optimize", [&options] { options.optimize = false; },
+      "Run the plan as written; the rows stay the same");
+}
+
 void add_script_flags(CLI::App& command, Request& request) {
   Options& options = request.options;
   auto* path = command
@@ -56,23 +73,16 @@ void add_script_flags(CLI::App& command, Request& request) {
   command.add_option("-e", request.script_texts, "The script's text, in place of a file")
       ->allow_extra_args(false)
       ->excludes(path);
-  add_pairs(command, "--input", "NAME=URI", Name::Required, options.inputs, "Bind a stream");
-  add_pairs(command, "--table", "NAME=URI", Name::Required, options.tables, "Bind a table");
-  add_pairs(command, "--set", "NAME.OPTION=VALUE", Name::Required, options.settings,
-            "Set an option of a source or sink, as in --set bids.time=ts");
+  add_binding_flags(command, options);
   add_pairs(command, "--output", "[NAME=]URI", Name::Optional, options.outputs,
             "Where a result goes; NAME is needed when there are several");
-  add_pairs(command, "-D", "NAME=VALUE", Name::Required, options.variables, "Define ${NAME}");
-  command.add_flag("--times", options.times, "Add each row's interval, as _start and _end");
-  command.add_option("--now", options.now, "The value of CURRENT_TIMESTAMP(), for replays")
-      ->type_name("TIME");
-  command.add_flag_callback(
-      "--no-optimize", [&options] { options.optimize = false; },
-      "Run the plan as written; the rows stay the same");
   command.callback([&request, path] {
-    if (path->empty() && request.script_texts.empty()) {
+    if (!path->empty() || !request.script_texts.empty()) return;
+    const auto reads_it = [](const auto& input) { return input.second == "-"; };
+    if (!request.is_verb_implied || std::ranges::any_of(request.options.inputs, reads_it)) {
       throw CLI::ValidationError("no script: give a file, or the text with -e");
     }
+    request.script_path = "-";
   });
 }
 
@@ -120,6 +130,16 @@ void add_plugin_command(CLI::App& app, Request& request) {
       ->required();
 }
 
+/// Without a command, braid is the shell on a terminal, and otherwise runs standard input or -e.
+const char* implied_command(const std::vector<const char*>& words) {
+  const std::string_view first = words.size() > 1 ? words[1] : "-";
+  if (!first.starts_with('-') || first == "-h" || first == "--help" || first == "--version") {
+    return nullptr;
+  }
+  const bool has_script = std::ranges::count(words, std::string_view("-e")) > 0;
+  return ::isatty(STDIN_FILENO) != 0 && !has_script ? "shell" : "run";
+}
+
 }  // namespace
 
 std::variant<Request, int> read_flags(int argc, const char* const* argv) {
@@ -130,6 +150,7 @@ std::variant<Request, int> read_flags(int argc, const char* const* argv) {
   app.require_subcommand(0, 1);
   app.footer(
       "Try: braid run -e \"SELECT * FROM 'bids.csv' WHERE price > 100\"\n"
+      "With no command, braid is the shell, or runs the script that is piped to it.\n"
       "`braid COMMAND --help` shows a command's flags.");
   const auto add_command = [&](const char* name, Verb verb, const char* help) -> CLI::App& {
     CLI::App& command = *app.add_subcommand(name, help)->footer("");
@@ -146,6 +167,9 @@ std::variant<Request, int> read_flags(int argc, const char* const* argv) {
     add_script_flags(*command, request);
     add_run_flags(*command, request.options);
   }
+  CLI::App& shell = add_command("shell", Verb::Shell, "Type statements and see their results");
+  add_binding_flags(shell, request.options);
+  add_run_flags(shell, request.options);
   CLI::App& explain = add_command("explain", Verb::Explain,
                                   "Show the plan, with each join's index and state bound");
   add_script_flags(explain, request);
@@ -162,8 +186,13 @@ std::variant<Request, int> read_flags(int argc, const char* const* argv) {
   add_plugin_command(app, request);
 
   constexpr int kWrongUsage = static_cast<int>(Error::Kind::Script);
+  std::vector<const char*> words(argv, argv + argc);
+  if (const char* command = implied_command(words); command != nullptr && argc > 0) {
+    words.insert(words.begin() + 1, command);
+    request.is_verb_implied = true;
+  }
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(words.size()), words.data());
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app.exit(error);
     const auto given = app.get_subcommands();

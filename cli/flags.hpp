@@ -8,11 +8,12 @@
 
 namespace braid::cli {
 
-enum class Verb { Run, Check, Explain, Operators, Functions, NewPlugin };
+enum class Verb { Run, Shell, Check, Explain, Operators, Functions, NewPlugin };
 
 /// What the command line asks for.
 struct Request {
   Verb verb = Verb::Run;
+  bool is_verb_implied = false;  ///< The command line starts with a flag, or is empty.
   std::string script_path;
   std::vector<std::string> script_texts;  ///< Each -e.
   std::string name;                       ///< Of an operator, a function or a new plugin.

@@ -1,35 +1,17 @@
 #include <malloc.h>
 
-#include <atomic>
 #include <csignal>
 #include <cstdio>
 
 #include "braid/braid.hpp"
 #include "cli/flags.hpp"
 #include "cli/scaffold.hpp"
+#include "cli/shell/shell.hpp"
+#include "cli/signals.hpp"
+#include "cli/terminal/screen.hpp"
 
 namespace braid::cli {
 namespace {
-
-std::atomic<Job*> running_job = nullptr;
-volatile std::sig_atomic_t stopping_signal = 0;
-
-/// While it lives, SIGINT and SIGTERM let the run write what is certain. A second one kills at
-/// once.
-class StopOnSignal {
- public:
-  explicit StopOnSignal(Job& job) {
-    running_job = &job;
-    struct sigaction action {};
-    action.sa_flags = SA_RESETHAND;
-    action.sa_handler = [](int signal) {
-      stopping_signal = signal;
-      if (Job* running = running_job) running->cancel();
-    };
-    for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
-  }
-  ~StopOnSignal() { running_job = nullptr; }
-};
 
 /// Batches come and go by the thousand. By default glibc hands their memory back to the kernel each
 /// time, and faulting it in again costs more than the query.
@@ -50,26 +32,48 @@ void print(const std::string& text) {
   std::fwrite(text.data(), 1, text.size(), stdout);
 }
 
+void run_script(const Request& request) {
+  Screen screen;
+  const Engine engine(request.plugins, [&](const std::string& message) { screen.say(message); });
+  const Script script = script_of(request);
+  if (request.is_verb_implied && script.text.empty()) {
+    throw Error(Error::Kind::Script,
+                "braid: error: standard input is not a terminal, and has no script\n"
+                "  hint: `braid --help` lists the commands");
+  }
+  const InterruptOnSignal stop{SIGINT, SIGTERM};
+  Options options = request.options;
+  options.interrupt = stop.interrupt();
+  const Screen::Watch watch(screen, options, !reads_keyboard(script.text, options));
+  std::optional<Job> job;
+  try {
+    job = engine.start(script, options);
+  } catch (const Error&) {
+    if (stop.interrupt().is_raised()) return;
+    throw;
+  }
+  job->finish();
+}
+
 void perform(const Request& request) {
-  const Engine engine(request.plugins);
+  const auto engine = [&] { return Engine(request.plugins); };
   switch (request.verb) {
-    case Verb::Run: {
-      const Script script = script_of(request);
+    case Verb::Run:
       std::signal(SIGPIPE, SIG_IGN);
-      Job job = engine.start(script, request.options);
-      const StopOnSignal guard(job);
-      return job.finish();
-    }
+      return run_script(request);
+    case Verb::Shell:
+      std::signal(SIGPIPE, SIG_IGN);
+      return run_shell(request.plugins, request.options);
     case Verb::Check:
-      return engine.check(script_of(request), request.options);
+      return engine().check(script_of(request), request.options);
     case Verb::Explain:
-      return print(engine.explain(script_of(request), request.options, request.notation));
+      return print(engine().explain(script_of(request), request.options, request.notation));
     case Verb::Operators:
-      return print(engine.describe_operators(request.name, request.notation));
+      return print(engine().describe_operators(request.name, request.notation));
     case Verb::Functions:
-      return print(engine.describe_functions(request.name, request.notation));
+      return print(engine().describe_functions(request.name, request.notation));
     case Verb::NewPlugin:
-      return print(scaffold_plugin(engine, request.name));
+      return print(scaffold_plugin(engine(), request.name));
   }
 }
 
@@ -77,12 +81,16 @@ int run_command(int argc, const char* const* argv) {
   keep_freed_memory();
   const auto flags = read_flags(argc, argv);
   if (const int* status = std::get_if<int>(&flags)) return *status;
-  perform(std::get<Request>(flags));
+  const auto& request = std::get<Request>(flags);
+  perform(request);
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     throw Error(Error::Kind::Run, "braid: error: cannot write to standard output");
   }
   // Dying of the signal tells a shell that the run was interrupted, and did not finish.
-  if (stopping_signal != 0) std::raise(stopping_signal);
+  if (const int signal = InterruptOnSignal::signal(); signal != 0 && request.verb == Verb::Run) {
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  }
   return 0;
 }
 

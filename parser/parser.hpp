@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -32,6 +33,8 @@ struct ScriptSettings {
   std::function<bool(std::string_view)> has_source{};
   /// Takes the text of #PRINT.
   std::function<void(const Span&, const std::string&)> print{};
+  /// Takes each variable that the script defines, and without a value each that it undefines.
+  std::function<void(std::string_view, std::optional<std::string>)> on_variable{};
 };
 
 /// Runs a script's directives, and parses its statements, each as PQL or CQL.

@@ -22,6 +22,8 @@ std::string evaluate_directive(const ast::Expr& expr, const Environment& environ
   return display_value(column_of(constant->value, constant->type.id), 0);
 }
 
+}  // namespace
+
 ScriptSettings script_settings(const Bindings& bindings, const Environment& environment) {
   return {
       .variables = bindings.variables,
@@ -39,8 +41,6 @@ ScriptSettings script_settings(const Bindings& bindings, const Environment& envi
   };
 }
 
-}  // namespace
-
 Plan lower_script(ScriptFile script, const Bindings& bindings, const Environment& environment) {
   const auto file = std::make_shared<const ScriptFile>(std::move(script));
   const std::vector<ast::Statement> statements =
@@ -48,6 +48,16 @@ Plan lower_script(ScriptFile script, const Bindings& bindings, const Environment
   Plan plan(environment);
   lower::lower_statements(plan, statements, bindings,
                           statements.empty() ? Span{file} : statements.back().span);
+  plan.prune();
+  return plan;
+}
+
+Plan lower_excerpt(const lower::Excerpt& excerpt, const Bindings& bindings,
+                   const Environment& environment) {
+  const std::vector<ast::Statement>& statements = excerpt.statements;
+  Plan plan(environment);
+  lower::lower_statements(plan, statements, bindings,
+                          statements.empty() ? Span{} : statements.back().span, &excerpt);
   plan.prune();
   return plan;
 }

@@ -11,6 +11,10 @@ namespace braid {
 
 struct BundledTransports;
 using BundledTransportsLoader = const BundledTransports& (*)();
+struct ScriptSettings;
+namespace lower {
+struct Excerpt;
+}  // namespace lower
 
 /// What the command line, or an embedding program, adds to a script.
 struct Bindings {
@@ -36,5 +40,12 @@ struct Bindings {
 /// Parses a script in either language or both, and lowers it to a plan in which every result ends
 /// in a sink. The plan is as written: no rule has run.
 Plan lower_script(ScriptFile script, const Bindings& bindings, const Environment& environment);
+
+/// The same for the statements of a session that one run needs.
+Plan lower_excerpt(const lower::Excerpt& excerpt, const Bindings& bindings,
+                   const Environment& environment);
+
+/// What the parser needs of the bindings and the environment, which must outlive it.
+ScriptSettings script_settings(const Bindings& bindings, const Environment& environment);
 
 }  // namespace braid

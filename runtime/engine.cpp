@@ -10,33 +10,16 @@
 #include "core/text/printable.hpp"
 #include "operators/builtins.hpp"
 #include "operators/io/input/options.hpp"
-#include "planner/lower.hpp"
 #include "plugins/loader/loader.hpp"
-#include "runtime/callback_sink.hpp"
 #include "runtime/job_state.hpp"
 #include "runtime/reference.hpp"
+#include "runtime/script_bindings.hpp"
 
 namespace braid {
 namespace {
 
 /// Reading stops here, well past the parser's limit, so that a wrong file is refused quickly.
 constexpr std::size_t kMostScriptBytesRead = std::size_t{17} << 20;
-
-Bindings bindings_of(PreparedPlan& prepared) {
-  const Options& options = prepared.options;
-  Bindings bindings{options.inputs,    options.tables,
-                    options.settings,  options.outputs,
-                    options.variables, options.format,
-                    options.times,     {options.errors_file, options.stats_file}};
-  bindings.bundled_transports = bundled_transports;
-  for (const std::string& name : options.pushed) {
-    bindings.inputs.emplace_back(name, std::string(kPushedScheme) + name);
-  }
-  if (options.on_result) {
-    bindings.receiver = &prepared.own_operators.emplace_back(result_sink(options.on_result));
-  }
-  return bindings;
-}
 
 /// The scheme is no URI for users: such an input would end at once, with no rows.
 void check_pushed_inputs(const Plan& plan, const Options& options) {
@@ -71,6 +54,19 @@ Program program_of(const Script& script, const Options& options) {
 
 const char* version() {
   return BRAID_VERSION;
+}
+
+Interrupt::Interrupt() : state_(std::make_shared<detail::InterruptState>()) {}
+Interrupt::Interrupt(const Interrupt&) = default;
+Interrupt& Interrupt::operator=(const Interrupt&) = default;
+Interrupt::~Interrupt() = default;
+
+void Interrupt::raise() const noexcept {
+  state_->signal.raise();
+}
+
+bool Interrupt::is_raised() const noexcept {
+  return state_->signal.is_raised();
 }
 
 Script Script::from_file(const std::string& path) {

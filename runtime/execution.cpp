@@ -5,10 +5,17 @@
 #include <algorithm>
 
 #include "planner/explain.hpp"
+#include "runtime/progress.hpp"
 #include "runtime/statistics.hpp"
 
 namespace braid {
 namespace {
+
+constexpr std::chrono::milliseconds kInformEvery(100);
+
+bool prints(const Node& node) {
+  return node.descriptor->name == "SINK" && node.arguments.get<std::string>("uri") == "-";
+}
 
 std::vector<std::unique_ptr<Stage>> wire_stages(const Plan& plan, RunState& state) {
   std::vector<std::unique_ptr<Stage>> stages;
@@ -27,6 +34,8 @@ std::vector<std::unique_ptr<Stage>> wire_stages(const Plan& plan, RunState& stat
 Execution::Execution(const Plan& plan, const RunSettings& settings, const StopSignal& stop)
     : stop_(stop),
       rehearses_(settings.rehearse_recovery),
+      on_progress_(settings.on_progress),
+      prints_promptly_(settings.prints_promptly),
       errors_(settings.errors_file, settings.on_rejected),
       state_{plan.environment().tasks,
              errors_,
@@ -61,11 +70,27 @@ void Execution::save(StateWriter& out) const {
 }
 
 void Execution::run_to_end() {
-  const std::function<void()> before_waiting = [this] { flush(); };
+  const std::function<void()> before_waiting = [this] {
+    flush();
+    if (on_progress_) on_progress_(progress_of(stages_));
+  };
   drive([&] {
-    while (!stop_.is_raised() && scheduler_.step(before_waiting)) rehearse_recovery();
+    while (!stop_.is_raised() && scheduler_.step(before_waiting)) {
+      rehearse_recovery();
+      if (on_progress_ || prints_promptly_) keep_informed();
+    }
     flush_shards();
   });
+}
+
+void Execution::keep_informed() {
+  const auto now = std::chrono::steady_clock::now();
+  if (now - informed_ < kInformEvery) return;
+  informed_ = now;
+  for (const auto& stage : stages_) {
+    if (prints_promptly_ && prints(stage->node())) stage->flush();
+  }
+  if (on_progress_) on_progress_(progress_of(stages_));
 }
 
 void Execution::catch_up(std::optional<Time> horizon) {
@@ -97,7 +122,7 @@ void Execution::flush_shards() {
   }
 }
 
-void Execution::conclude() {
+void Execution::conclude(const std::function<void()>& after_results) {
   state_.max_memory = 0;
   for (const auto& stage : stages_) {
     try {
@@ -107,6 +132,7 @@ void Execution::conclude() {
     }
   }
   errors_.flush();
+  after_results();
   if (stats_file_) {
     stats_file_->write(statistics_as_json(stages_, std::chrono::steady_clock::now() - started_));
     stats_file_->flush();

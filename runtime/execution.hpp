@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "braid/options.hpp"
 #include "runtime/scheduler.hpp"
 
 namespace braid {
@@ -22,6 +23,9 @@ struct RunSettings {
   ErrorLog::Handler on_rejected;
   bool rehearse_recovery = false;
   std::size_t shards = 0;  ///< 0 to split only what proves a bottleneck.
+  std::function<void(const Progress&)> on_progress{};
+  /// Someone watches standard output, so its rows do not wait for a buffer to fill.
+  bool prints_promptly = false;
 };
 
 /// A finished plan while it runs. Either start() or restore() comes first.
@@ -39,7 +43,8 @@ class Execution {
   /// Reads the tables, and the streams as far as `horizon` if there is one, and never waits.
   void catch_up(std::optional<Time> horizon);
   /// Writes the results so far, the error file and the statistics, after a failure too.
-  void conclude();
+  /// `after_results` comes between the results and any message.
+  void conclude(const std::function<void()>& after_results);
 
   /// In the order of `explain`.
   std::span<const std::unique_ptr<Stage>> stages() const { return stages_; }
@@ -51,11 +56,16 @@ class Execution {
   void drive(const std::function<void()>& steps);
   void flush();
   void flush_shards();
+  /// Does now and then what a person who watches the run is waiting for.
+  void keep_informed();
   void rehearse_recovery();
 
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   const StopSignal& stop_;
   bool rehearses_;
+  std::function<void(const Progress&)> on_progress_;
+  bool prints_promptly_;
+  std::chrono::steady_clock::time_point informed_ = started_;
   ErrorLog errors_;
   std::optional<ReportFile> stats_file_;
   RunState state_;

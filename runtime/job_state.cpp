@@ -30,7 +30,9 @@ RunSettings settings_of(const PreparedPlan& prepared) {
           [&prepared](const std::string& message) { prepared.engine->on_message(message); },
           std::move(on_rejected),
           options.rehearse_recovery,
-          options.shards};
+          options.shards,
+          options.on_progress,
+          options.on_text != nullptr};
 }
 
 }  // namespace
@@ -65,11 +67,17 @@ JobState::JobState(const Engine& engine, const Program& program, const Options& 
                 saved != nullptr ? std::optional(saved->now()) : std::nullopt, false) {
   if (saved != nullptr) saved->check_plan(prepared_.plan);
   execution_.emplace(prepared_.plan, settings_of(prepared_), stop_);
+  // A live result has no last rows to wait for.
+  const bool is_live =
+      std::ranges::any_of(stages(), [](const auto& stage) { return stage->is_live(); });
+  console_ = {options.on_text, options.table_width, is_live ? 0 : options.table_rows};
   work([&] {
+    const Console::Scope scope(console_);
     if (saved == nullptr) return execution_->start();
     StateReader in(saved->state());
     execution_->restore(in);
   });
+  if (has_concluded_) throw Stopped{};
   find_inputs();
 }
 
@@ -187,8 +195,7 @@ void JobState::finish() {
   work([&] {
     for (const Input& input : inputs_) end(input);
     execution_->run_to_end();
-    has_concluded_ = true;
-    execution_->conclude();
+    conclude();
   });
 }
 
@@ -204,7 +211,11 @@ std::string JobState::save() {
 
 void JobState::work(const std::function<void()>& action) {
   try {
-    action();
+    try {
+      action();
+    } catch (const Stopped&) {
+      conclude();
+    }
   } catch (const MemoryLimitPassed&) {
     const std::string message = execution_->memory_message();
     fail(message);
@@ -218,11 +229,18 @@ void JobState::work(const std::function<void()>& action) {
   }
 }
 
+void JobState::conclude() {
+  if (std::exchange(has_concluded_, true)) return;
+  execution_->conclude([this] {
+    const bool is_on_screen = console_.print && console_.end_table;
+    if (is_on_screen && !failure_) std::exchange(console_.end_table, nullptr)();
+  });
+}
+
 void JobState::fail(const std::string& reason) {
   failure_ = reason;
-  if (std::exchange(has_concluded_, true)) return;
   try {
-    execution_->conclude();
+    conclude();
   } catch (const RunError& second) {
     if (second.what() != reason) prepared_.engine->on_message(second.what());
   }

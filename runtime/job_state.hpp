@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "operators/io/input/pushed_source.hpp"
+#include "operators/io/output/console.hpp"
 #include "runtime/execution.hpp"
 #include "runtime/prepared_plan.hpp"
 
@@ -74,10 +75,12 @@ class detail::JobState {
   void end(const Input& input);
   /// Runs operators. Whatever that throws makes the job fail.
   void work(const std::function<void()>& action);
+  void conclude();
   void fail(const std::string& reason);
 
   PreparedPlan prepared_;
-  StopSignal stop_;
+  StopSignal& stop_ = prepared_.stop;
+  Console console_;
   std::optional<Execution> execution_;
   std::vector<Input> inputs_;
   std::atomic<bool> is_busy_ = false;

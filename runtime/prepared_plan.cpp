@@ -19,6 +19,13 @@ std::size_t usable_cores() {
   return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
+StopSignal& stop_signal_of(Options& options) {
+  if (!options.interrupt) options.interrupt.emplace();
+  return detail::Backstage::signal_of(*options.interrupt);
+}
+
+}  // namespace
+
 Time current_time(const Options& options) {
   Time now = std::chrono::duration_cast<std::chrono::microseconds>(
                  std::chrono::system_clock::now().time_since_epoch())
@@ -31,13 +38,12 @@ Time current_time(const Options& options) {
   return now;
 }
 
-}  // namespace
-
 PreparedPlan::PreparedPlan(const Engine& owner, const Program& program, Options given,
                            std::optional<Time> now, bool sample_only)
     : engine(detail::Backstage::state_of(owner)),
       identity(program.identity),
       options(std::move(given)),
+      stop(stop_signal_of(options)),
       tasks(options.threads != 0 ? options.threads : usable_cores()),
       environment{engine->registry,
                   tasks,
@@ -46,7 +52,9 @@ PreparedPlan::PreparedPlan(const Engine& owner, const Program& program, Options 
                   sample_only,
                   [this](const std::string& warning) {
                     if (warnings.insert(warning).second) engine->on_message(warning);
-                  }},
+                  },
+                  {},
+                  [this] { stop.heed(); }},
       plan(program.build(*this)) {
   finish_plan(plan, options.optimize);
 }
@@ -79,6 +87,8 @@ void rethrow_as_error() {
     throw Error(Error::Kind::Script, error.what());
   } catch (const RunError& error) {
     throw Error(Error::Kind::Run, printable_lines(error.what()));
+  } catch (const Stopped&) {
+    throw Error(Error::Kind::Run, render_diagnostic("error", {}, "the job was cancelled"));
   } catch (const std::bad_alloc&) {
     throw Error(Error::Kind::Run,
                 render_diagnostic("error", {}, "out of memory",

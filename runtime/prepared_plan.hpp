@@ -12,6 +12,7 @@
 #include "braid/engine.hpp"
 #include "core/task_pool.hpp"
 #include "planner/plan.hpp"
+#include "runtime/stop_signal.hpp"
 
 namespace braid {
 
@@ -23,11 +24,16 @@ struct detail::EngineState {
   Engine::MessageHandler on_message;
 };
 
+struct detail::InterruptState {
+  StopSignal signal;
+};
+
 /// Opens the public classes to the runtime.
 struct detail::Backstage {
   static const std::shared_ptr<const EngineState>& state_of(const Engine& engine) {
     return engine.state_;
   }
+  static StopSignal& signal_of(const Interrupt& interrupt) { return interrupt.state_->signal; }
   /// Refuses a job that was moved from.
   static std::shared_ptr<JobState> state_of(const Job& job);
   static Job make_job(std::shared_ptr<JobState> state) { return Job(std::move(state)); }
@@ -52,7 +58,8 @@ struct PreparedPlan {
 
   std::shared_ptr<const detail::EngineState> engine;
   std::string identity;
-  Options options;
+  Options options;  ///< Its `interrupt` is always set.
+  StopSignal& stop;
   std::set<std::string> warnings;
   TaskPool tasks;
   Environment environment;
@@ -62,6 +69,9 @@ struct PreparedPlan {
   std::map<std::string, std::shared_ptr<const ElementLayout>> element_inputs;
   Plan plan;
 };
+
+/// The value of CURRENT_TIMESTAMP() for a run that starts now.
+Time current_time(const Options& options);
 
 /// The options that a program was compiled with, in this release's struct.
 Options read_options(const detail::OptionList& list);

@@ -4,3 +4,4 @@
 
 #include "braid/dataflow.hpp"
 #include "braid/engine.hpp"
+#include "braid/session.hpp"

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12,6 +14,11 @@
 
 namespace braid {
 
+namespace detail {
+struct Backstage;
+struct InterruptState;
+}  // namespace detail
+
 /// A row that an input or an operator did not accept.
 struct RejectedRow {
   std::string code;       ///< `bad_row`, `bad_value`, `late_row` or `arithmetic`.
@@ -19,6 +26,36 @@ struct RejectedRow {
   std::string origin;     ///< The file, the pushed input, or the script.
   std::int64_t line = 0;  ///< The line in a file, or the number of a pushed row, from 1.
   std::string data;       ///< The row, or the values that failed.
+};
+
+/// How far a run has come. It only ever grows at its end.
+struct Progress {
+  std::uint64_t bytes_read = 0;                 ///< As they are stored or sent.
+  std::optional<std::uint64_t> bytes_in_all{};  ///< Unknown while a live input is open.
+  std::uint64_t rows_read = 0;
+  /// The time of the input that is furthest behind, among those that have come to any.
+  std::optional<Instant> time{};
+  std::size_t state_rows = 0;
+  std::size_t state_bytes = 0;
+};
+
+/// Stops whatever was started with it in its options, as Job::cancel() does, and also while that is
+/// still being planned: then the call throws. Copies are one interrupt, and it stays raised.
+class BRAID_PUBLIC Interrupt {
+ public:
+  Interrupt();
+  Interrupt(const Interrupt&);
+  Interrupt& operator=(const Interrupt&);
+  ~Interrupt();
+
+  /// It may be called from any thread, or from a signal handler.
+  void raise() const noexcept;
+  bool is_raised() const noexcept;
+
+ private:
+  friend struct detail::Backstage;
+
+  std::shared_ptr<detail::InterruptState> state_;
 };
 
 /// The command's flags (see docs/command.md), and what only a program can give.
@@ -50,6 +87,16 @@ struct Options {
   std::function<void(const ResultBatch&)> on_result{};
   /// Takes the row errors that no error stream takes, which otherwise stop the run.
   std::function<void(const RejectedRow&)> on_rejected{};
+  /// Takes the text that would go to standard output, and gets it without long delays.
+  std::function<void(std::string_view)> on_text{};
+  /// Called about ten times a second while a job runs to its end, and whenever it waits for input.
+  std::function<void(const Progress&)> on_progress{};
+  /// Job::cancel() raises it too.
+  std::optional<Interrupt> interrupt{};
+  /// The screen columns that a table on standard output fits into; 0 for no limit.
+  std::size_t table_width = 0;
+  /// Of a longer result from files, such a table shows the first and the last rows; 0 for all.
+  std::size_t table_rows = 0;
 };
 
 namespace detail {
@@ -79,6 +126,11 @@ void for_each_option(SomeOptions& options, Visit visit) {
   visit("pushed", options.pushed);
   visit("on_result", options.on_result);
   visit("on_rejected", options.on_rejected);
+  visit("on_text", options.on_text);
+  visit("on_progress", options.on_progress);
+  visit("interrupt", options.interrupt);
+  visit("table_width", options.table_width);
+  visit("table_rows", options.table_rows);
 }
 
 inline OptionList list_options(const Options& options) {

@@ -72,13 +72,16 @@ Variables::Variables(const ScriptFile& script, const ScriptSettings& settings) {
       {"OS.VERSION", host.release},
   };
   for (const auto& variable : settings.variables) define(variable.first, variable.second);
+  on_change_ = settings.on_variable;
 }
 
 void Variables::define(std::string_view name, std::string value) {
+  if (on_change_) on_change_(name, value);
   scopes_[kDefined][upper_case(name)] = std::move(value);
 }
 
 void Variables::undefine(std::string_view name) {
+  if (on_change_) on_change_(name, std::nullopt);
   scopes_[kDefined].erase(upper_case(name));
 }
 

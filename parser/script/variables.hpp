@@ -51,6 +51,7 @@ class Variables {
 
   /// The two above, and then one for each loop that is running.
   std::vector<Scope> scopes_ = std::vector<Scope>(2);
+  decltype(ScriptSettings::on_variable) on_change_;
 };
 
 /// `text` without the quotes around it, if it has any.

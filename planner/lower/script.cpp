@@ -14,33 +14,55 @@ namespace {
 
 class Script {
  public:
-  Script(Plan& plan, std::span<const ast::Statement> statements, const Bindings& bindings)
+  Script(Plan& plan, std::span<const ast::Statement> statements, const Bindings& bindings,
+         const Excerpt* excerpt)
       : statements_(statements),
+        excerpt_(excerpt),
         bindings_(bindings),
         environment_(plan.environment()),
         builder_(plan),
         command_line_(bindings, catalogue_, environment_),
-        streams_(builder_, catalogue_, command_line_),
+        streams_(builder_, catalogue_, command_line_, excerpt),
         outline_(declare_names(statements, catalogue_, command_line_, environment_)) {}
 
   void lower(const Span& whole) {
     for (const std::size_t index : outline_.order) lower_statement(index);
     streams_.enter({{statements_.size(), statements_.empty() ? 0 : statements_.back().block}});
     gather_results();
-    if (results_.empty()) {
+    if (results_.empty() && (excerpt_ == nullptr || excerpt_->needs_result)) {
       throw ScriptError(whole, "the script has no result",
                         "add a query such as SELECT * FROM s, or name a stream with --output "
                         "NAME=URI");
     }
+    if (excerpt_ != nullptr) adapt_sinks();
     std::vector<Word> outputs = add_sinks(builder_, std::move(results_), bindings_, command_line_);
     count_unread_errors();
-    command_line_.check_all_taken();
+    if (excerpt_ == nullptr) command_line_.check_all_taken();
     for (const std::string& report : bindings_.reports) outputs.push_back({report});
     check_locations(streams_.input_locations(), outputs, environment_);
   }
 
  private:
   const ast::Statement& statement() const { return statements_[current_]; }
+
+  bool is_silent(std::size_t index) const {
+    return excerpt_ != nullptr && excerpt_->is_silent[index];
+  }
+
+  void adapt_sinks() {
+    for (Result& result : results_) {
+      Invocation& sink = result.sink;
+      excerpt_->anchor(sink.arguments);
+      const std::optional<Word> location = location_of(sink.arguments);
+      const bool is_file = location && location->text != "-" &&
+                           (location->text.starts_with("file://") ||
+                            location->text.find("://") == std::string::npos);
+      if (is_file && result.alias.empty() && excerpt_->written.contains(result.name) &&
+          sink.descriptor->find_parameter("append") != nullptr) {
+        sink.arguments.set("append", true);
+      }
+    }
+  }
 
   void lower_statement(std::size_t index) {
     current_ = index;
@@ -154,7 +176,12 @@ class Script {
                         place});
   }
 
-  static bool is_result(const Definition& definition) {
+  bool is_result(const Definition& definition) const {
+    // In a session, the statement that writes to an output may be yet to come.
+    if (excerpt_ != nullptr &&
+        std::ranges::all_of(definition.writers, [&](std::size_t i) { return is_silent(i); })) {
+      return false;
+    }
     if (!definition.sink) return definition.kind == DefinitionKind::Local && !definition.is_read;
     // Odysseus scripts declare sinks that only some of their variants use.
     return !definition.writers.empty() || !location_of(definition.sink->arguments);
@@ -169,8 +196,9 @@ class Script {
         streams_.complete(definition);  // For its mistakes.
       }
     }
-    std::erase_if(results_,
-                  [&](const Result& result) { return result.statement < outline_.first_running; });
+    std::erase_if(results_, [&](const Result& result) {
+      return result.statement < outline_.first_running || is_silent(result.statement);
+    });
     order_results(results_);
     for (const auto& output : bindings_.outputs) add_requested_result(output.first);
   }
@@ -196,6 +224,7 @@ class Script {
   }
 
   std::span<const ast::Statement> statements_;
+  const Excerpt* excerpt_;
   const Bindings& bindings_;
   const Environment& environment_;
   Builder builder_;
@@ -210,8 +239,8 @@ class Script {
 }  // namespace
 
 void lower_statements(Plan& plan, std::span<const ast::Statement> statements,
-                      const Bindings& bindings, const Span& whole) {
-  Script(plan, statements, bindings).lower(whole);
+                      const Bindings& bindings, const Span& whole, const Excerpt* excerpt) {
+  Script(plan, statements, bindings, excerpt).lower(whole);
 }
 
 }  // namespace braid::lower

@@ -4,12 +4,14 @@
 
 #include "parser/ast.hpp"
 #include "planner/lower.hpp"
+#include "planner/lower/excerpt.hpp"
 
 namespace braid::lower {
 
 /// Adds the statements to the plan, and a sink for each result. `whole` is where an error about the
-/// script as a whole points.
+/// script as a whole points. In a session, the statements are those of `excerpt`.
 void lower_statements(Plan& plan, std::span<const ast::Statement> statements,
-                      const Bindings& bindings, const Span& whole);
+                      const Bindings& bindings, const Span& whole,
+                      const Excerpt* excerpt = nullptr);
 
 }  // namespace braid::lower

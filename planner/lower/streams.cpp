@@ -56,6 +56,10 @@ void Streams::refuse_unknown(const ast::Name& name) const {
   for (std::string& input : command_line_.input_names()) {
     if (!catalogue_.has(input)) known.push_back(std::move(input));
   }
+  if (excerpt_ != nullptr) {
+    known = excerpt_->names;
+    std::erase(known, name.text);
+  }
   if (const Definition* later = catalogue_.find_later(name, statement_.position)) {
     remedy = fmt::format("only the statements after its definition, on line {}, can read it",
                          later->name.span.line());
@@ -77,7 +81,9 @@ Stream Streams::read(const ast::Name& name) {
 }
 
 Stream Streams::read_file(const ast::Name& uri) {
-  if (const auto found = files_.find(uri.text); found != files_.end()) {
+  const std::string path =
+      excerpt_ != nullptr ? excerpt_->anchored({uri.text, uri.span}) : uri.text;
+  if (const auto found = files_.find(path); found != files_.end()) {
     builder_.journal().push_back(found->second.node);
     return found->second;
   }
@@ -86,7 +92,7 @@ Stream Streams::read_file(const ast::Name& uri) {
   source.arguments.set("uri", uri.text, uri.span);
   command_line_.configure(source, stem);
   command_line_.settle(source);
-  return files_.emplace(uri.text, add(source, {})).first->second;
+  return files_.emplace(path, add(source, {})).first->second;
 }
 
 Stream Streams::complete(Definition& definition) {
@@ -158,7 +164,11 @@ void Streams::check_source(const Invocation& source) {
   opened_.push_back(*location);
 }
 
-Stream Streams::add(const Invocation& invocation, const std::vector<Stream>& inputs) {
+Stream Streams::add(Invocation invocation, const std::vector<Stream>& inputs) {
+  if (excerpt_ != nullptr && invocation.descriptor->role == Role::Source) {
+    excerpt_->anchor(invocation.arguments);
+    excerpt_->check_may_open(invocation.arguments, invocation.span);
+  }
   if (invocation.descriptor->role == Role::Source) check_source(invocation);
   const Stream stream =
       builder_.add(*invocation.descriptor, invocation.arguments, inputs, invocation.span);
@@ -181,6 +191,10 @@ void Streams::send_errors(NodeId node, const ast::Name& name) {
 
 std::vector<Word> Streams::input_locations() const {
   std::vector<Word> locations = opened_;
+  if (excerpt_ != nullptr) {
+    locations.insert(locations.end(), excerpt_->inputs.begin(), excerpt_->inputs.end());
+    return locations;
+  }
   for (const Definition& definition : catalogue_.definitions()) {
     if (!definition.source || definition.stream) continue;
     if (auto location = location_of(definition.source->arguments)) locations.push_back(*location);

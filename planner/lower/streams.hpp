@@ -7,6 +7,7 @@
 
 #include "planner/lower/builder.hpp"
 #include "planner/lower/command_line.hpp"
+#include "planner/lower/excerpt.hpp"
 
 namespace braid::lower {
 
@@ -22,8 +23,9 @@ struct StatementContext {
 /// Turns what a statement names, be it a stream, a file or an operator, into a stream of the plan.
 class Streams {
  public:
-  Streams(Builder& builder, Catalogue& catalogue, CommandLine& command_line)
-      : builder_(builder), catalogue_(catalogue), command_line_(command_line) {}
+  /// `excerpt` is null outside a session.
+  Streams(Builder& builder, Catalogue& catalogue, CommandLine& command_line, const Excerpt* excerpt)
+      : builder_(builder), catalogue_(catalogue), command_line_(command_line), excerpt_(excerpt) {}
 
   /// From now on, names mean what they mean in this statement.
   void enter(StatementContext statement);
@@ -57,11 +59,12 @@ class Streams {
   [[noreturn]] void refuse_unknown(const ast::Name& name) const;
   void name_source(Invocation& source);
   void check_source(const Invocation& source);
-  Stream add(const Invocation& invocation, const std::vector<Stream>& inputs);
+  Stream add(Invocation invocation, const std::vector<Stream>& inputs);
 
   Builder& builder_;
   Catalogue& catalogue_;
   CommandLine& command_line_;
+  const Excerpt* excerpt_;
   StatementContext statement_;
   std::map<std::string, Stream> files_;
   std::vector<Word> opened_;

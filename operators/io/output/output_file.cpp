@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "core/diagnostic.hpp"
+#include "operators/io/output/console.hpp"
 
 namespace braid {
 namespace {
@@ -44,6 +45,7 @@ OutputFile::OutputFile(const OutputTarget& target)
   if (target.path.empty()) {
     descriptor_ = STDOUT_FILENO;
     owns_descriptor_ = false;
+    console_ = Console::current();
     return;
   }
   if (target.create_folder) {
@@ -93,6 +95,10 @@ void OutputFile::write_text(std::string_view text) {
 }
 
 void OutputFile::write_encoded(std::string_view bytes) {
+  if (console_ != nullptr && console_->print && !bytes.empty()) {
+    is_empty_ = false;
+    return console_->print(bytes);
+  }
   while (!bytes.empty() && !reader_left_) {
     const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
     if (written >= 0) {

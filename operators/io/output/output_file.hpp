@@ -8,6 +8,8 @@
 
 namespace braid {
 
+struct Console;
+
 /// Where a sink's bytes go.
 struct OutputTarget {
   std::string path;  ///< Empty for standard output.
@@ -31,6 +33,8 @@ class OutputFile {
   OutputCodec codec() const { return codec_; }
   /// Whether the file holds nothing, from this run or an earlier one.
   bool is_empty() const { return is_empty_; }
+  /// Null unless this is standard output.
+  Console* console() const { return console_; }
   bool reader_left() const { return reader_left_; }
 
   void write_text(std::string_view text);
@@ -47,6 +51,7 @@ class OutputFile {
   [[noreturn]] void fail(std::string_view action) const;
 
   int descriptor_ = -1;
+  Console* console_ = nullptr;
   std::string name_;
   OutputCodec codec_;
   bool owns_descriptor_ = true;

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/names.hpp"
+#include "operators/io/output/console.hpp"
 #include "operators/io/output/result_writer.hpp"
+#include "operators/io/output/table_layout.hpp"
 #include "operators/io/output/terminal_text.hpp"
 
 namespace braid {
@@ -11,102 +14,230 @@ namespace {
 
 /// The rows that are measured together before any of them is written.
 constexpr std::size_t kPageOfRows = 1000;
-/// A longer value is written whole, but does not widen its column for the other rows.
+/// Where no width is set, a longer value is written whole, but does not widen its column.
 constexpr std::size_t kWidestColumn = 80;
+
+/// Printable values, row after row.
+class Cells {
+ public:
+  struct Cell {
+    std::string_view text;
+    std::size_t width;
+  };
+
+  std::size_t size() const { return places_.size(); }
+  std::size_t bytes() const { return text_.size() + places_.size() * sizeof(Place); }
+
+  Cell operator[](std::size_t i) const {
+    const std::size_t begin = i == 0 ? 0 : places_[i - 1].end;
+    return {std::string_view(text_).substr(begin, places_[i].end - begin), places_[i].width};
+  }
+
+  void add(std::string_view value) {
+    const std::size_t width = append_printable(value, text_);
+    places_.push_back({text_.size(), width});
+  }
+
+  void keep_last(std::size_t count) {
+    if (count >= size()) return;
+    const std::size_t dropped = places_[size() - count - 1].end;
+    text_.erase(0, dropped);
+    places_.erase(places_.begin(), places_.end() - static_cast<std::ptrdiff_t>(count));
+    for (Place& place : places_) place.end -= dropped;
+  }
+
+ private:
+  struct Place {
+    std::size_t end;  ///< In text_.
+    std::size_t width;
+  };
+
+  std::vector<Place> places_;
+  std::string text_;
+};
+
+/// Appends as many characters of printable text as leave room for an ellipsis, and that.
+std::size_t append_shortened(std::string_view text, std::size_t room, std::string& out) {
+  const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };
+  std::size_t width = 1;
+  while (!text.empty()) {
+    const std::string_view character(text.begin(),
+                                     std::find_if(text.begin() + 1, text.end(), starts_character));
+    const std::size_t before = out.size();
+    const std::size_t added = append_printable(character, out);
+    if (width + added > room) {
+      out.resize(before);
+      break;
+    }
+    width += added;
+    text.remove_prefix(character.size());
+  }
+  out += "…";
+  return width;
+}
 
 class TableWriter final : public ResultWriter {
  public:
   TableWriter(std::vector<OutputColumn> columns, OutputFile& file)
-      : columns_(std::move(columns)), file_(file), widths_(columns_.size()) {
-    for (std::size_t c = 0; c < columns_.size(); ++c) add_cell(c, columns_[c].name);
+      : columns_(std::move(columns)), file_(file), is_shortened_(columns_.size()) {
+    for (const OutputColumn& column : columns_) {
+      headings_.add(column.name);
+      extents_.push_back({headings_[extents_.size()].width, 0, column.type.id == TypeId::String});
+    }
+    if (Console* console = file.console()) {
+      room_ = console->table_width;
+      most_rows_ = console->table_rows;
+      console->end_table = [this] {
+        if (rows_ > 0) finish();
+      };
+    }
   }
 
   void add(const Batch& values) override {
-    for (std::size_t row = 0; row < values.rows; ++row) {
-      for (std::size_t c = 0; c < columns_.size(); ++c) add_value(c, values.columns[c], row);
-      if (++rows_ % kPageOfRows == 0) write_page();
+    const std::size_t last_rows = most_rows_ / 2;
+    std::size_t row = 0;
+    for (; row < values.rows && (most_rows_ == 0 || rows_ < most_rows_ - last_rows); ++row) {
+      add_row(values, row, page_);
+      if (++rows_ % kPageOfRows == 0) flush();
     }
+    rows_ += values.rows - row;
+    row = std::max(row, values.rows - std::min(values.rows, last_rows));
+    for (; row < values.rows; ++row) add_row(values, row, last_);
+    last_.keep_last(last_rows * columns_.size());
   }
 
   /// The heading waits for the first rows, which decide its widths.
   void flush() override {
-    if (rows_ > 0) write_page();
+    if (page_.size() > 0) write_page();
   }
 
   void finish() override {
+    if (Console* console = file_.console()) console->end_table = nullptr;
+    measure(last_);
     write_page();
-    file_.write_text(fmt::format("({} {})\n", rows_, rows_ == 1 ? "row" : "rows"));
+    std::string text = leaves_out_rows() ? "⋮\n" : "";
+    append_rows(last_, text);
+    file_.write_text(text + footer());
   }
 
   StateSize state() const override {
-    return {cells_.size() / columns_.size(), text_.size() + cells_.size() * sizeof(Cell)};
+    return {(page_.size() + last_.size()) / columns_.size(), page_.bytes() + last_.bytes()};
   }
 
  private:
-  struct Cell {
-    std::size_t offset;  ///< In text_.
-    std::size_t bytes;
-    std::size_t width;
-  };
+  bool leaves_out_rows() const { return most_rows_ != 0 && rows_ > most_rows_; }
+  bool leaves_out_columns() const { return widths_.size() < columns_.size(); }
 
-  void add_value(std::size_t c, const Column& column, std::size_t row) {
-    const Type type = columns_[c].type;
-    if (column.is_null(row) || type.id == TypeId::Null) {
-      add_cell(c, columns_[c].is_row_time ? "" : "NULL");
-    } else if (type.id == TypeId::String) {
-      add_cell(c, column.values<StringRef>()[row].view());
-    } else {
-      char text[kMaxValueChars];
-      add_cell(c, {text, format_plain(type, column, row, text)});
+  void add_row(const Batch& values, std::size_t row, Cells& cells) const {
+    for (std::size_t c = 0; c < columns_.size(); ++c) {
+      const Column& column = values.columns[c];
+      const Type type = columns_[c].type;
+      if (column.is_null(row) || type.id == TypeId::Null) {
+        cells.add(columns_[c].is_row_time ? "" : "NULL");
+      } else if (type.id == TypeId::String) {
+        cells.add(column.values<StringRef>()[row].view());
+      } else {
+        char text[kMaxValueChars];
+        cells.add({text, format_plain(type, column, row, text)});
+      }
     }
   }
 
-  void add_cell(std::size_t c, std::string_view text) {
-    const std::size_t offset = text_.size();
-    const std::size_t width = append_printable(text, text_);
-    cells_.push_back({offset, text_.size() - offset, width});
-    widths_[c] = std::max(widths_[c], std::min(width, kWidestColumn));
+  void measure(const Cells& cells) {
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      std::size_t& widest = extents_[i % columns_.size()].values;
+      widest = std::max(widest, cells[i].width);
+    }
   }
 
+  std::vector<std::size_t> choose_widths() const {
+    if (room_ != 0) return fit_columns(extents_, room_);
+    std::vector<std::size_t> widths;
+    widths.reserve(extents_.size());
+    for (const ColumnExtent& extent : extents_) {
+      widths.push_back(std::min(std::max(extent.heading, extent.values), kWidestColumn));
+    }
+    return widths;
+  }
+
+  /// On a screen, a heading that no longer stands above its columns is written again.
   void write_page() {
-    std::string page;
-    for (std::size_t first = 0; first < cells_.size(); first += columns_.size()) {
-      append_line(&cells_[first], page);
-      if (!std::exchange(heading_written_, true)) append_rule(page);
-    }
-    cells_.clear();
-    text_.clear();
-    file_.write_text(page);
+    measure(page_);
+    const std::vector<std::size_t> before = std::exchange(widths_, choose_widths());
+    std::string text;
+    if (before.empty() || (room_ != 0 && has_moved(before))) append_heading(text);
+    append_rows(page_, text);
+    page_.keep_last(0);
+    file_.write_text(text);
   }
 
-  void append_line(const Cell* cells, std::string& page) const {
-    for (std::size_t c = 0; c < columns_.size(); ++c) {
-      const std::size_t padding = widths_[c] - std::min(widths_[c], cells[c].width);
-      const std::size_t before = columns_[c].type.is_number() ? padding : 0;
-      page += c == 0 ? "" : " │ ";
-      page.append(before, ' ');
-      page.append(text_, cells[c].offset, cells[c].bytes);
-      page.append(padding - before, ' ');
-    }
-    page.erase(page.find_last_not_of(' ') + 1);
-    page += '\n';
+  bool has_moved(const std::vector<std::size_t>& before) const {
+    return before.size() != widths_.size() ||
+           !std::equal(before.begin(), before.end() - 1, widths_.begin());
   }
 
-  void append_rule(std::string& page) const {
-    for (std::size_t c = 0; c < columns_.size(); ++c) {
-      page += c == 0 ? "" : "─┼─";
-      for (std::size_t i = 0; i < widths_[c]; ++i) page += "─";
+  void append_heading(std::string& text) {
+    append_rows(headings_, text);
+    for (std::size_t c = 0; c < widths_.size(); ++c) {
+      text += c == 0 ? "" : "─┼─";
+      for (std::size_t i = 0; i < widths_[c]; ++i) text += "─";
     }
-    page += '\n';
+    text += leaves_out_columns() ? "─┼──\n" : "\n";
+  }
+
+  void append_rows(const Cells& cells, std::string& text) {
+    for (std::size_t first = 0; first < cells.size(); first += columns_.size()) {
+      for (std::size_t c = 0; c < widths_.size(); ++c) {
+        if (c > 0) text += kColumnSeparator;
+        append_cell(c, cells[first + c], text);
+      }
+      if (leaves_out_columns()) text.append(kColumnSeparator).append("…");
+      text.erase(text.find_last_not_of(' ') + 1);
+      text += '\n';
+    }
+  }
+
+  void append_cell(std::size_t c, Cells::Cell cell, std::string& text) {
+    if (room_ != 0 && cell.width > widths_[c]) {
+      is_shortened_[c] = true;
+      text.append(widths_[c] - append_shortened(cell.text, widths_[c], text), ' ');
+      return;
+    }
+    const std::size_t padding = widths_[c] - std::min(widths_[c], cell.width);
+    const std::size_t before = columns_[c].type.is_number() ? padding : 0;
+    text.append(before, ' ').append(cell.text).append(padding - before, ' ');
+  }
+
+  std::string footer() const {
+    std::vector<std::string> shortened;
+    std::vector<std::string> missing;
+    for (std::size_t c = 0; c < columns_.size(); ++c) {
+      if (c >= widths_.size()) {
+        missing.emplace_back(headings_[c].text);
+      } else if (is_shortened_[c]) {
+        shortened.emplace_back(headings_[c].text);
+      }
+    }
+    std::string text = fmt::format("({} {}", rows_, rows_ == 1 ? "row" : "rows");
+    if (leaves_out_rows()) text += fmt::format(", {} shown", most_rows_);
+    text += ")\n";
+    if (!shortened.empty()) text += fmt::format("Shortened: {}.\n", list_names(shortened));
+    if (!missing.empty()) text += fmt::format("No room for: {}.\n", list_names(missing));
+    if (shortened.empty() && missing.empty()) return text;
+    return text + "Select fewer columns, or use the format csv or jsonl, to see everything.\n";
   }
 
   std::vector<OutputColumn> columns_;
   OutputFile& file_;
-  std::vector<std::size_t> widths_;
-  std::vector<Cell> cells_;  ///< Not yet written, row after row.
-  std::string text_;
+  std::size_t room_ = 0;       ///< 0 for no limit,
+  std::size_t most_rows_ = 0;  ///< and here too.
+  std::vector<ColumnExtent> extents_;
+  std::vector<std::size_t> widths_;  ///< Of the columns that are shown.
+  std::vector<bool> is_shortened_;
+  Cells headings_;
+  Cells page_;  ///< Not yet written.
+  Cells last_;  ///< The latest rows, once the first half of most_rows_ is out.
   std::size_t rows_ = 0;
-  bool heading_written_ = false;
 };
 
 }  // namespace

@@ -1,0 +1,43 @@
+#include "cli/shell/vocabulary.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "cli/shell/text.hpp"
+
+namespace braid::cli {
+namespace {
+
+template <typename Named>
+const Named* find_named(const std::vector<Named>& all, std::string_view name) {
+  const auto found =
+      std::ranges::find_if(all, [&](const Named& one) { return is_one_of(name, one.name); });
+  return found != all.end() ? &*found : nullptr;
+}
+
+}  // namespace
+
+Vocabulary::Vocabulary(const Engine& engine) {
+  using Json = nlohmann::json;
+  for (const Json& entry : Json::parse(engine.describe_operators("", Notation::Json))) {
+    Operator& added = operators.emplace_back(Operator{entry.at("name")});
+    for (const Json& parameter : entry.at("parameters")) {
+      added.parameters.push_back(
+          {parameter.at("name"), parameter.at("kind"), parameter.at("choices")});
+    }
+  }
+  for (const Json& entry : Json::parse(engine.describe_functions("", Notation::Json))) {
+    functions.push_back(entry.at("name"));
+    for (const Json& alias : entry.at("aliases")) functions.push_back(alias);
+  }
+}
+
+const Vocabulary::Parameter* Vocabulary::Operator::find(std::string_view parameter) const {
+  return find_named(parameters, parameter);
+}
+
+const Vocabulary::Operator* Vocabulary::find(std::string_view name) const {
+  return find_named(operators, name);
+}
+
+}  // namespace braid::cli

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "braid/engine.hpp"
+
+namespace braid::cli {
+
+/// The names that an engine has registered, those of its plugins too.
+struct Vocabulary {
+  struct Parameter {
+    std::string name;
+    std::string kind;  ///< As in `braid operators`.
+    std::vector<std::string> choices;
+  };
+
+  struct Operator {
+    std::string name;
+    std::vector<Parameter> parameters{};
+
+    const Parameter* find(std::string_view parameter) const;
+  };
+
+  explicit Vocabulary(const Engine& engine);
+
+  /// In any case; null if there is none.
+  const Operator* find(std::string_view name) const;
+
+  std::vector<Operator> operators;
+  std::vector<std::string> functions;
+};
+
+}  // namespace braid::cli

@@ -1,0 +1,128 @@
+#include "planner/session/workspace.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/names.hpp"
+#include "parser/completeness.hpp"
+#include "parser/parser.hpp"
+#include "planner/session/gatherer.hpp"
+
+namespace braid::session {
+namespace {
+
+std::string without_login(std::string uri) {
+  const std::size_t scheme = uri.find("://");
+  const std::size_t sign = uri.rfind('@');
+  if (scheme != std::string::npos && sign != std::string::npos && sign > scheme) {
+    uri.erase(scheme + 3, sign - scheme - 2);
+  }
+  return uri;
+}
+
+std::string origin_of(const KeptStatement& kept) {
+  std::vector<std::string> origins;
+  for (const Word& location : kept.locations) origins.push_back(without_login(location.text));
+  for (const std::string& name : kept.reads) {
+    if (std::ranges::count(origins, name) == 0) origins.push_back(name);
+  }
+  return list_names(origins);
+}
+
+}  // namespace
+
+std::vector<ast::Statement> Workspace::parse(ScriptFile script, const std::string& folder,
+                                             const Bindings& bindings,
+                                             const Environment& environment) {
+  const auto file = std::make_shared<const ScriptFile>(std::move(script));
+  if (const std::optional<ast::Name> name = lone_name(file)) return {showing(*name)};
+
+  ScriptSettings settings = script_settings(bindings, environment);
+  settings.folder = folder;
+  std::erase_if(settings.variables,
+                [&](const auto& given) { return variables_.contains(upper_case(given.first)); });
+  for (const auto& [name, value] : variables_) {
+    if (value) settings.variables.emplace_back(name, *value);
+  }
+  settings.has_source = [this, is_bound = settings.has_source](std::string_view name) {
+    return is_bound(name) || definition_of(name) != nullptr;
+  };
+  settings.on_variable = [this](std::string_view name, std::optional<std::string> value) {
+    variables_[upper_case(name)] = std::move(value);
+  };
+  std::vector<ast::Statement> statements = parse_script(file, settings);
+  if (folder.empty()) return statements;
+  folders_.emplace(file, folder);
+  for (const ast::Statement& statement : statements) folders_.emplace(statement.span.file, folder);
+  return statements;
+}
+
+Step Workspace::add_statement(const ast::Statement& statement, const Bindings& bindings,
+                              const Registry& registry) {
+  return Gatherer(*this, bindings, registry).gather_one(statement);
+}
+
+Step Workspace::add_script(std::span<const ast::Statement> statements, const Bindings& bindings,
+                           const Registry& registry) {
+  return Gatherer(*this, bindings, registry).gather_all(statements);
+}
+
+std::vector<Listing> Workspace::list(const Bindings& bindings) const {
+  std::vector<Listing> all;
+  const auto add_bound = [&](const Bindings::Pairs& pairs, StreamKind kind) {
+    for (const auto& [name, uri] : pairs) all.push_back({name, kind, without_login(uri)});
+  };
+  add_bound(bindings.inputs, StreamKind::Stream);
+  add_bound(bindings.tables, StreamKind::Table);
+  const auto named = [&](const std::string& name) {
+    return std::ranges::find(all, name, &Listing::name);
+  };
+  for (const Kept& kept : kept_) {
+    const std::string& name = kept->defines.text;
+    if (const auto bound = named(name); bound != all.end()) {
+      if (kept->kind != StreamKind::Stream) *bound = {name, kept->kind, origin_of(*kept)};
+    } else if (!name.empty()) {
+      all.push_back({name, kept->kind, origin_of(*kept)});
+    }
+    for (const std::string& errors : kept->errors) {
+      if (named(errors) == all.end()) all.push_back({errors, StreamKind::Errors, name});
+    }
+  }
+  return all;
+}
+
+Workspace::Kept Workspace::definition_of(std::string_view name) const {
+  Kept found;
+  for (const Kept& kept : kept_) {
+    if (kept->defines.empty() || !same_name(kept->defines.text, name)) continue;
+    if (kept->defines.text == name) return kept;
+    found = kept;
+  }
+  return found;
+}
+
+void Workspace::forget(const std::string& name) {
+  const Kept definition = definition_of(name);
+  std::vector<Kept> rest;
+  for (const Kept& kept : kept_) {
+    const bool feeds_it = !kept->feeds.empty() && definition_of(kept->feeds.text) == definition;
+    if (kept != definition && !feeds_it) rest.push_back(kept);
+  }
+  kept_ = std::move(rest);
+  written_.erase(name);
+}
+
+void Workspace::describe_in(lower::Excerpt& excerpt, const Bindings& bindings) const {
+  excerpt.folders = folders_;
+  for (const Listing& listing : list(bindings)) excerpt.names.push_back(listing.name);
+  for (const Bindings::Pairs* pairs : {&bindings.inputs, &bindings.tables}) {
+    for (const auto& bound : *pairs) excerpt.inputs.push_back({bound.second});
+  }
+  for (const Kept& kept : kept_) {
+    if (kept->kind == StreamKind::Output) continue;
+    for (const Word& input : kept->locations) excerpt.inputs.push_back({excerpt.anchored(input)});
+  }
+}
+
+}  // namespace braid::session

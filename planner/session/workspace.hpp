@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "planner/lower.hpp"
+#include "planner/lower/excerpt.hpp"
+#include "planner/session/kept_statement.hpp"
+
+namespace braid::session {
+
+/// A name that a session knows.
+struct Listing {
+  std::string name;
+  StreamKind kind = StreamKind::Stream;
+  /// Its URI, without any login, or the streams that it reads.
+  std::string origin{};
+};
+
+/// What some statements come to in a workspace.
+struct Step {
+  lower::Excerpt excerpt;
+  /// They show or write rows. If not, lowering the excerpt only checks them.
+  bool runs = false;
+  /// The name that a single statement defines or feeds.
+  std::string defines{};
+  /// Some name means something else now, or nothing.
+  bool redefines = false;
+};
+
+/// The definitions and variables of a session. A name means its latest definition, also to the
+/// statements that came before that. Copies are cheap, so a change is tried on one.
+class Workspace {
+ public:
+  /// Runs the script's directives, whose variables stay. A lone name is the query of that stream.
+  std::vector<ast::Statement> parse(ScriptFile script, const std::string& folder,
+                                    const Bindings& bindings, const Environment& environment);
+
+  /// Takes in one statement, of which a PQL name is only a definition.
+  Step add_statement(const ast::Statement& statement, const Bindings& bindings,
+                     const Registry& registry);
+  /// Takes in statements that run together, as a script's do.
+  Step add_script(std::span<const ast::Statement> statements, const Bindings& bindings,
+                  const Registry& registry);
+
+  /// In the order of their definitions, after those that only the command line binds.
+  std::vector<Listing> list(const Bindings& bindings) const;
+
+ private:
+  class Gatherer;
+  using Kept = std::shared_ptr<const KeptStatement>;
+
+  /// An exact match wins. Null if there is none.
+  Kept definition_of(std::string_view name) const;
+  void forget(const std::string& name);
+  void describe_in(lower::Excerpt& excerpt, const Bindings& bindings) const;
+
+  std::vector<Kept> kept_;
+  std::map<std::string, std::optional<std::string>> variables_;
+  std::map<std::shared_ptr<const ScriptFile>, std::string> folders_;
+  std::set<std::string> written_;
+};
+
+}  // namespace braid::session

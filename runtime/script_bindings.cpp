@@ -1,0 +1,30 @@
+#include "runtime/script_bindings.hpp"
+
+#include "operators/io/input/options.hpp"
+#include "plugins/loader/loader.hpp"
+#include "runtime/callback_sink.hpp"
+
+namespace braid {
+
+Bindings bindings_of(const Options& options) {
+  Bindings bindings{options.inputs,    options.tables,
+                    options.settings,  options.outputs,
+                    options.variables, options.format,
+                    options.times,     {options.errors_file, options.stats_file}};
+  bindings.bundled_transports = bundled_transports;
+  for (const std::string& name : options.pushed) {
+    bindings.inputs.emplace_back(name, std::string(kPushedScheme) + name);
+  }
+  return bindings;
+}
+
+Bindings bindings_of(PreparedPlan& prepared) {
+  const Options& options = prepared.options;
+  Bindings bindings = bindings_of(options);
+  if (options.on_result) {
+    bindings.receiver = &prepared.own_operators.emplace_back(result_sink(options.on_result));
+  }
+  return bindings;
+}
+
+}  // namespace braid

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "planner/lower.hpp"
+#include "runtime/prepared_plan.hpp"
+
+namespace braid {
+
+/// What the options add to a script, but for the sink of `on_result`.
+Bindings bindings_of(const Options& options);
+/// With that sink, which the plan then owns.
+Bindings bindings_of(PreparedPlan& prepared);
+
+}  // namespace braid
