@@ -15,7 +15,7 @@ using Takes = ShellCommand::Takes;
 using Rows = std::vector<std::vector<std::string>>;
 
 constexpr std::string_view kIntroduction =
-    R"(CQL ends with a semicolon, and PQL where its brackets close. A name shows its rows.
+    R"(CQL ends with a semicolon, PQL where its brackets close. A name shows its rows.
   SELECT * FROM 'bids.csv' WHERE price > 100;
   CREATE STREAM bids FROM 'bids.csv';
   dear = SELECT({predicate = 'price > 100'}, bids)
@@ -104,13 +104,15 @@ void describe(ShellState& shell, const std::string& argument) {
       rows.push_back(
           {"  " + name, std::string(name_of(type)), name == stream.time_column ? "its time" : ""});
     }
-    const char* kind = stream.is_table ? "a table" : stream.is_live ? "a live stream" : "a stream";
-    shell.print(fmt::format("{}, {}\n{}", fitted(stream.name), kind, aligned(rows, 0)));
+    const char* kind = stream.is_table ? "table" : stream.is_live ? "live stream" : "stream";
+    const std::string name = stream.name == "query" ? "A" : fitted(stream.name) + ", a";
+    shell.print(fmt::format("{} {}\n{}", name, kind, aligned(rows, 0)));
   }
 }
 
 void explain(ShellState& shell, const std::string& argument) {
-  shell.print(shell.session().explain(subject(shell, argument), shell.options));
+  const std::string plan = shell.session().explain(subject(shell, argument), shell.options);
+  shell.print(wrapped(plan, ShellState::width()));
 }
 
 void read_script(ShellState& shell, const std::string& argument) {

@@ -72,10 +72,10 @@ std::vector<Piece> pieces_of(std::string_view text) {
       text = after(text, "\n");
     } else if (text.starts_with("/*")) {
       text = after(text, "*/");
-    } else if (Piece piece = take_piece(text); piece.kind != Piece::Kind::Sign) {
-      pieces.push_back(std::move(piece));
-    } else if (!without_blanks(piece.text).empty()) {
-      pieces.push_back(std::move(piece));
+    } else if (without_blanks(text.substr(0, 1)).empty()) {
+      text.remove_prefix(1);
+    } else {
+      pieces.push_back(take_piece(text));
     }
   }
   return pieces;

@@ -14,6 +14,8 @@ namespace braid::cli {
 namespace {
 
 constexpr std::size_t kMostListed = 120;
+/// What an interrupt types: it marks the end of the line, and takes the cursor below it.
+constexpr std::string_view kInterruptKeys = "\x05^C";
 
 /// What readline's users expect, and libedit does not bind by itself.
 constexpr std::pair<const char*, const char*> kBindings[] = {
@@ -88,7 +90,6 @@ void LineEditor::remember(const std::string& entry) {
   ::history(history_.get(), &event, H_ENTER, entry.c_str());
 }
 
-/// An interrupt acts as Return, which takes the cursor below all that was typed.
 int LineEditor::read_key(wchar_t& key) {
   while (!is_interrupted_) {
     const Keyboard::Input input = keyboard_.next();
@@ -101,6 +102,7 @@ int LineEditor::read_key(wchar_t& key) {
         return 0;
       case Keyboard::Event::Interrupt:
         is_interrupted_ = true;
+        keys_left_ = kInterruptKeys;
         keyboard_.discard();
         break;
       case Keyboard::Event::Resume:
@@ -113,7 +115,8 @@ int LineEditor::read_key(wchar_t& key) {
         ::el_set(editor_.get(), EL_REFRESH);
     }
   }
-  key = '\n';
+  key = keys_left_.empty() ? L'\n' : static_cast<unsigned char>(keys_left_.front());
+  if (!keys_left_.empty()) keys_left_.remove_prefix(1);
   return 1;
 }
 

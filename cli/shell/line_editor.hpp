@@ -55,6 +55,7 @@ class LineEditor {
   Keyboard keyboard_;
   std::string prompt_;
   bool is_interrupted_ = false;
+  std::string_view keys_left_;  ///< Of those that an interrupt types.
   bool is_pasted_ = false;
   std::unique_ptr<History, void (*)(History*)> history_;
   std::unique_ptr<EditLine, void (*)(EditLine*)> editor_;

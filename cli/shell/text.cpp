@@ -82,6 +82,23 @@ std::string fitted(std::string_view text, std::size_t width) {
   return shown;
 }
 
+std::string wrapped(std::string_view text, std::size_t width) {
+  std::string lines;
+  while (!text.empty()) {
+    std::string line(text.substr(0, text.find('\n')));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    const std::size_t indent = std::min(line.find_first_not_of(' '), line.size()) + kGap;
+    while (width > 0 && line.size() > width) {
+      const std::size_t blank = line.rfind(' ', width);
+      if (blank == std::string::npos || blank <= indent) break;
+      lines.append(line, 0, blank).append("\n");
+      line.replace(0, blank + 1, indent, ' ');
+    }
+    lines.append(line).append("\n");
+  }
+  return lines;
+}
+
 std::string aligned(const std::vector<std::vector<std::string>>& rows, std::size_t width) {
   std::vector<std::size_t> widths;
   for (const std::vector<std::string>& row : rows) {

@@ -21,6 +21,8 @@ bool starts_character(char byte);
 
 /// With `?` for what a terminal would not print, and cut to `width` columns if that is not 0.
 std::string fitted(std::string_view text, std::size_t width = 0);
+/// With each line that is too long broken at blanks, and its rest indented further.
+std::string wrapped(std::string_view text, std::size_t width);
 /// A line for each row, with the cells aligned.
 std::string aligned(const std::vector<std::vector<std::string>>& rows, std::size_t width);
 /// As many names on a line as fit, running down the columns.

@@ -56,6 +56,15 @@ void Excerpt::anchor(Arguments& arguments) const {
   }
 }
 
+void Excerpt::adapt_sink(Invocation& sink, const std::string& output) const {
+  anchor(sink.arguments);
+  const std::optional<Word> location = location_of(sink.arguments);
+  if (location && is_path(without_file_scheme(location->text)) && written.contains(output) &&
+      sink.descriptor->find_parameter("append") != nullptr) {
+    sink.arguments.set("append", true);
+  }
+}
+
 void Excerpt::check_may_open(const Arguments& source, const Span& span) const {
   if (!spares_live_inputs || source.has("schema") || !is_live(source)) return;
   throw NeedsLiveInput(

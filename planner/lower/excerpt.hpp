@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/arguments.hpp"
 #include "parser/ast.hpp"
+#include "planner/lower/parameters.hpp"
 
 namespace braid::lower {
 
@@ -39,6 +39,8 @@ struct Excerpt {
   std::string anchored(const Word& location) const;
   /// Does that to the paths among the arguments of a source or sink.
   void anchor(Arguments& arguments) const;
+  /// Anchors a sink, and makes it append if it is the file of an output that was written.
+  void adapt_sink(Invocation& sink, const std::string& output) const;
   void check_may_open(const Arguments& source, const Span& span) const;
 };
 

@@ -152,12 +152,14 @@ void order_results(std::vector<Result>& results) {
 }
 
 std::vector<Word> add_sinks(Builder& builder, std::vector<Result> results, const Bindings& bindings,
-                            CommandLine& command_line) {
+                            CommandLine& command_line, const Excerpt* excerpt) {
   apply_outputs(results, bindings.outputs);
   std::vector<Word> locations;
   Result* printed = nullptr;
   for (Result& result : results) {
     configure(result, builder, bindings, command_line);
+    if (excerpt != nullptr)
+      excerpt->adapt_sink(result.sink, result.alias.empty() ? result.name : "");
     if (!goes_to_standard_output(result)) {
       if (auto location = location_of(result.sink.arguments)) locations.push_back(*location);
       add_sink(builder, result);

@@ -6,6 +6,7 @@
 
 #include "planner/lower/builder.hpp"
 #include "planner/lower/command_line.hpp"
+#include "planner/lower/excerpt.hpp"
 
 namespace braid::lower {
 
@@ -27,6 +28,6 @@ void order_results(std::vector<Result>& results);
 /// Applies --output, --set, --format and --times, and adds the sinks: one for all that goes to
 /// standard output, and one for each other result. Returns the locations that they write.
 std::vector<Word> add_sinks(Builder& builder, std::vector<Result> results, const Bindings& bindings,
-                            CommandLine& command_line);
+                            CommandLine& command_line, const Excerpt* excerpt);
 
 }  // namespace braid::lower

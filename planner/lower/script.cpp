@@ -34,8 +34,8 @@ class Script {
                         "add a query such as SELECT * FROM s, or name a stream with --output "
                         "NAME=URI");
     }
-    if (excerpt_ != nullptr) adapt_sinks();
-    std::vector<Word> outputs = add_sinks(builder_, std::move(results_), bindings_, command_line_);
+    std::vector<Word> outputs =
+        add_sinks(builder_, std::move(results_), bindings_, command_line_, excerpt_);
     count_unread_errors();
     if (excerpt_ == nullptr) command_line_.check_all_taken();
     for (const std::string& report : bindings_.reports) outputs.push_back({report});
@@ -47,21 +47,6 @@ class Script {
 
   bool is_silent(std::size_t index) const {
     return excerpt_ != nullptr && excerpt_->is_silent[index];
-  }
-
-  void adapt_sinks() {
-    for (Result& result : results_) {
-      Invocation& sink = result.sink;
-      excerpt_->anchor(sink.arguments);
-      const std::optional<Word> location = location_of(sink.arguments);
-      const bool is_file = location && location->text != "-" &&
-                           (location->text.starts_with("file://") ||
-                            location->text.find("://") == std::string::npos);
-      if (is_file && result.alias.empty() && excerpt_->written.contains(result.name) &&
-          sink.descriptor->find_parameter("append") != nullptr) {
-        sink.arguments.set("append", true);
-      }
-    }
   }
 
   void lower_statement(std::size_t index) {

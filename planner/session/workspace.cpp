@@ -70,24 +70,23 @@ Step Workspace::add_script(std::span<const ast::Statement> statements, const Bin
 
 std::vector<Listing> Workspace::list(const Bindings& bindings) const {
   std::vector<Listing> all;
-  const auto add_bound = [&](const Bindings::Pairs& pairs, StreamKind kind) {
-    for (const auto& [name, uri] : pairs) all.push_back({name, kind, without_login(uri)});
+  std::map<std::string, std::size_t> places;
+  const auto add = [&](const Listing& listing) -> Listing& {
+    const auto [place, is_new] = places.emplace(listing.name, all.size());
+    return is_new ? all.emplace_back(listing) : all[place->second];
   };
-  add_bound(bindings.inputs, StreamKind::Stream);
-  add_bound(bindings.tables, StreamKind::Table);
-  const auto named = [&](const std::string& name) {
-    return std::ranges::find(all, name, &Listing::name);
-  };
+  for (const auto& [name, uri] : bindings.inputs)
+    add({name, StreamKind::Stream, without_login(uri)});
+  for (const auto& [name, uri] : bindings.tables)
+    add({name, StreamKind::Table, without_login(uri)});
   for (const Kept& kept : kept_) {
-    const std::string& name = kept->defines.text;
-    if (const auto bound = named(name); bound != all.end()) {
-      if (kept->kind != StreamKind::Stream) *bound = {name, kept->kind, origin_of(*kept)};
-    } else if (!name.empty()) {
-      all.push_back({name, kept->kind, origin_of(*kept)});
+    const Listing defined{kept->defines.text, kept->kind, origin_of(*kept)};
+    if (!defined.name.empty()) {
+      // The command line says where a declared input comes from.
+      Listing& listed = add(defined);
+      if (kept->kind != StreamKind::Stream && kept->kind != StreamKind::Table) listed = defined;
     }
-    for (const std::string& errors : kept->errors) {
-      if (named(errors) == all.end()) all.push_back({errors, StreamKind::Errors, name});
-    }
+    for (const std::string& errors : kept->errors) add({errors, StreamKind::Errors, defined.name});
   }
   return all;
 }
