@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/saved_state.hpp"
+#include "operators/state/row_ranges.hpp"
 #include "operators/state/start_order.hpp"
 
 namespace braid {
@@ -11,20 +12,18 @@ namespace {
 /// About the most rows that are sorted at once, so that a large release needs little extra memory.
 constexpr std::size_t kPieceRows = std::size_t{1} << 16;
 
+constexpr auto kStartsLater = [](const auto& a, const auto& b) {
+  return a.next_start > b.next_start;
+};
+
 bool ends_later(const Closing& a, const Closing& b) {
   return a.end > b.end;
 }
 
-}  // namespace
-
-bool ReorderBuffer::starts_later(const Run& a, const Run& b) {
-  return a.batch.starts()[a.next] > b.batch.starts()[b.next];
-}
-
-Batch ReorderBuffer::sorted(const Batch& batch) const {
-  const Time* starts = batch.starts();
-  const auto ranks = std::span(batch.columns).last(rank_columns_);
-  const auto before = [&](std::uint32_t a, std::uint32_t b) {
+/// Compares two rows of a batch by start, then by rank, then by position.
+auto row_order(const Batch& batch, std::size_t rank_columns) {
+  return [starts = batch.starts(), ranks = std::span(batch.columns).last(rank_columns)](
+             std::uint32_t a, std::uint32_t b) {
     if (starts[a] != starts[b]) return starts[a] < starts[b];
     for (const Column& rank : ranks) {
       const auto* values = rank.values<std::int64_t>();
@@ -32,15 +31,32 @@ Batch ReorderBuffer::sorted(const Batch& batch) const {
     }
     return a < b;
   };
+}
+
+/// The first of the sorted starts that is not before `time`. It is mostly one of the first few.
+const Time* first_from(const Time* begin, const Time* end, Time time) {
+  constexpr std::ptrdiff_t kNear = 32;
+  if (end - begin <= kNear || begin[kNear] < time) return std::lower_bound(begin, end, time);
+  return std::find_if(begin, end, [&](Time start) { return start >= time; });
+}
+
+}  // namespace
+
+bool ReorderBuffer::is_sorted(const Batch& batch) const {
+  const auto before = row_order(batch, rank_columns_);
   std::uint32_t row = 1;
   while (row < batch.rows && before(row - 1, row)) ++row;
-  if (row >= batch.rows) return batch;
+  return row >= batch.rows;
+}
 
+Batch ReorderBuffer::sorted(const Batch& batch) const {
+  if (is_sorted(batch)) return batch;
+  const Time* starts = batch.starts();
   Selection order = order_by_start(starts, batch.rows);
-  for (auto first = order.begin(); !ranks.empty() && first != order.end();) {
+  for (auto first = order.begin(); rank_columns_ > 0 && first != order.end();) {
     const auto last = std::find_if(
         first, order.end(), [&](std::uint32_t other) { return starts[other] != starts[*first]; });
-    std::sort(first, last, before);
+    std::sort(first, last, row_order(batch, rank_columns_));
     first = last;
   }
   return batch.gather(order);
@@ -48,14 +64,30 @@ Batch ReorderBuffer::sorted(const Batch& batch) const {
 
 void ReorderBuffer::add(const Batch& batch) {
   if (batch.rows == 0) return;
-  Run run{sorted(batch), 0, arrivals_++};
-  for (Column& column : run.batch.columns) {
+  // With slight disorder, only a few rows are left over from the batches before. Sorting them in
+  // now spares all rows a second sort on the way out.
+  if (runs_.size() == 1 && state_.rows <= batch.rows && !is_sorted(batch)) {
+    const Run& rest = runs_.front();
+    const RowRange ranges[] = {{rest.batch.get(), rest.next, rest.rows_left()},
+                               {&batch, 0, batch.rows}};
+    const Batch both = concatenate_ranges(ranges);
+    runs_.clear();
+    state_ = {};
+    return keep(sorted(both));
+  }
+  Batch rows = sorted(batch);
+  for (Column& column : rows.columns) {
     // A waiting row must not pin the whole block of input that its text points into.
     if (column.type() == TypeId::String) column = Column::concatenate({&column, 1});
   }
-  state_ = state_ + StateSize{run.batch.rows, run.batch.bytes()};
-  runs_.push_back(std::move(run));
-  std::push_heap(runs_.begin(), runs_.end(), starts_later);
+  keep(std::move(rows));
+}
+
+void ReorderBuffer::keep(Batch sorted_rows) {
+  state_ = state_ + StateSize{sorted_rows.rows, sorted_rows.bytes()};
+  const Time first = sorted_rows.starts()[0];
+  runs_.push_back({std::make_shared<const Batch>(std::move(sorted_rows)), 0, first, arrivals_++});
+  std::push_heap(runs_.begin(), runs_.end(), kStartsLater);
 }
 
 void ReorderBuffer::add(std::span<const Closing> closings) {
@@ -79,8 +111,8 @@ Time ReorderBuffer::piece_limit(Time time) const {
   const std::size_t stride = std::max<std::size_t>(piece / runs_.size(), 1);
   std::vector<Step> steps;
   const auto visit = [&](std::size_t run, std::size_t row) {
-    if (row >= runs_[run].batch.rows) return;
-    steps.push_back({runs_[run].batch.starts()[row], run, row});
+    if (row >= runs_[run].batch->rows) return;
+    steps.push_back({runs_[run].batch->starts()[row], run, row});
     std::push_heap(steps.begin(), steps.end(), later);
   };
   visit(0, runs_[0].next);
@@ -88,7 +120,7 @@ Time ReorderBuffer::piece_limit(Time time) const {
     std::pop_heap(steps.begin(), steps.end(), later);
     const Step step = steps.back();
     steps.pop_back();
-    counted += std::min(stride, runs_[step.run].batch.rows - step.row);
+    counted += std::min(stride, runs_[step.run].batch->rows - step.row);
     if (counted >= piece) return step.start + 1;
     visit(step.run, step.row + stride);
     if (step.row != runs_[step.run].next) continue;
@@ -101,34 +133,36 @@ Time ReorderBuffer::piece_limit(Time time) const {
 
 Batch ReorderBuffer::take_before(Time time) {
   std::vector<Run> due;
-  while (!runs_.empty() && runs_.front().batch.starts()[runs_.front().next] < time) {
-    std::pop_heap(runs_.begin(), runs_.end(), starts_later);
+  while (has_rows_before(time)) {
+    std::pop_heap(runs_.begin(), runs_.end(), kStartsLater);
     due.push_back(std::move(runs_.back()));
     runs_.pop_back();
   }
   std::sort(due.begin(), due.end(),
             [](const Run& a, const Run& b) { return a.arrival < b.arrival; });
-  std::vector<Batch> parts;
+  std::vector<RowRange> ranges;
+  ranges.reserve(due.size());
   for (Run& run : due) {
-    const Time* starts = run.batch.starts();
-    const std::size_t end =
-        std::lower_bound(starts + run.next, starts + run.batch.rows, time) - starts;
-    parts.push_back(run.batch.slice(run.next, end - run.next));
-    state_.rows -= end - run.next;
-    run.next = end;
-    if (end == run.batch.rows) {
-      state_.bytes -= run.batch.bytes();
+    const Time* first = run.batch->starts() + run.next;
+    const std::size_t count = first_from(first, first + run.rows_left(), time) - first;
+    ranges.push_back({run.batch.get(), run.next, count});
+    state_.rows -= count;
+    run.next += count;
+    if (run.rows_left() == 0) {
+      state_.bytes -= run.batch->bytes();
       continue;
     }
+    run.next_start = first[count];
     runs_.push_back(std::move(run));
-    std::push_heap(runs_.begin(), runs_.end(), starts_later);
+    std::push_heap(runs_.begin(), runs_.end(), kStartsLater);
   }
-  return parts.size() == 1 ? parts.front() : sorted(Batch::concatenate(parts));
+  if (ranges.size() > 1) return sorted(concatenate_ranges(ranges));
+  return ranges[0].batch->slice(ranges[0].first, ranges[0].count);
 }
 
 void ReorderBuffer::release(Time time, std::size_t batch_rows,
                             const std::function<void(const Batch&)>& take) {
-  while (!runs_.empty() && runs_.front().batch.starts()[runs_.front().next] < time) {
+  while (has_rows_before(time)) {
     Batch piece = take_before(piece_limit(time));
     piece.columns.resize(piece.columns.size() - rank_columns_);
     for (std::size_t first = 0; first < piece.rows; first += batch_rows) {
@@ -156,7 +190,7 @@ void ReorderBuffer::save(StateWriter& out) const {
   std::sort(runs.begin(), runs.end(),
             [](const Run* a, const Run* b) { return a->arrival < b->arrival; });
   out(runs.size());
-  for (const Run* run : runs) out(run->batch.slice(run->next, run->batch.rows - run->next));
+  for (const Run* run : runs) out(run->batch->slice(run->next, run->rows_left()));
   out(closings_);
 }
 

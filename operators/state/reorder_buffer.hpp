@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -34,13 +35,18 @@ class ReorderBuffer {
  private:
   /// Sorted rows, of which those before `next` have left.
   struct Run {
-    Batch batch;
+    std::shared_ptr<const Batch> batch;
     std::size_t next = 0;
+    Time next_start = 0;
     std::size_t arrival = 0;
+
+    std::size_t rows_left() const { return batch->rows - next; }
   };
 
-  static bool starts_later(const Run& a, const Run& b);
+  bool is_sorted(const Batch& batch) const;
   Batch sorted(const Batch& batch) const;
+  void keep(Batch sorted_rows);
+  bool has_rows_before(Time time) const { return !runs_.empty() && runs_[0].next_start < time; }
   Time piece_limit(Time time) const;
   Batch take_before(Time time);
 

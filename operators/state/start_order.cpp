@@ -1,14 +1,71 @@
 #include "operators/state/start_order.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
+#include <cstdint>
+#include <memory>
 #include <numeric>
+#include <span>
 
 namespace braid {
+namespace {
+
+using Key = std::uint64_t;
+
+/// The number that gives 1 when it is multiplied by `odd`. Each step doubles the bits that are
+/// right.
+constexpr Key inverse_of(Key odd) {
+  Key inverse = odd;
+  while (odd * inverse != 1) inverse *= 2 - odd * inverse;
+  return inverse;
+}
+
+/// Sets each key to the ticks from `least` to its start, and returns whether those are all whole.
+/// A product and a rotation divide a multiple of the tick, and turn any other into a huge number.
+template <Key kTick>
+bool count_ticks(std::span<const Time> starts, Key least, Key* keys) {
+  constexpr int kZeros = std::countr_zero(kTick);
+  constexpr Key kInverse = inverse_of(kTick >> kZeros);
+  for (const Time start : starts) {
+    const Key key = std::rotr((static_cast<Key>(start) - least) * kInverse, kZeros);
+    if (key > UINT64_MAX / kTick) return false;
+    *keys++ = key;
+  }
+  return true;
+}
+
+/// Gives the starts keys in the same order that are as small as may be, and returns the greatest.
+Key make_keys(std::span<const Time> starts, Key* keys) {
+  Time least = starts[0];
+  Time most = starts[0];
+  for (const Time start : starts) {
+    least = std::min(least, start);
+    most = std::max(most, start);
+  }
+  const Key range = static_cast<Key>(most) - static_cast<Key>(least);
+  if (count_ticks<kSecond>(starts, least, keys)) return range / kSecond;
+  if (count_ticks<kMillisecond>(starts, least, keys)) return range / kMillisecond;
+  if (count_ticks<kMicrosecond>(starts, least, keys)) return range / kMicrosecond;
+  count_ticks<kNanosecond>(starts, least, keys);
+  return range;
+}
+
+/// A stable sort of `order` by some bits of the keys.
+Selection sorted_by_digit(const Selection& order, const Key* keys, unsigned shift, unsigned bits) {
+  const Key mask = (Key{1} << bits) - 1;
+  Selection places(mask + 1);
+  for (std::size_t row = 0; row < order.size(); ++row) ++places[keys[row] >> shift & mask];
+  std::exclusive_scan(places.begin(), places.end(), places.begin(), std::uint32_t{0});
+  Selection sorted(order.size());
+  for (const std::uint32_t row : order) sorted[places[keys[row] >> shift & mask]++] = row;
+  return sorted;
+}
+
+}  // namespace
 
 Selection order_by_start(const Time* starts, std::size_t rows) {
-  constexpr std::size_t kLeastRowsForRadixSort = 256;
+  constexpr std::size_t kLeastRowsForRadixSort = 64;
+  constexpr unsigned kMostDigitBits = 12;
   Selection order(rows);
   std::iota(order.begin(), order.end(), 0);
   if (rows < kLeastRowsForRadixSort) {
@@ -16,20 +73,14 @@ Selection order_by_start(const Time* starts, std::size_t rows) {
                      [&](std::uint32_t a, std::uint32_t b) { return starts[a] < starts[b]; });
     return order;
   }
-  constexpr int kDigitBits = 11;
-  constexpr std::uint64_t kDigitMask = (1U << kDigitBits) - 1;
-  const auto least = static_cast<std::uint64_t>(*std::min_element(starts, starts + rows));
-  const auto key = [&](std::size_t row) { return static_cast<std::uint64_t>(starts[row]) - least; };
-  std::uint64_t differing = 0;
-  for (std::size_t row = 0; row < rows; ++row) differing |= key(row);
-  Selection next(rows);
-  const int last_bit = static_cast<int>(std::bit_width(differing));
-  for (int shift = std::countr_zero(differing); shift < last_bit; shift += kDigitBits) {
-    std::array<std::uint32_t, kDigitMask + 1> places{};
-    for (std::size_t row = 0; row < rows; ++row) ++places[key(row) >> shift & kDigitMask];
-    std::exclusive_scan(places.begin(), places.end(), places.begin(), std::uint32_t{0});
-    for (const std::uint32_t row : order) next[places[key(row) >> shift & kDigitMask]++] = row;
-    order.swap(next);
+  const auto keys = std::make_unique_for_overwrite<Key[]>(rows);
+  const unsigned key_bits = std::bit_width(make_keys({starts, rows}, keys.get()));
+  // A pass should not have many more buckets than rows.
+  const unsigned most_bits = std::min<unsigned>(std::bit_width(rows), kMostDigitBits);
+  const unsigned passes = (key_bits + most_bits - 1) / most_bits;
+  for (unsigned pass = 0; pass < passes; ++pass) {
+    const unsigned bits = (key_bits + passes - 1) / passes;
+    order = sorted_by_digit(order, keys.get(), pass * bits, bits);
   }
   return order;
 }

@@ -7,8 +7,8 @@
 
 namespace braid {
 
-/// The positions in the order of a stable sort by start. Only the bits in which starts differ are
-/// sorted, and times in whole ticks that lie close together have few of those.
+/// The positions in the order of a stable sort by start. It is a radix sort of the ticks since
+/// the earliest start, which takes a single pass if the starts lie close together.
 Selection order_by_start(const Time* starts, std::size_t rows);
 
 }  // namespace braid

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <random>
 
 #include "core/value.hpp"
 #include "operators/state/key_table.hpp"
 #include "operators/state/reorder_buffer.hpp"
+#include "operators/state/start_order.hpp"
 
 namespace braid {
 namespace {
@@ -38,6 +40,64 @@ TEST_CASE("a key table agrees with a map while keys come and go") {
     model.erase(number);
   }
   CHECK(table.group_limit() <= 500);
+}
+
+TEST_CASE("the order by start is that of a stable sort, whatever the tick and the spread") {
+  std::mt19937_64 random(3);
+  for (const Time tick : {kNanosecond, kMicrosecond, kMillisecond, kSecond}) {
+    for (const Time spread : {Time{1}, Time{50}, Time{100'000}, kForever / tick}) {
+      std::vector<Time> starts(1 + random() % 3000);
+      for (Time& start : starts) start = static_cast<Time>(random()) % spread * tick;
+      if (random() % 3 == 0) starts.back() += 1;
+      Selection expected(starts.size());
+      std::iota(expected.begin(), expected.end(), 0);
+      std::ranges::stable_sort(expected, {}, [&](std::uint32_t row) { return starts[row]; });
+      REQUIRE((order_by_start(starts.data(), starts.size()) == expected));
+    }
+  }
+}
+
+TEST_CASE("a reorder buffer keeps text, NULLs and ends with their rows, however late they are") {
+  const auto text_of = [](std::int64_t serial) {
+    return std::string(serial % 30, 'a' + serial % 7);
+  };
+  for (const Time lateness : {2, 40, 900}) {
+    std::mt19937 random(lateness);
+    ReorderBuffer buffer;
+    std::vector<std::pair<Time, std::int64_t>> expected;
+    std::vector<std::pair<Time, std::int64_t>> released;
+    std::vector<Time> ends;
+    const auto take = [&](const Batch& batch) {
+      for (std::size_t row = 0; row < batch.rows; ++row) {
+        const std::int64_t serial = batch.columns[0].values<std::int64_t>()[row];
+        released.emplace_back(batch.starts()[row], serial);
+        REQUIRE(batch.end_of(row) == ends[serial]);
+        REQUIRE(batch.columns[1].is_null(row) == (serial % 97 == 0));
+        REQUIRE(batch.columns[1].values<StringRef>()[row].view() == text_of(serial));
+      }
+    };
+    for (Time now = 0; now < 2000; now += 20) {
+      const std::size_t rows = 1 + random() % 150;
+      Batch batch{
+          rows, {{TypeId::BigInt, rows}, {TypeId::String, rows}}, {TypeId::Timestamp, rows}};
+      if (random() % 2 == 0) batch.end = {TypeId::Timestamp, rows};
+      for (std::size_t row = 0; row < rows; ++row) {
+        const std::int64_t serial = batch.columns[0].values<std::int64_t>()[row] = std::ssize(ends);
+        batch.columns[1].values<StringRef>()[row] = batch.columns[1].text().store(text_of(serial));
+        if (serial % 97 == 0) batch.columns[1].set_null(row);
+        batch.start.values<Time>()[row] = now + static_cast<Time>(random() % (20 + lateness));
+        if (!batch.end.is_absent()) batch.end.values<Time>()[row] = 5000 + serial;
+        expected.emplace_back(batch.starts()[row], serial);
+        ends.push_back(batch.end_of(row));
+      }
+      buffer.add(batch);
+      buffer.release(now + 20, 64, take);
+    }
+    buffer.release(kForever, 64, take);
+    std::ranges::sort(expected);
+    CHECK((released == expected));
+    CHECK(buffer.state().bytes == 0);
+  }
 }
 
 TEST_CASE("a reorder buffer is a stable sort, also when it releases a great many rows at once") {
