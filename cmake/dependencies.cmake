@@ -15,3 +15,6 @@ pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+
+# Only Highway's headers are used, and loading its library would add milliseconds to every start.
+target_link_options(hwy::hwy INTERFACE LINKER:--as-needed)

@@ -6,6 +6,7 @@
 #include "core/text/format.hpp"
 #include "parser/parser.hpp"
 #include "planner/lower/binder.hpp"
+#include "planner/lower/mentions.hpp"
 #include "planner/lower/script.hpp"
 
 namespace braid {
@@ -41,10 +42,11 @@ ScriptSettings script_settings(const Bindings& bindings, const Environment& envi
   };
 }
 
-Plan lower_script(ScriptFile script, const Bindings& bindings, const Environment& environment) {
+Plan lower_script(ScriptFile script, const Bindings& bindings, Environment& environment) {
   const auto file = std::make_shared<const ScriptFile>(std::move(script));
   const std::vector<ast::Statement> statements =
       parse_script(file, script_settings(bindings, environment));
+  environment.may_read = lower::readable_columns(statements, bindings, environment.registry);
   Plan plan(environment);
   lower::lower_statements(plan, statements, bindings,
                           statements.empty() ? Span{file} : statements.back().span);
@@ -53,8 +55,11 @@ Plan lower_script(ScriptFile script, const Bindings& bindings, const Environment
 }
 
 Plan lower_excerpt(const lower::Excerpt& excerpt, const Bindings& bindings,
-                   const Environment& environment) {
+                   Environment& environment) {
   const std::vector<ast::Statement>& statements = excerpt.statements;
+  if (excerpt.needs_result) {
+    environment.may_read = lower::readable_columns(statements, bindings, environment.registry);
+  }
   Plan plan(environment);
   lower::lower_statements(plan, statements, bindings,
                           statements.empty() ? Span{} : statements.back().span, &excerpt);

@@ -38,12 +38,12 @@ struct Bindings {
 };
 
 /// Parses a script in either language or both, and lowers it to a plan in which every result ends
-/// in a sink. The plan is as written: no rule has run.
-Plan lower_script(ScriptFile script, const Bindings& bindings, const Environment& environment);
+/// in a sink. The plan is as written: no rule has run. It sets the environment's `may_read`.
+Plan lower_script(ScriptFile script, const Bindings& bindings, Environment& environment);
 
 /// The same for the statements of a session that one run needs.
 Plan lower_excerpt(const lower::Excerpt& excerpt, const Bindings& bindings,
-                   const Environment& environment);
+                   Environment& environment);
 
 /// What the parser needs of the bindings and the environment, which must outlive it.
 ScriptSettings script_settings(const Bindings& bindings, const Environment& environment);

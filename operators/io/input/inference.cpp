@@ -30,50 +30,81 @@ void check_width(const Survey& survey, const std::string& name) {
                     "there are more columns than the limit of 10,000; declare those you need");
 }
 
-/// Surveys every record, but not the columns that the sample already shows to be text.
+/// How much of the files is surveyed.
+enum class Reach : std::uint8_t { Sample, NeededColumns, AllColumns };
+
+bool is_needed(const std::string& column, const SourceOptions& options,
+               const Environment& environment) {
+  const auto is_it = [&](std::string_view name) { return same_name(name, column); };
+  return !environment.may_read || environment.may_read(column) ||
+         (options.time && is_it(options.time->text)) || (options.end && is_it(options.end->text)) ||
+         std::ranges::any_of(kUsualTimeNames, is_it);
+}
+
+/// Whether a column that is read takes its spelling from columns that are not.
+bool leans_on_unread(const Survey& survey) {
+  const auto leans = [](const ColumnSurvey& c) { return !c.is_unread && c.is_ambiguous(); };
+  return std::ranges::any_of(survey.columns(), leans) &&
+         std::ranges::any_of(survey.columns(), &ColumnSurvey::is_unread);
+}
+
+/// The sample, with its unread columns marked. One that has no value yet may be no column at all.
+Survey with_unread_marked(const Survey& sample, const SourceOptions& options,
+                          const Environment& environment) {
+  Survey marked;
+  for (ColumnSurvey column : sample.columns()) {
+    column.is_unread = column.values() > 0 && !is_needed(column.name, options, environment);
+    marked.add(column);
+  }
+  return leans_on_unread(marked) ? sample : marked;
+}
+
+/// Surveys every record, but not the columns that the sample shows to be text or unread.
 Survey survey_whole(const OpenInput& input, const Survey& sample, const Spelling& given,
-                    TaskPool& tasks) {
+                    const Environment& environment) {
   const Spelling spelling = spelling_in(input, given);
-  std::set<std::string> texts;
+  Survey survey;
+  std::set<std::string> skipped;
   for (const ColumnSurvey& column : sample.columns()) {
-    if (column.is_mostly_text()) texts.insert(column.name);
+    const bool is_settled = column.is_mostly_text() || column.is_unread;
+    if (is_settled) skipped.insert(column.name);
+    survey.add(is_settled ? column : ColumnSurvey{column.name});
   }
   const auto survey_block = [&](Records& records) -> std::any {
     return Survey(records, input.names, spelling,
-                  [&](const std::string& name) { return texts.contains(name); });
+                  [&](const std::string& name) { return skipped.contains(name); });
   };
 
-  Survey survey;
-  for (const ColumnSurvey& column : sample.columns()) {
-    survey.add(column.is_mostly_text() ? column : ColumnSurvey{column.name});
-  }
-  BlockReader reader(input, input.splitter(), survey_block, tasks);
+  BlockReader reader(input, input.splitter(), survey_block, environment.tasks);
   while (const std::optional<BlockReader::Block> block = reader.next()) {
+    if (environment.heed_stop) environment.heed_stop();
     survey.add(std::any_cast<const Survey&>(block->result));
     check_width(survey, input.name);
   }
   return survey;
 }
 
-Survey survey_files(SourcePlan& plan, const OperatorCall& call, bool whole) {
+Survey survey_files(SourcePlan& plan, const OperatorCall& call, Reach reach) {
+  const bool whole = reach != Reach::Sample;
   SourceOptions& options = plan.options;
   Survey survey;
   for (const std::string& path : plan.paths) {
     const OpenInput input = open_file(path, options.read);
     for (const std::string& warning : input.warnings) call.environment.warn(call.span, warning);
     if (input.format != Format::Json) fields_of(input, plan.columns);
-    const Survey sample = survey_sample(input, options.spelling);
-    survey.add(whole ? survey_whole(input, sample, options.spelling, call.environment.tasks)
-                     : sample);
+    Survey sample = survey_sample(input, options.spelling);
+    if (reach == Reach::NeededColumns)
+      sample = with_unread_marked(sample, options, call.environment);
+    survey.add(whole ? survey_whole(input, sample, options.spelling, call.environment) : sample);
     if (!survey.is_utf8() && input.is_ascii_so_far && whole && plan.paths.size() == 1) {
       call.environment.warn(call.span,
                             fmt::format("{} is not UTF-8 and is read as Windows-1252", input.name),
                             "set encoding to say what it is");
       options.read.encoding = "windows-1252";
-      return survey_files(plan, call, whole);
+      return survey_files(plan, call, reach);
     }
   }
-  return survey;
+  return leans_on_unread(survey) ? survey_files(plan, call, Reach::AllColumns) : survey;
 }
 
 Survey survey_live(const SourcePlan& plan) {
@@ -81,12 +112,13 @@ Survey survey_live(const SourcePlan& plan) {
 }
 
 Survey check_declared_files(SourcePlan& plan, const OperatorCall& call) {
-  Survey survey = survey_files(plan, call, false);
+  Survey survey = survey_files(plan, call, Reach::Sample);
   const bool is_open = std::ranges::any_of(plan.columns, [&](const InputColumn& column) {
     const ColumnSurvey* seen = survey.find(column.name);
     return seen != nullptr && survey.leaves_open(*seen, column.type, column.spelling);
   });
-  if (is_open && !call.environment.sample_only) survey = survey_files(plan, call, true);
+  if (is_open && !call.environment.sample_only)
+    survey = survey_files(plan, call, Reach::AllColumns);
   adopt_spellings(survey, plan.columns);
 
   // JSON has no header, so a misspelt name would only show as NULLs.
@@ -169,7 +201,8 @@ Survey find_columns(SourcePlan& plan, const OperatorCall& call) {
   if (plan.is_live && (will_run || !is_declared)) open_live_source(plan, call);
   if (is_declared) return plan.is_live ? Survey() : check_declared_files(plan, call);
 
-  Survey survey = plan.is_live ? survey_live(plan) : survey_files(plan, call, will_run);
+  const Reach reach = will_run ? Reach::NeededColumns : Reach::Sample;
+  Survey survey = plan.is_live ? survey_live(plan) : survey_files(plan, call, reach);
   infer_columns(plan, survey);
   return survey;
 }

@@ -11,9 +11,6 @@
 namespace braid {
 namespace {
 
-constexpr std::string_view kUsualTimeNames[] = {"_CHANGE_TIMESTAMP", "timestamp", "ts", "time",
-                                                "event_time"};
-
 bool can_hold_time(TypeId type) {
   return type == TypeId::Timestamp || Type(type).is_number();
 }

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/schema.hpp"
@@ -13,6 +14,10 @@ namespace braid {
 
 class Survey;
 struct LiveInput;
+
+/// The time column is the first of these that can hold a time, unless another is chosen.
+inline constexpr std::string_view kUsualTimeNames[] = {"_CHANGE_TIMESTAMP", "timestamp", "ts",
+                                                       "time", "event_time"};
 
 /// All that binding a source decides: what it reads, its columns, and where its time comes from.
 struct SourcePlan {

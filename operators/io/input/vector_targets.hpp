@@ -1,6 +1,38 @@
 #pragma once
 
-// Highway compiles a file once for each instruction set, and picks one at run time. This leaves
-// AVX2, SSE4, NEON and plain code. It must be included before Highway's headers.
+// Highway compiles a file once for each instruction set, and BRAID_BEST_TARGET picks one at run
+// time. Highway's own dispatch would need libhwy.so, which calibrates a timer for milliseconds
+// whenever it is loaded. This file must be included before Highway's headers.
+
+#if defined(__x86_64__) && !defined(__SSSE3__)
+
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3 | HWY_AVX3_DL)
+
+namespace braid {
+
+/// The best of three versions of a function that this processor can run. The features are those
+/// that Highway lets the compiler use, but for F16C, which only code for half floats would need.
+template <typename Function>
+Function* best_target(Function* avx2, Function* sse4, Function* plain) {
+  const bool has_sse4 = __builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt") &&
+                        __builtin_cpu_supports("pclmul") && __builtin_cpu_supports("aes");
+  if (!has_sse4) return plain;
+  const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+                        __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma");
+  return has_avx2 ? avx2 : sse4;
+}
+
+}  // namespace braid
+
+#define BRAID_BEST_TARGET(name) \
+  best_target(&N_AVX2::name, &N_SSE4::name, &HWY_STATIC_DISPATCH(name))
+
+#else
+
+// The compiler's flags have chosen the instruction set: on ARM, NEON.
+#define HWY_COMPILE_ONLY_STATIC
 #define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_AVX3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+  (HWY_AVX3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#define BRAID_BEST_TARGET(name) HWY_STATIC_DISPATCH(name)
+
+#endif

@@ -8,10 +8,14 @@
 #include <random>
 #include <string>
 
+#include "core/names.hpp"
+#include "core/text/parse.hpp"
 #include "operators/io/input/records/records.hpp"
+#include "operators/io/input/values/convert.hpp"
 #include "operators/io/input/values/numbers.hpp"
 #include "operators/io/input/values/plain_numbers.hpp"
 #include "operators/io/input/values/quick.hpp"
+#include "operators/io/input/values/quick_times.hpp"
 
 namespace braid {
 namespace {
@@ -28,7 +32,7 @@ class Cell {
 
 /// Replaces one byte in some texts by one that is often next to the digits.
 std::string sometimes_spoilt(std::string text, std::mt19937& random) {
-  constexpr std::string_view kBytes = "./:,- 09eTZ\xb0\xff";
+  constexpr std::string_view kBytes = "./:,-+ 09eTZ\xb0\xff";
   if (!text.empty() && random() % 3 == 0) {
     text[random() % text.size()] = kBytes[random() % kBytes.size()];
   }
@@ -44,14 +48,15 @@ std::string random_digits(std::size_t count, std::mt19937& random) {
 /// A column of numbers and near misses, with no separators between them.
 class RandomNumbers {
  public:
-  explicit RandomNumbers(std::size_t most_digits) {
+  RandomNumbers(std::size_t most_digits, bool has_points) {
     std::mt19937 random(most_digits);
     std::string all;
     for (int row = 0; row < 10'001; ++row) {
       std::string text = random_digits(random() % (most_digits + 1), random);
-      if (random() % 2 == 0) text.insert(random() % (text.size() + 1), ".");
+      if (has_points && random() % 2 == 0) text.insert(random() % (text.size() + 1), ".");
       const std::uint32_t begin = all.size();
       all += sometimes_spoilt((random() % 4 == 0 ? "-" : "") + text, random);
+      if (!has_points) std::replace(all.begin() + begin, all.end(), '.', ':');
       marks_.add({begin, static_cast<std::uint32_t>(all.size())});
     }
     text_ = PaddedText::copy_of(all);
@@ -119,31 +124,114 @@ void check_shapes(const Cells& cells) {
 
 TEST_CASE("the vector readers of numbers agree with the careful ones") {
   for (const std::size_t most_digits : {6, 7, 15, 20}) {
-    const RandomNumbers numbers(most_digits);
+    const RandomNumbers numbers(most_digits, true);
     check_integers(numbers.cells());
     check_decimals(numbers.cells());
     check_shapes(numbers.cells());
+    check_shapes(RandomNumbers(most_digits, false).cells());
   }
+}
+
+TEST_CASE("the quick reader of long doubles agrees with the careful one") {
+  for (const std::size_t most_digits : {19, 20, 30}) {
+    const RandomNumbers numbers(most_digits, true);
+    std::size_t count = 0;
+    for (std::size_t row = 0; row < numbers.cells().count; ++row) {
+      const std::string_view cell = numbers.cells()[row];
+      const quick::PrintedDouble number(cell);
+      if (!number) continue;
+      ++count;
+      CAPTURE(std::string(cell));
+      double expected = 0;
+      REQUIRE((number_shape(cell) == NumberShape::Point && parse_double(cell, expected)));
+      REQUIRE(std::bit_cast<std::uint64_t>(number.value()) ==
+              std::bit_cast<std::uint64_t>(expected));
+    }
+    CHECK(count > 1'000);
+  }
+}
+
+/// Around the ends of months and of the range, and the nights on which Europe's clocks change.
+std::string random_timestamp(std::mt19937& random) {
+  constexpr int kYears[] = {1677, 1679, 1893, 1900, 1969, 1970, 2000, 2023, 2024, 2260, 2262};
+  constexpr int kMonths[] = {0, 1, 2, 2, 3, 3, 4, 5, 6, 7, 8, 9, 10, 10, 11, 12, 13};
+  constexpr int kDays[] = {0, 1, 26, 27, 28, 29, 30, 31};
+  const auto one_of = [&](const auto& choices) { return choices[random() % std::size(choices)]; };
+  const int year = one_of(kYears);
+  const int month = one_of(kMonths);
+  std::string text = fmt::format("{}-{:02}-{:02}", year, month, one_of(kDays));
+  const auto add_number = [&](std::string_view before, unsigned limit) {
+    text += fmt::format("{}{:02}", before, random() % limit);
+  };
+  if (random() % 8 == 0) return text;
+  add_number(random() % 2 == 0 ? "T" : " ", random() % 2 == 0 ? 4 : 25);
+  add_number(":", 61);
+  add_number(":", 61);
+  if (random() % 2 == 0) text += "." + random_digits(random() % 11, random);
+  if (random() % 2 == 0) return text + (random() % 3 == 0 ? "Z" : "");
+  add_number(random() % 2 == 0 ? "+" : "-", 25);
+  if (random() % 3 != 0) add_number(random() % 2 == 0 ? ":" : "", 61);
+  return text;
 }
 
 TEST_CASE("the quick reader of timestamps agrees with the careful one") {
   std::mt19937 random(2);
-  quick::Timestamps read(true);
-  std::size_t count = 0;
-  for (int round = 0; round < 20'000; ++round) {
-    std::string text =
-        fmt::format("{}-02-{}{}{:02}:{:02}:{:02}", 1968 + round / 300, 28 + random() % 2,
-                    random() % 2 == 0 ? 'T' : ' ', random() % 25, random() % 61, random() % 61);
-    if (random() % 2 == 0) text += "." + random_digits(random() % 11, random);
-    const Cell cell(sometimes_spoilt(text + (random() % 2 == 0 ? "Z" : ""), random));
-    CAPTURE(std::string(cell.view()));
-    Time value = 0;
-    Time expected = 0;
-    if (!read(cell.view(), value)) continue;
-    ++count;
-    REQUIRE((parse_timestamp(cell.view(), expected) && value == expected));
+  for (const char* zone : {"+00:00", "+05:30", "Europe/Berlin"}) {
+    const DateStyle style{.zone = TimeZone::find(zone).value()};
+    quick::Timestamps read(style);
+    std::size_t count = 0;
+    for (int round = 0; round < 20'000; ++round) {
+      const Cell cell(sometimes_spoilt(random_timestamp(random), random));
+      Time value = 0;
+      Time expected = 0;
+      if (!read(cell.view(), value)) continue;
+      ++count;
+      CAPTURE(std::string(cell.view()));
+      REQUIRE((read_timestamp(cell.view(), style, expected) && value == expected));
+    }
+    CHECK(count > 4'000);
   }
-  CHECK(count > 5'000);
+}
+
+TEST_CASE("the quick reader of booleans takes true and false, and nothing else") {
+  std::mt19937 random(3);
+  const std::string words[] = {"true", "False", "TRUE", "false", "rue", "xfalse", "", "truetrue"};
+  for (int round = 0; round < 1'000; ++round) {
+    const Cell cell(sometimes_spoilt(words[random() % std::size(words)], random));
+    const bool is_true = same_name(cell.view(), "true");
+    std::uint8_t value = 0;
+    const bool is_read = quick::boolean(cell.view(), value);
+    REQUIRE(is_read == (is_true || same_name(cell.view(), "false")));
+    if (is_read) REQUIRE((value == 1) == is_true);
+  }
+}
+
+TEST_CASE("a column of text gives back what was quoted, at any length") {
+  std::mt19937 random(4);
+  std::vector<std::string> texts(2'000);
+  std::string all;
+  CellList marks;
+  for (std::string& text : texts) {
+    const std::uint32_t begin = all.size();
+    const std::size_t size = random() % (random() % 2 == 0 ? 16 : 150);
+    const std::size_t rarity = 1 + random() % 100;
+    all += '"';
+    while (text.size() < size) {
+      text += random() % rarity == 0 ? '"' : static_cast<char>('#' + random() % 80);
+      all.append(text.back() == '"' ? 2 : 1, text.back());
+    }
+    all += '"';
+    marks.add({begin, static_cast<std::uint32_t>(all.size())});
+  }
+  Records records;
+  records.text = PaddedText::copy_of(all);
+  records.quote = '"';
+  Selection misfits;
+  const Column column = convert(records, marks.in(records.text.data()), {}, true, misfits);
+  CHECK(!column.may_have_nulls());
+  for (std::size_t row = 0; row < texts.size(); ++row) {
+    REQUIRE((column.values<StringRef>()[row] == StringRef(texts[row])));
+  }
 }
 
 TEST_CASE("quick text is the same to the bit as a plain reference") {

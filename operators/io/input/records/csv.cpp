@@ -121,10 +121,9 @@ class CsvSplitter final : public Splitter {
     }
     if (has_returns) {
       CellList& last = records.lists.emplace_back();
-      last.reserve(count);
-      for (std::size_t row = 0; row < count; ++row) {
-        last.add({marks[(row + 1) * width - 1] + 1, records.rows[row].end});
-      }
+      last.assign(count, [&](std::size_t row) {
+        return Extent{marks[(row + 1) * width - 1] + 1, records.rows[row].end};
+      });
       records.fields.back() = last.in(text.data());
     }
     return true;

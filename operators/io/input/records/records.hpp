@@ -63,6 +63,13 @@ struct Cells {
     const std::uint32_t begin = marks[row * stride] + 1;
     return {text + begin, marks[row * stride + 1] - begin};
   }
+  /// The first cell that is not empty, if there is one: the others are probably written like it.
+  std::string_view first_filled() const {
+    for (std::size_t row = 0; row < count; ++row) {
+      if (!(*this)[row].empty()) return (*this)[row];
+    }
+    return {};
+  }
   Extent extent_of(std::string_view part) const {
     const auto begin = static_cast<std::uint32_t>(part.data() - text);
     return {begin, static_cast<std::uint32_t>(begin + part.size())};
@@ -77,8 +84,18 @@ class CellList {
     marks_.push_back(cell.end);
   }
   std::size_t size() const { return marks_.size() / 2; }
+  /// Makes the list hold the extents that `cell_of` gives for the rows up to `count`.
+  template <typename CellOf>
+  void assign(std::size_t count, CellOf cell_of) {
+    marks_.resize(2 * count);
+    for (std::size_t row = 0; row < count; ++row) {
+      const Extent cell = cell_of(row);
+      marks_[2 * row] = cell.begin - 1;
+      marks_[2 * row + 1] = cell.end;
+    }
+  }
   void reserve(std::size_t count) { marks_.reserve(2 * count); }
-  void truncate(std::size_t count) { marks_.resize(2 * count); }
+  void remove_last() { marks_.resize(marks_.size() - 2); }
   Cells in(const char* text) const { return {text, marks_.data(), 2, size()}; }
 
  private:

@@ -1,34 +1,18 @@
 #include "operators/io/input/records/separator_index.hpp"
 
+#include <array>
+
 #include "operators/io/input/vector_targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "operators/io/input/records/separator_index.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "operators/io/input/records/chunk_bits.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace braid::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-/// One bit for each byte of a chunk, the first byte lowest.
-using Bits = std::uint64_t;
-constexpr std::size_t kChunk = 64;
-using Tag = hn::CappedTag<std::uint8_t, kChunk>;
-
-HWY_INLINE Bits bits_of(const std::uint8_t* chunk, char wanted) {
-  const Tag tag;
-  Bits all = 0;
-  for (std::size_t at = 0; at < kChunk; at += hn::Lanes(tag)) {
-    const auto equal = hn::Eq(hn::LoadU(tag, chunk + at), hn::Set(tag, wanted));
-    Bits part = 0;
-    hn::StoreMaskBits(tag, equal, reinterpret_cast<std::uint8_t*>(&part));
-    all |= part << at;
-  }
-  return all;
-}
 
 /// Follows quoted fields from chunk to chunk.
 class QuoteTracker {
@@ -61,50 +45,50 @@ class QuoteTracker {
   Bits strays_ = 0;
 };
 
-/// Anything if there is none.
-HWY_INLINE std::uint32_t lowest_bit(Bits bits) {
-#if HWY_TARGET == HWY_AVX2
-  return _tzcnt_u64(bits);
-#else
-  return hwy::Num0BitsBelowLS1Bit_Nonzero64(bits | Bits{1} << 63);
-#endif
-}
-
-/// Writes in groups of a fixed size: a few wasted stores cost less than a mispredicted branch.
-HWY_INLINE std::uint32_t* write_positions(Bits bits, std::uint32_t base, std::uint32_t* out) {
-  constexpr int kGroup = 10;
-  std::uint32_t* const end = out + hwy::PopCount(bits);
-  do {
-    // Volatile keeps the compiler from packing the stores into slower vector inserts.
-    volatile std::uint32_t* group = out;
-#pragma GCC unroll 10
-    for (int i = 0; i < kGroup; ++i) {
-      group[i] = base + lowest_bit(bits);
-      bits &= bits - 1;
+/// For each value of a byte, the places of its bits that are set.
+constexpr auto kPlaces = [] {
+  std::array<std::array<std::uint8_t, 8>, 256> places{};
+  for (std::size_t byte = 0; byte < places.size(); ++byte) {
+    std::size_t count = 0;
+    for (std::uint8_t bit = 0; bit < 8; ++bit) {
+      if ((byte >> bit & 1) != 0) places[byte][count++] = bit;
     }
-    out += kGroup;
-  } while (bits != 0);
-  return end;
+  }
+  return places;
+}();
+
+/// Writes eight positions for every eight bits: wasted stores cost less than mispredicted branches.
+HWY_INLINE std::uint32_t* write_positions(Bits bits, std::uint32_t base, std::uint32_t* out) {
+  constexpr hn::CappedTag<std::uint32_t, 8> kPositions;
+  constexpr hn::Rebind<std::uint8_t, decltype(kPositions)> kBytes;
+  auto first = hn::Set(kPositions, base);
+#pragma GCC unroll 8
+  for (std::size_t shift = 0; shift < kChunk; shift += 8) {
+    const Bits byte = bits >> shift & 0xFF;
+    for (std::size_t i = 0; i < 8; i += hn::Lanes(kPositions)) {
+      const auto places = hn::PromoteTo(kPositions, hn::LoadU(kBytes, &kPlaces[byte][i]));
+      hn::StoreU(first + places, kPositions, out + i);
+    }
+    first = first + hn::Set(kPositions, 8);
+    out += hwy::PopCount(byte);
+  }
+  return out;
 }
 
-SeparatorIndex index_block(std::string_view text, char delimiter, char quote,
-                           std::uint32_t* positions) {
-  const Tag tag;
-  const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+HWY_FLATTEN SeparatorIndex index_block(std::string_view text, char delimiter, char quote,
+                                       std::uint32_t* positions) {
   SeparatorIndex index;
   QuoteTracker tracker;
   std::uint32_t* out = positions;
-  auto seen = hn::Zero(tag);
+  AsciiCheck ascii;
   for (std::size_t base = 0; base < text.size(); base += kChunk) {
-    const std::uint8_t* chunk = bytes + base;
+    const char* chunk = text.data() + base;
     const std::size_t left = text.size() - base;
     const Bits valid = left < kChunk ? (Bits{1} << left) - 1 : ~Bits{0};
     Bits breaks = bits_of(chunk, '\n') & valid;
     Bits separators = (bits_of(chunk, delimiter) & valid) | breaks;
     const Bits quotes = quote != 0 ? bits_of(chunk, quote) & valid : 0;
-    for (std::size_t at = 0; at < kChunk; at += hn::Lanes(tag)) {
-      seen = hn::Or(seen, hn::LoadU(tag, chunk + at));
-    }
+    ascii.add(chunk);
     if (quotes != 0 || !tracker.is_idle()) {
       const bool at_field = base == 0 || text[base - 1] == delimiter || text[base - 1] == '\n';
       const Bits inside =
@@ -120,7 +104,7 @@ SeparatorIndex index_block(std::string_view text, char delimiter, char quote,
   index.separators = out - positions;
   index.line_breaks += index.record_ends;
   index.has_stray_quotes = tracker.saw_stray();
-  index.is_ascii = hn::AllFalse(tag, hn::TestBit(seen, hn::Set(tag, 0x80)));
+  index.is_ascii = ascii.holds();
   return index;
 }
 
@@ -131,11 +115,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace braid {
 
-HWY_EXPORT(index_block);
-
 SeparatorIndex find_separators(std::string_view text, char delimiter, char quote,
                                std::uint32_t* positions) {
-  return HWY_DYNAMIC_DISPATCH(index_block)(text, delimiter, quote, positions);
+  return BRAID_BEST_TARGET(index_block)(text, delimiter, quote, positions);
 }
 
 }  // namespace braid

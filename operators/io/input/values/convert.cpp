@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 
 #include "core/names.hpp"
 #include "core/text/parse.hpp"
 #include "operators/io/input/records/json.hpp"
 #include "operators/io/input/values/plain_numbers.hpp"
+#include "operators/io/input/values/plain_texts.hpp"
 #include "operators/io/input/values/quick.hpp"
+#include "operators/io/input/values/quick_times.hpp"
 
 namespace braid {
 namespace {
@@ -70,12 +73,7 @@ class Converter {
         read_strings();
         break;
       case TypeId::Boolean:
-        read_all<std::uint8_t>([](std::string_view text, std::uint8_t& value) {
-          bool truth = false;
-          const bool fits = parse_boolean(text, truth);
-          value = truth ? 1 : 0;
-          return fits;
-        });
+        read_booleans();
         break;
       case TypeId::Interval:
         read_all<Time>(read_interval);
@@ -102,9 +100,31 @@ class Converter {
     const DecimalMark decimal = column_.spelling.decimal;
     const char mark = decimal == DecimalMark::Comma || decimal == DecimalMark::Doubtful ? ',' : '.';
     read_plain_decimals(bare_cells(), mark, output<double>(), odd_);
+    const bool takes_point = decimal == DecimalMark::Unknown || decimal == DecimalMark::Point;
+    if (takes_point) read_printed_doubles();
     read_odd<double>([&](std::string_view text, double& value) {
       return read_double(text, decimal, value) &&
              !(column_.is_guessed && std::abs(value) >= kMaxExactInteger && loses_digits(text));
+    });
+  }
+
+  /// Takes from the odd cells those that only have too many digits for the vector reader.
+  void read_printed_doubles() {
+    double* out = output<double>();
+    std::erase_if(odd_, [&](std::uint32_t row) {
+      const quick::PrintedDouble number(records_.unquoted(cells_[row]));
+      if (number && out != nullptr) out[row] = number.value();
+      return static_cast<bool>(number);
+    });
+  }
+
+  void read_booleans() {
+    read_usual<std::uint8_t>([](auto cell, auto& value) { return quick::boolean(cell, value); });
+    read_odd<std::uint8_t>([](std::string_view text, std::uint8_t& value) {
+      bool truth = false;
+      const bool fits = parse_boolean(text, truth);
+      value = truth ? 1 : 0;
+      return fits;
     });
   }
 
@@ -112,17 +132,8 @@ class Converter {
     const Spelling& spelling = column_.spelling;
     // A pattern may give another meaning to what looks like ISO.
     const bool takes_iso = !spelling.dates.pattern.starts_with("%Y-%d");
-    quick::Timestamps read(spelling.dates.zone.is_utc());
-    const Cells cells = bare_cells();
-    Time* out = output<Time>();
-    for (std::size_t row = 0; row < cells.count; ++row) {
-      Time value = 0;
-      if (!takes_iso || !read(cells[row], value)) [[unlikely]] {
-        odd_.push_back(row);
-      } else if (out != nullptr) {
-        out[row] = value;
-      }
-    }
+    quick::Timestamps read(spelling.dates);
+    read_usual<Time>([&](auto cell, Time& value) { return takes_iso && read(cell, value); });
     read_odd<Time>([&](std::string_view text, Time& value) {
       return read_timestamp(text, spelling.dates, value) ||
              read_epoch(text, spelling.epoch_unit, value);
@@ -137,34 +148,47 @@ class Converter {
     }
     if (result_.is_absent()) return;
     StringRef* out = result_.values<StringRef>();
-    // Without quotes in the block, no cell starts with a line break.
-    const char quote = records_.quote != 0 ? records_.quote : '\n';
-    std::size_t sizes = 0;
-    const Cells cells = cells_;
-    for (std::size_t row = 0; row < cells.count; ++row) {
-      const std::string_view cell = cells[row];
-      sizes = std::max(sizes, cell.size());
-      quick::text(cell, out[row]);
-      if (cell.empty() || cell.front() == quote) [[unlikely]] {
-        read_odd_string(row);
+    if (read_plain_texts(records_, cells_, out, odd_)) result_.text().hold(records_.text.owner());
+    for (const std::uint32_t row : odd_) {
+      if (cells_[row].empty()) {
+        set_null<StringRef>(row);
+      } else {
+        out[row] = with_single_quotes(records_.unquoted(cells_[row]));
       }
     }
-    if (sizes > StringRef::kInlineBytes) result_.text().hold(records_.text.owner());
     for (const std::uint32_t row : misfits_) set_null<StringRef>(row);
   }
 
-  void read_odd_string(std::size_t row) {
-    if (cells_[row].empty()) return set_null<StringRef>(row);
-    const std::string_view text = records_.unquoted(cells_[row]);
-    StringRef& value = result_.values<StringRef>()[row];
-    if (records_.is_json || text.find(records_.quote) == std::string_view::npos)
-      return quick::text(text, value);
-    char* const copy = result_.text().allocate(text.size());
-    std::size_t size = 0;
-    for (std::size_t at = 0; at < text.size(); at += text[at] == records_.quote ? 2 : 1) {
-      copy[size++] = text[at];
+  /// Copies a word at a time, and goes back to just after each quote that the word held.
+  StringRef with_single_quotes(std::string_view text) {
+    char* const copy = result_.text().allocate(text.size() + sizeof(quick::Word));
+    char* out = copy;
+    const char* at = text.data();
+    const char* const end = at + text.size();
+    while (at < end) {
+      const quick::Word word = quick::load(at);
+      std::memcpy(out, &word, sizeof word);
+      const std::size_t plain =
+          std::min<std::size_t>(quick::bytes_before(records_.quote, word), end - at);
+      const std::size_t pairs = plain < sizeof word && at + plain < end ? 1 : 0;
+      out += plain + pairs;
+      at += plain + 2 * pairs;
     }
-    value = StringRef({copy, size});
+    return StringRef({copy, out});
+  }
+
+  template <typename T, typename Read>
+  void read_usual(Read read) {
+    const Cells cells = bare_cells();
+    T* out = output<T>();
+    for (std::size_t row = 0; row < cells.count; ++row) {
+      T value{};
+      if (!read(cells[row], value)) [[unlikely]] {
+        odd_.push_back(row);
+      } else if (out != nullptr) {
+        out[row] = value;
+      }
+    }
   }
 
   Cells bare_cells() { return without_quotes(records_, cells_, bare_marks_); }
@@ -178,6 +202,10 @@ class Converter {
   void read_odd(Read read) {
     for (const std::uint32_t row : odd_) {
       const std::string_view cell = records_.unquoted(cells_[row]);
+      if (cell.empty()) {
+        set_null<T>(row);
+        continue;
+      }
       const std::string_view text = trimmed(cell);
       T value{};
       if (!text.empty() && read(text, value)) {
@@ -199,7 +227,8 @@ class Converter {
   void set_null(std::size_t row) {
     if (result_.is_absent()) return;
     result_.values<T>()[row] = T{};
-    result_.set_null(row);
+    if (validity_ == nullptr) validity_ = result_.mutable_validity();
+    validity_[row / 64] &= ~(std::uint64_t{1} << row % 64);
   }
 
   const Records& records_;
@@ -207,6 +236,7 @@ class Converter {
   const InputColumn& column_;
   Selection& misfits_;
   Column result_;
+  std::uint64_t* validity_ = nullptr;  ///< Of the result, once it has a NULL.
   Selection odd_;
 
   CellList bare_marks_;
@@ -257,19 +287,17 @@ bool is_null_word(std::string_view text) {
 
 Cells tidied(const Cells& cells, const Spelling& spelling, CellList& storage) {
   if (!spelling.trim && !spelling.null) return cells;
-  for (std::size_t row = 0; row < cells.count; ++row) {
+  storage.assign(cells.count, [&](std::size_t row) {
     const std::string_view cell = spelling.trim ? trimmed(cells[row]) : cells[row];
-    storage.add(cell.empty() || cell == spelling.null ? Extent{0, 0} : cells.extent_of(cell));
-  }
+    return cell.empty() || cell == spelling.null ? Extent{0, 0} : cells.extent_of(cell);
+  });
   return storage.in(cells.text);
 }
 
 Cells without_quotes(const Records& records, const Cells& cells, CellList& storage) {
-  if (cells.count == 0 || !records.is_quoted(cells[0])) return cells;
-  storage.reserve(cells.count);
-  for (std::size_t row = 0; row < cells.count; ++row) {
-    storage.add(cells.extent_of(records.unquoted(cells[row])));
-  }
+  if (records.quote == 0 || !records.is_quoted(cells.first_filled())) return cells;
+  storage.assign(cells.count,
+                 [&](std::size_t row) { return cells.extent_of(records.unquoted(cells[row])); });
   return storage.in(cells.text);
 }
 

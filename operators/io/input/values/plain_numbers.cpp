@@ -103,13 +103,15 @@ struct Half {
   Words distances;  ///< From the cell's last byte.
   Words minus = all(0);
   Words mark = all(0);
+  Words is_first = all(0);
   Words digit = all(0);   ///< Where all else is, which should be digits,
   Words values = all(0);  ///< and their values.
 
   /// `sizes` has the cell's size in each byte.
   HWY_INLINE void sort(Words text, Words sizes, bool has_marks, char decimal_mark) {
     const Words inside = greater(kChars, sizes, distances);
-    minus = equal_bytes(text, each_byte('-')) & equal_bytes(sizes, distances + each_byte(1));
+    is_first = equal_bytes(sizes, distances + each_byte(1));
+    minus = equal_bytes(text, each_byte('-')) & is_first;
     if (has_marks) mark = equal_bytes(text, each_byte(decimal_mark)) & inside;
     digit = hn::AndNot(minus | mark, inside);
     values = (text ^ each_byte('0')) & digit;
@@ -117,6 +119,11 @@ struct Half {
 
   HWY_INLINE Words non_digits() const {
     return hn::BitCast(kWords, hn::SaturatedSub(hn::BitCast(kBytes, values), hn::Set(kBytes, 9)));
+  }
+  /// A zero that is the first digit. `earlier` is the half before this one.
+  HWY_INLINE Words first_zero(const Half& earlier) const {
+    const Words after_minus = hn::ShiftLeft<8>(minus) | hn::ShiftRight<56>(earlier.minus);
+    return (is_first | after_minus) & digit & equal_bytes(values, all(0));
   }
   HWY_INLINE Words before_mark() const {
     return hn::AndNot(equal(mark, all(0)), (mark & each_byte(1)) - all(1));
@@ -134,6 +141,7 @@ struct Numbers {
   Words places;  ///< The digits after the mark.
   Words marks;
   Words is_positive;
+  Words starts_with_zero;
   Words faults;  ///< Not 0 unless the cell is a plain number.
 };
 
@@ -155,6 +163,8 @@ HWY_INLINE Numbers read_numbers(const std::uint64_t* tails, const std::uint64_t*
   Numbers numbers{};
   numbers.digit_count = sum_of_bytes((low.digit & one) + (high.digit & one));
   numbers.is_positive = equal(low.minus | high.minus, all(0));
+  numbers.starts_with_zero =
+      hn::Not(equal(low.first_zero(high) | high.first_zero({all(0)}), all(0)));
   numbers.faults = low.non_digits() | high.non_digits() | equal(numbers.digit_count, all(0));
   if (kWide) numbers.faults |= greater(kSigned, size, all(16));
   if (kMarks) {
@@ -236,16 +246,16 @@ HWY_FLATTEN void decimals(const Cells& cells, char mark, double* out, Selection&
   });
 }
 
-HWY_FLATTEN void shapes(const Cells& cells, PlainShapes& counts, Selection& odd) {
+template <bool kMarks>
+HWY_FLATTEN void count_shapes(const Cells& cells, PlainShapes& counts, Selection& odd) {
   Words plain = all(0);
   Words marked = all(0);
   Words either = all(0);
-  for_each_vector<true>(cells, '.', odd, [&](std::size_t /*row*/, Numbers& numbers) HWY_ATTR {
-    const auto is_small =
-        hn::Lt(to_double(numbers.digits), power_of_ten(numbers.digit_count - all(1)));
-    const Words starts_with_zero = hn::BitCast(kWords, hn::VecFromMask(kDoubles, is_small));
+  for_each_vector<kMarks>(cells, '.', odd, [&](std::size_t /*row*/, Numbers& numbers) HWY_ATTR {
+    const Words starts_with_zero = numbers.starts_with_zero;
     const Words whole = numbers.digit_count - numbers.places;
     numbers.faults |= (starts_with_zero & greater(kSigned, whole, all(1))) | equal(whole, all(0));
+    numbers.faults |= hn::ShiftRight<4>(whole);  // It may be too wide for a double.
     const Words one = equal(numbers.faults, all(0)) & all(1);
     plain += one;
     marked += one & numbers.marks;
@@ -257,6 +267,20 @@ HWY_FLATTEN void shapes(const Cells& cells, PlainShapes& counts, Selection& odd)
   counts.either_point = hn::GetLane(hn::SumOfLanes(kWords, either));
 }
 
+/// A column of integers is counted at less cost.
+void shapes(const Cells& cells, PlainShapes& counts, Selection& odd) {
+  const std::size_t odd_before = odd.size();
+  if (cells.first_filled().find('.') == std::string_view::npos) {
+    count_shapes<false>(cells, counts, odd);
+    const auto has_point = [&](std::uint32_t row) {
+      return cells[row].find('.') != std::string_view::npos;
+    };
+    if (std::none_of(odd.begin() + odd_before, odd.end(), has_point)) return;
+    odd.resize(odd_before);
+  }
+  count_shapes<true>(cells, counts, odd);
+}
+
 #endif
 
 }  // namespace
@@ -266,21 +290,17 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace braid {
 
-HWY_EXPORT(integers);
-HWY_EXPORT(decimals);
-HWY_EXPORT(shapes);
-
 void read_plain_integers(const Cells& cells, std::int64_t* out, Selection& odd) {
-  HWY_DYNAMIC_DISPATCH(integers)(cells, out, odd);
+  BRAID_BEST_TARGET(integers)(cells, out, odd);
 }
 
 void read_plain_decimals(const Cells& cells, char mark, double* out, Selection& odd) {
-  HWY_DYNAMIC_DISPATCH(decimals)(cells, mark, out, odd);
+  BRAID_BEST_TARGET(decimals)(cells, mark, out, odd);
 }
 
 PlainShapes count_plain_shapes(const Cells& cells, Selection& odd) {
   PlainShapes counts;
-  HWY_DYNAMIC_DISPATCH(shapes)(cells, counts, odd);
+  BRAID_BEST_TARGET(shapes)(cells, counts, odd);
   return counts;
 }
 

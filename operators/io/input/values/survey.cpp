@@ -6,6 +6,7 @@
 #include "core/names.hpp"
 #include "operators/io/input/values/plain_numbers.hpp"
 #include "operators/io/input/values/quick.hpp"
+#include "operators/io/input/values/quick_times.hpp"
 
 namespace braid {
 namespace {
@@ -20,6 +21,15 @@ bool tally(Shape shape, std::array<std::size_t, kSize>& counts) {
   if (shape == Shape::None) return false;
   ++count_of(shape, counts);
   return true;
+}
+
+/// Counts the cells that pass a test, and adds the other rows to `odd`.
+template <typename Test>
+std::size_t count_usual(const Cells cells, Selection& odd, Test test) {
+  for (std::size_t row = 0; row < cells.count; ++row) {
+    if (!test(cells[row])) odd.push_back(row);
+  }
+  return cells.count - odd.size();
 }
 
 /// The one of two that has more evidence, if there is any.
@@ -45,20 +55,40 @@ std::size_t ColumnSurvey::dates() const {
   return std::reduce(date_shapes.begin(), date_shapes.end());
 }
 
+bool ColumnSurvey::is_ambiguous() const {
+  return (count(NumberShape::EitherPoint) + count(NumberShape::EitherComma) > 0 &&
+          own_mark(*this) == DecimalMark::Unknown) ||
+         (count(DateShape::Either) > 0 &&
+          count(DateShape::DayFirst) + count(DateShape::MonthFirst) == 0);
+}
+
 void ColumnSurvey::add(const Records& records, const Cells& cells, const Spelling& spelling) {
-  if (cells.count == 0) return;
   CellList storage;
   const Cells bare = without_quotes(records, cells, storage);
+  const std::string_view first = records.unquoted(cells.first_filled());
+  if (first.data() == nullptr) return;
+  // In JSON, what stands in quotes is no number or boolean.
+  const Cells& literals = records.is_json ? cells : bare;
+
+  quick::Timestamps timestamps({spelling.dates.pattern});
+  const auto is_timestamp = [&](std::string_view cell) {
+    Time time = 0;
+    return timestamps(cell, time);
+  };
+  const auto is_boolean = [](std::string_view cell) {
+    std::uint8_t truth = 0;
+    return quick::boolean(cell, truth);
+  };
   Selection odd;
-  quick::Timestamps is_timestamp(true);
-  Time time = 0;
-  if (is_timestamp(bare[0], time)) {
-    for (std::size_t row = 0; row < bare.count; ++row) {
-      if (!is_timestamp(bare[row], time)) odd.push_back(row);
-    }
-    count_of(DateShape::Certain, date_shapes) += bare.count - odd.size();
+  if (is_timestamp(first)) {
+    count_of(DateShape::Certain, date_shapes) += count_usual(bare, odd, is_timestamp);
+  } else if (is_boolean(first)) {
+    booleans += count_usual(literals, odd, is_boolean);
   } else {
-    const PlainShapes plain = count_plain_shapes(records.is_json ? cells : bare, odd);
+    const PlainShapes plain = count_plain_shapes(literals, odd);
+    count_of(NumberShape::Point, number_shapes) += std::erase_if(odd, [&](std::uint32_t row) {
+      return static_cast<bool>(quick::PrintedDouble(literals[row]));
+    });
     count_of(NumberShape::Integer, number_shapes) += plain.integer;
     count_of(NumberShape::Point, number_shapes) += plain.point;
     count_of(NumberShape::EitherPoint, number_shapes) += plain.either_point;
@@ -91,6 +121,7 @@ void ColumnSurvey::add(const ColumnSurvey& other) {
   booleans += other.booleans;
   null_words += other.null_words;
   texts += other.texts;
+  is_unread = is_unread || other.is_unread;
   if (first_text.empty()) first_text = other.first_text;
 }
 
@@ -177,6 +208,7 @@ Spelling Survey::spelling_of(const ColumnSurvey& column, Spelling given) const {
 }
 
 TypeId Survey::type_of(const ColumnSurvey& column, const Spelling& given) const {
+  if (column.is_unread) return TypeId::String;
   const std::size_t values = column.values();
   if (values == 0) return column.null_words == 0 ? TypeId::Null : TypeId::String;
   if (column.booleans == values) return TypeId::Boolean;

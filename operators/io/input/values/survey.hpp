@@ -24,6 +24,8 @@ struct ColumnSurvey {
   std::size_t texts = 0;
   /// The first of the texts that is not made of digits alone, quoted for a message.
   std::string first_text{};
+  /// Only a sample was counted, as nothing reads the column. It is text, which fits any value.
+  bool is_unread = false;
 
   std::size_t count(NumberShape shape) const {
     return number_shapes[static_cast<std::size_t>(shape)];
@@ -33,6 +35,8 @@ struct ColumnSurvey {
   std::size_t dates() const;
   std::size_t values() const { return numbers() + dates() + booleans + texts; }
   bool is_mostly_text() const { return 2 * texts > values(); }
+  /// Whether it takes the other columns to tell how its numbers or dates are to be read.
+  bool is_ambiguous() const;
 
   void add(const Records& records, const Cells& cells, const Spelling& spelling);
   void add(const ColumnSurvey& other);

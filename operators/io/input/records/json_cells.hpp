@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "operators/io/input/records/records.hpp"
+
+namespace braid {
+
+/// A key at its place among the nested objects.
+struct JsonKey {
+  static constexpr std::size_t kNoField = SIZE_MAX;
+
+  std::string path{};
+  std::size_t number = 0;  ///< The keys of a block count from 0.
+  std::size_t field = kNoField;
+  bool is_exact = true;     ///< It has its field's name in the same case.
+  bool is_entered = false;  ///< Some wanted path lies below it.
+  std::map<std::string, JsonKey*, std::less<>> children{};
+
+  bool has_field() const { return field != kNoField; }
+};
+
+/// The paths that are to be read, and the field of each.
+class WantedPaths {
+ public:
+  explicit WantedPaths(const std::vector<std::string>& paths);
+
+  std::size_t size() const { return count_; }
+  /// Fills in what is wanted of a key that has its path.
+  void describe(JsonKey& key) const;
+
+ private:
+  std::size_t count_;
+  std::map<std::string, std::size_t> exact_;
+  std::map<std::string, std::size_t> folded_;
+  std::set<std::string> objects_;
+};
+
+/// Gathers the values of one block of JSON into Records, a record at a time. A cell points into the
+/// block if it can, and else into text that is stored behind it.
+class JsonCells {
+ public:
+  /// Without `paths`, every path that has a value gets a field.
+  JsonCells(const PaddedText& block, const std::optional<WantedPaths>& paths, Records& records);
+
+  bool takes_all_paths() const { return paths_ == nullptr; }
+  /// Whether an object is no value itself, as each of its own values gets a field.
+  bool dissolves(const JsonKey& key) const { return takes_all_paths() && key.is_entered; }
+  JsonKey& root() { return keys_.front(); }
+  JsonKey& key_in(JsonKey& object, std::string_view name);
+  /// Tells that a key has a value, which may earn it a field.
+  void note_value(JsonKey& key);
+
+  Extent extent_of(std::string_view part) const;
+  Extent store(std::string_view value, bool quoted);
+
+  /// Adds a cell to the current record. Of a key that is repeated the last value counts, and one in
+  /// another case counts only if there is no other.
+  [[gnu::always_inline]] void keep(const JsonKey& key, Extent cell) {
+    if (takes_all_paths()) return keep_in_list(key.field, cell);
+    std::uint32_t* marks = row_ + 2 * key.field;
+    if (!key.is_exact && marks[1] != 0) return;
+    marks[0] = cell.begin - 1;
+    marks[1] = cell.end;
+  }
+
+  /// Ends the current record.
+  void accept(Extent record) {
+    records_.rows.push_back(record);
+    listed_.clear();
+    row_ += row_marks_;
+    if (row_ == table_end_) grow_table();
+  }
+  void refuse(Extent record, std::string fault);
+  /// Forgets the cells of the current record.
+  void restart();
+
+  void finish();
+
+ private:
+  void keep_in_list(std::size_t field, Extent cell);
+  void grow_table();
+
+  const PaddedText& block_;
+  const WantedPaths* paths_;
+  Records& records_;
+  std::deque<JsonKey> keys_;
+  JsonKey ignored_{.number = SIZE_MAX};  ///< Stands for all keys beyond the limit.
+  std::string stored_;
+
+  // With paths, the marks of all the records form a table. Those of the current one are at row_.
+  std::size_t row_marks_;
+  std::uint32_t* row_ = nullptr;
+  std::uint32_t* table_end_ = nullptr;
+  /// Without paths, the fields to which the current record has added a cell.
+  std::vector<std::size_t> listed_;
+};
+
+}  // namespace braid

@@ -1,0 +1,226 @@
+#include "planner/lower/mentions.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "core/names.hpp"
+#include "planner/lower/walk.hpp"
+
+// A stream is *wide* if it may carry columns that the script does not name, as a source does. Such
+// columns are of no account as long as they are only carried along until something drops them.
+
+namespace braid::lower {
+namespace {
+
+/// What an operator does with the columns that its parameters do not name.
+enum class Treatment : std::uint8_t { Drops, Carries, Reads };
+
+constexpr std::string_view kCarriers[] = {
+    "APPENDS", "ASOFJOIN", "ELEMENTWINDOW", "ENRICH", "EXISTENCE",       "HOP",
+    "JOIN",    "LEFTJOIN", "LIMIT",         "ROUTE",  "PREDICATEWINDOW", "SELECT",
+    "SESSION", "SOURCE",   "TIMEWINDOW",    "TUMBLE", "WINDOW"};
+
+bool has_map(const ast::Value& value) {
+  return value.kind == ast::ValueKind::Map || std::ranges::any_of(value.items, has_map);
+}
+
+Treatment treatment_of(const OperatorDescriptor* descriptor,
+                       std::span<const ast::Parameter> parameters) {
+  if (descriptor == nullptr || !descriptor->plugin.empty()) return Treatment::Reads;
+  const std::string& name = descriptor->name;
+  if (name == "PROJECT") return Treatment::Drops;
+  if (name == "MAP") {
+    const auto keeps = [](const ast::Parameter& p) { return same_name(p.name.text, "keepInput"); };
+    return std::ranges::any_of(parameters, keeps) ? Treatment::Carries : Treatment::Drops;
+  }
+  if (name == "AGGREGATE" || name == "AGGREGATION") {
+    // An aggregate that is written as a map may take every column as its input.
+    const auto is_map = [](const ast::Parameter& p) { return has_map(p.value); };
+    return std::ranges::any_of(parameters, is_map) ? Treatment::Reads : Treatment::Drops;
+  }
+  return std::ranges::count(kCarriers, name) > 0 ? Treatment::Carries : Treatment::Reads;
+}
+
+/// Whether `name` stands in `text` with no letter or digit next to it. So `k_2`, which a second
+/// column `k` may be called, mentions `k`.
+bool mentions(std::string_view text, std::string_view name) {
+  const auto is_part = [&](std::size_t at) {
+    return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
+  };
+  for (auto at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) {
+    if (!is_part(at - 1) && !is_part(at + name.size())) return true;
+  }
+  return false;
+}
+
+class Mentions {
+ public:
+  Mentions(std::span<const ast::Statement> statements, const Bindings& bindings,
+           const Registry& registry)
+      : registry_(registry) {
+    for (const ast::Statement& statement : statements) ++definitions_[defined_by(statement)];
+    for (const ast::Statement& statement : statements) add(statement);
+    reads_all_ |= !wide_results_.empty();
+    for (const auto& output : bindings.outputs) {
+      reads_all_ |= !output.first.empty() && !narrow_.contains(output.first);
+    }
+  }
+
+  bool reads_all() const { return reads_all_; }
+
+  /// In lower case, all the names and texts that may refer to a column.
+  std::string text() const {
+    std::string all;
+    for (const std::string& word : words_) all.append(word).append("\n");
+    return lower_case(all);
+  }
+
+ private:
+  static std::string defined_by(const ast::Statement& statement) {
+    const auto& content = statement.content;
+    if (const auto* it = std::get_if<ast::Assignment>(&content)) return lower_case(it->name.text);
+    if (const auto* it = std::get_if<ast::Create>(&content)) return lower_case(it->name.text);
+    if (const auto* it = std::get_if<ast::Run>(&content)) return lower_case(it->target.text);
+    return {};
+  }
+
+  bool is_defined_once(const ast::Name& name) const {
+    return !name.empty() && definitions_.at(lower_case(name.text)) == 1;
+  }
+
+  void add(const ast::Statement& statement) {
+    block_ = statement.block;
+    walk(statement, {.on_stream = [&](const ast::Name& name) {
+           wide_results_.erase({block_, name.text});
+         }});
+    if (const auto* assignment = std::get_if<ast::Assignment>(&statement.content)) {
+      const ast::Name& name = assignment->name;
+      const bool is_wide = add(assignment->value);
+      define(name, is_wide);
+      if (is_wide && assignment->kind == ast::AssignmentKind::Local) {
+        wide_results_.emplace(block_, name.text);
+      }
+    } else if (const auto* run = std::get_if<ast::Run>(&statement.content)) {
+      reads_all_ |= add(*run->query);
+    } else if (const auto* create = std::get_if<ast::Create>(&statement.content);
+               create != nullptr && create->query) {
+      const bool is_wide = add(*create->query);
+      reads_all_ |=
+          is_wide && (create->object != ast::ObjectKind::View || !create->columns.empty());
+      define(create->name, is_wide);
+    }
+  }
+
+  void define(const ast::Name& name, bool is_wide) {
+    if (!is_defined_once(name)) {
+      reads_all_ |= is_wide;
+    } else if (!is_wide) {
+      narrow_.emplace(name.text, block_);
+    }
+  }
+
+  /// This and the next return whether the result is wide.
+  bool add(const ast::Operator& node) {
+    if (!node.is_call) {
+      const auto found = narrow_.find(node.name.text);
+      return found == narrow_.end() || found->second != block_;
+    }
+    bool is_wide = node.inputs.empty();
+    for (const ast::Operator& input : node.inputs) is_wide |= add(input);
+    const Treatment treatment = add_call(node.name, node.parameters);
+    reads_all_ |= is_wide && treatment == Treatment::Reads;
+    return is_wide && treatment == Treatment::Carries;
+  }
+
+  bool add(const ast::Query& query) {
+    for (const ast::CommonQuery& common : query.with) {
+      const bool is_wide = add(*common.query);
+      reads_all_ |= is_wide && !common.columns.empty();
+    }
+    for (const ast::QueryPtr& operand : {query.left, query.right}) {
+      if (operand) reads_all_ |= add(*operand);
+    }
+    bool is_wide = false;
+    for (const ast::SelectItem& item : query.items) {
+      is_wide |= item.expr.kind == ast::ExprKind::Star;
+      add(item.expr);
+    }
+    for (const ast::Relation& relation : query.from) add(relation);
+    if (query.where) add(*query.where);
+    for (const ast::Expr& key : query.group_by) add(key);
+    if (query.having) add(*query.having);
+    for (const ast::SortKey& key : query.order_by) add(key.expr);
+    reads_all_ |= is_wide && (query.distinct || !query.to_stream.empty() ||
+                              !query.group_by.empty() || !query.order_by.empty());
+    return is_wide;
+  }
+
+  /// Whatever stands in FROM counts as wide.
+  void add(const ast::Relation& relation) {
+    if (relation.kind == ast::RelationKind::Operator ||
+        relation.kind == ast::RelationKind::Function) {
+      reads_all_ |= add_call(relation.name, relation.parameters) == Treatment::Reads;
+    }
+    if (relation.query) add(*relation.query);
+    for (const ast::Relation& input : relation.inputs) add(input);
+    for (const ast::Expr& key : relation.partition) add(key);
+    for (const ast::Expr& argument : relation.arguments) {
+      add(argument);
+      words_.insert(argument.name.text);
+      for (const ast::Expr& operand : argument.operands) words_.insert(operand.name.text);
+    }
+    if (relation.on) add(*relation.on);
+    for (const ast::Name& column : relation.using_columns) words_.insert(column.text);
+    if (!relation.window) return;
+    for (const ast::Expr& key : relation.window->partition) add(key);
+  }
+
+  void add(const ast::Expr& expr) {
+    if (expr.kind == ast::ExprKind::Column) words_.insert(expr.path.back().text);
+    for (const ast::Expr& operand : expr.operands) add(operand);
+    if (expr.filter) add(*expr.filter);
+    if (!expr.query) return;
+    const bool is_wide = add(*expr.query);
+    reads_all_ |= is_wide && expr.kind != ast::ExprKind::Exists;
+  }
+
+  Treatment add_call(const ast::Name& name, std::span<const ast::Parameter> parameters) {
+    for (const ast::Parameter& parameter : parameters) add(parameter.value);
+    return treatment_of(registry_.find_operator(name.text), parameters);
+  }
+
+  void add(const ast::Value& value) {
+    words_.insert(value.text());
+    for (const ast::Value& item : value.items) add(item);
+  }
+
+  const Registry& registry_;
+  std::map<std::string, std::size_t> definitions_;  ///< How many each name in lower case has.
+  std::size_t block_ = 0;
+  /// The names that are known not to be wide, with the block of each.
+  std::map<std::string, std::size_t> narrow_;
+  /// The wide PQL names, by block, that nothing has read so far.
+  std::set<std::pair<std::size_t, std::string>> wide_results_;
+  std::set<std::string> words_;
+  bool reads_all_ = false;
+};
+
+}  // namespace
+
+std::function<bool(std::string_view)> readable_columns(std::span<const ast::Statement> statements,
+                                                       const Bindings& bindings,
+                                                       const Registry& registry) {
+  const Mentions found(statements, bindings, registry);
+  if (found.reads_all()) return {};
+  return [text = found.text()](std::string_view column) {
+    // A script may write these in more than one way, and may put blanks around a dot.
+    if (column.find_first_of("`'\"\\{}") != std::string_view::npos) return true;
+    return mentions(text, lower_case(column.substr(column.rfind('.') + 1)));
+  };
+}
+
+}  // namespace braid::lower
