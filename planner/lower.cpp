@@ -57,9 +57,7 @@ Plan lower_script(ScriptFile script, const Bindings& bindings, Environment& envi
 Plan lower_excerpt(const lower::Excerpt& excerpt, const Bindings& bindings,
                    Environment& environment) {
   const std::vector<ast::Statement>& statements = excerpt.statements;
-  if (excerpt.needs_result) {
-    environment.may_read = lower::readable_columns(statements, bindings, environment.registry);
-  }
+  environment.may_read = lower::readable_columns(statements, bindings, environment.registry);
   Plan plan(environment);
   lower::lower_statements(plan, statements, bindings,
                           statements.empty() ? Span{} : statements.back().span, &excerpt);
