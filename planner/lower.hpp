@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -35,6 +36,8 @@ struct Bindings {
   const OperatorDescriptor* receiver = nullptr;
   /// If set, it is asked for the schemes that the registry lacks.
   BundledTransportsLoader bundled_transports = nullptr;
+  /// If set, it hears of the URIs that sources will read, before the first of them is bound.
+  std::function<void(const Word&)> on_expected_input{};
 };
 
 /// Parses a script in either language or both, and lowers it to a plan in which every result ends

@@ -6,6 +6,7 @@
 
 #include "core/names.hpp"
 #include "core/saved_state.hpp"
+#include "operators/io/descriptor.hpp"
 
 namespace braid {
 
@@ -36,6 +37,25 @@ void ErrorLog::record(const RowError& error, Unclaimed unclaimed) {
   }
   if (!is_taken && first_skipped_.empty()) first_skipped_ = located_message(error);
   count(error);
+}
+
+void ErrorLog::announce(const RowError& error,
+                        const std::function<void(const std::string&)>& show) {
+  constexpr Time kBurst = 20 * kSecond;
+  if (file_ || handler_) return;
+  const Time now = monotonic_time();
+  if (announced_until_ > now) {
+    ++unannounced_;
+    return;
+  }
+  announced_until_ = std::max(announced_until_, now - kBurst) + kSecond;
+  std::string text = fmt::format("{}:{}: warning: {} [{}]", error.origin, error.line, error.message,
+                                 fault_code(error.fault));
+  if (const std::size_t count = std::exchange(unannounced_, 0); count > 0) {
+    text += fmt::format(
+        "\n  hint: {} more were skipped without a message; --errors FILE keeps them all", count);
+  }
+  show(text);
 }
 
 void ErrorLog::save(StateWriter& out) const {

@@ -22,6 +22,9 @@ class ErrorLog {
   /// Gives the row to the file and the handler. Without either, skips it or throws a RunError, as
   /// `unclaimed` says.
   void record(const RowError& error, Unclaimed unclaimed);
+  /// Shows a row that record() has skipped, for a run whose end may never come. After the first
+  /// few, it shows one a second.
+  void announce(const RowError& error, const std::function<void(const std::string&)>& show);
   /// Counts a row that went to an error stream.
   void count(const RowError& error) { ++counts_[error.fault]; }
 
@@ -38,6 +41,8 @@ class ErrorLog {
   std::map<RowFault, std::size_t> counts_;
   std::size_t written_ = 0;
   std::string first_skipped_;
+  Time announced_until_ = kNever;  ///< Each announcement uses up a second of the monotonic clock.
+  std::size_t unannounced_ = 0;
 };
 
 /// `origin:line: message`.

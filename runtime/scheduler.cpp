@@ -4,14 +4,20 @@
 
 #include <algorithm>
 
+#include "operators/io/descriptor.hpp"
+
 namespace braid {
 namespace {
 
 /// How long a file lets a live input that is behind it catch its breath before the file runs ahead.
 constexpr Time kPatience = 5 * kMillisecond;
+/// How long a result may sit in a sink's buffer while live inputs keep the run busy.
+constexpr Time kFlushInterval = 20 * kMillisecond;
+/// How often a run wakes though all is silent, to notice stalls and readers that have gone.
+constexpr Time kLongestSleep = 250 * kMillisecond;
 
-Time since(std::chrono::steady_clock::time_point then) {
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now() - then).count();
+Time since(Time then) {
+  return monotonic_time() - then;
 }
 
 std::vector<Stage::Link> sole_feeds_of(const Stage& source) {
@@ -39,7 +45,7 @@ std::pair<int, Time> Scheduler::Input::rank() const {
 }
 
 Scheduler::Scheduler(std::span<const std::unique_ptr<Stage>> stages, const StopSignal& stop)
-    : stop_(stop) {
+    : stop_(stop), stalls_(stages) {
   for (const auto& stage : stages) {
     if (stage->inputs().empty()) inputs_.push_back({stage.get(), sole_feeds_of(*stage)});
   }
@@ -54,22 +60,45 @@ Scheduler::Input* Scheduler::most_urgent(bool waiting) {
   return best;
 }
 
-bool Scheduler::step(const std::function<void()>& before_waiting) {
-  std::erase_if(inputs_, [](const Input& input) { return !input.stage->is_active(); });
-  if (inputs_.empty()) return false;
-  Input* ready = most_urgent(false);
-  if (const Input* silent = most_urgent(true)) {
-    Time limit = kForever;
-    if (ready != nullptr) {
-      const bool file_is_ahead = !ready->stage->is_live() && silent->rank() < ready->rank();
-      limit = file_is_ahead ? std::max<Time>(kPatience - since(silent->silent_since), 0) : 0;
-    }
-    if (limit > 0) before_waiting();
-    poll(limit);
-    ready = most_urgent(false);
+bool Scheduler::step(const std::function<void()>& flush) {
+  if (!drop_finished()) return false;
+  const bool is_live =
+      std::ranges::any_of(inputs_, [](const Input& i) { return i.stage->is_live(); });
+  const Time sleep = allowed_sleep();
+  if (sleep > 0 || (is_live && since(flushed_at_) >= kFlushInterval)) {
+    flush();
+    flushed_at_ = monotonic_time();
+    // A sink may have found that nobody reads it any more.
+    if (!drop_finished()) return false;
   }
-  if (ready != nullptr) ready->read();
+  if (most_urgent(true) != nullptr) {
+    check_for_stalls();
+    poll(sleep);
+  }
+  if (Input* ready = most_urgent(false)) ready->read();
   return true;
+}
+
+bool Scheduler::drop_finished() {
+  std::erase_if(inputs_, [](const Input& input) { return !input.stage->is_active(); });
+  return !inputs_.empty();
+}
+
+Time Scheduler::allowed_sleep() {
+  const Input* silent = most_urgent(true);
+  if (silent == nullptr) return 0;
+  const Input* ready = most_urgent(false);
+  if (ready == nullptr) return kLongestSleep;
+  const bool file_is_ahead = !ready->stage->is_live() && silent->rank() < ready->rank();
+  return file_is_ahead ? std::max<Time>(kPatience - since(silent->silent_since), 0) : 0;
+}
+
+void Scheduler::check_for_stalls() {
+  if (since(checked_at_) < kLongestSleep / 2) return;
+  checked_at_ = monotonic_time();
+  for (const Input& input : inputs_) {
+    if (input.wait) stalls_.check(*input.stage, checked_at_);
+  }
 }
 
 void Scheduler::wake() {
@@ -95,7 +124,7 @@ bool Scheduler::step_towards(std::optional<Time> horizon) {
 void Scheduler::Input::read() {
   is_due = false;
   wait = stage->read();
-  if (wait) silent_since = std::chrono::steady_clock::now();
+  if (wait) silent_since = monotonic_time();
 }
 
 void Scheduler::poll(Time limit) {
@@ -108,7 +137,7 @@ void Scheduler::poll(Time limit) {
   descriptors.push_back({stop_.descriptor(), POLLIN, 0});
   limit = std::max<Time>(limit, 0);
   const timespec timeout{limit / kSecond, limit % kSecond};
-  ::ppoll(descriptors.data(), descriptors.size(), limit == kForever ? nullptr : &timeout, nullptr);
+  ::ppoll(descriptors.data(), descriptors.size(), &timeout, nullptr);
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     Input& input = inputs_[i];
     if (input.wait &&

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/stage.hpp"
+#include "runtime/stall_watch.hpp"
 #include "runtime/stop_signal.hpp"
 
 namespace braid {
@@ -16,9 +17,9 @@ class Scheduler {
  public:
   Scheduler(std::span<const std::unique_ptr<Stage>> stages, const StopSignal& stop);
 
-  /// Reads from one source, or waits for one; `before_waiting` is called before a wait. Returns
-  /// false once no source is active.
-  bool step(const std::function<void()>& before_waiting);
+  /// Reads from one source, or waits a little for one. `flush` is called before a wait, and often
+  /// enough while live inputs leave no time for one. Returns false once no source is active.
+  bool step(const std::function<void()>& flush);
 
   /// Reads, without waiting, from a table or from a stream that has not passed `horizon`. Returns
   /// false if there is none. Without a horizon, only tables are read.
@@ -27,15 +28,13 @@ class Scheduler {
   void wake();
 
  private:
-  using Instant = std::chrono::steady_clock::time_point;
-
   struct Input {
     Stage* stage;
     /// The multi-input operators that only this source feeds on some port, each with that port.
     std::vector<Stage::Link> sole_feeds;
     /// Set while a live source has nothing to give.
     std::optional<Wait> wait{};
-    Instant silent_since{};
+    Time silent_since = 0;
     bool is_due = false;
 
     void read();
@@ -43,12 +42,20 @@ class Scheduler {
     std::pair<int, Time> rank() const;
   };
 
+  /// Returns whether any input is left.
+  bool drop_finished();
   Input* most_urgent(bool waiting);
+  /// How long silent inputs may be waited for before another is read.
+  Time allowed_sleep();
+  void check_for_stalls();
   /// Sleeps for up to `limit`, and clears the wait of each input that should be asked again.
   void poll(Time limit);
 
   std::vector<Input> inputs_;
   const StopSignal& stop_;
+  StallWatch stalls_;
+  Time flushed_at_ = 0;
+  Time checked_at_ = 0;
 };
 
 }  // namespace braid

@@ -1,5 +1,6 @@
 #include "runtime/script_bindings.hpp"
 
+#include "operators/io/input/live/live_input.hpp"
 #include "operators/io/input/options.hpp"
 #include "plugins/loader/loader.hpp"
 #include "runtime/callback_sink.hpp"
@@ -24,6 +25,7 @@ Bindings bindings_of(PreparedPlan& prepared) {
   if (options.on_result) {
     bindings.receiver = &prepared.own_operators.emplace_back(result_sink(options.on_result));
   }
+  bindings.on_expected_input = group_live_inputs(prepared.environment.folder);
   return bindings;
 }
 

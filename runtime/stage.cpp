@@ -192,7 +192,11 @@ void Stage::advance(Time time) {
 void Stage::reject(RowError error, Unclaimed unclaimed) {
   if (!active_) return;
   ++statistics_.rows_rejected;
-  if (!error_port_) return run_.errors.record(error, unclaimed);
+  if (!error_port_) {
+    run_.errors.record(error, unclaimed);
+    if (live_ && !node_.arguments.has("on_error")) run_.errors.announce(error, run_.on_message);
+    return;
+  }
   run_.errors.count(error);
   // A row rejected before its origin has any time would otherwise start with the tables.
   if (error.time <= kBeforeTime) error.time = 0;

@@ -149,6 +149,7 @@ std::optional<Word> location_of(const Arguments& arguments) {
 
 std::string file_stem(std::string_view uri) {
   if (uri == "-") return "stdin";
+  if (scheme_of(uri) == "tcp") return "tcp";
   if (const std::string scheme = scheme_of(uri); !scheme.empty() && scheme != "file") {
     // Neither a password nor a wildcard makes a name.
     uri.remove_prefix(uri.find("://") + 3);

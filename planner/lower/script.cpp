@@ -5,6 +5,7 @@
 
 #include "planner/lower/declare.hpp"
 #include "planner/lower/endpoints.hpp"
+#include "planner/lower/expected_inputs.hpp"
 #include "planner/lower/pseudo_columns.hpp"
 #include "planner/lower/query.hpp"
 #include "planner/lower/results.hpp"
@@ -26,6 +27,10 @@ class Script {
         outline_(declare_names(statements, catalogue_, command_line_, environment_)) {}
 
   void lower(const Span& whole) {
+    if (bindings_.on_expected_input) {
+      for (const Word& uri : expected_inputs(statements_, bindings_))
+        bindings_.on_expected_input(uri);
+    }
     for (const std::size_t index : outline_.order) lower_statement(index);
     streams_.enter({{statements_.size(), statements_.empty() ? 0 : statements_.back().block}});
     gather_results();

@@ -31,7 +31,7 @@ class Walker {
 
   void walk(const ast::Operator& node) {
     if (node.is_call) {
-      note_call(node.parameters);
+      note_call(node.parameters, node.inputs.empty());
     } else {
       note_stream(node.name);
     }
@@ -52,7 +52,10 @@ class Walker {
 
   void walk(const ast::Relation& relation) {
     if (relation.kind == ast::RelationKind::Stream) note_stream(relation.name);
-    if (relation.kind == ast::RelationKind::Operator) note_call(relation.parameters);
+    if (relation.kind == ast::RelationKind::File && visitor_.on_file)
+      visitor_.on_file(relation.name);
+    if (relation.kind == ast::RelationKind::Operator)
+      note_call(relation.parameters, relation.inputs.empty());
     for (const ast::Relation& input : relation.inputs) walk(input);
     for (const ast::Expr& argument : relation.arguments) walk(argument);
     if (relation.on) walk(*relation.on);
@@ -66,8 +69,9 @@ class Walker {
     }
   }
 
-  void note_call(std::span<const ast::Parameter> parameters) const {
+  void note_call(std::span<const ast::Parameter> parameters, bool is_source) const {
     if (visitor_.on_call) visitor_.on_call(parameters);
+    if (visitor_.on_source && is_source) visitor_.on_source(parameters);
   }
 
   const Visitor& visitor_;

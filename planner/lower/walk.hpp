@@ -17,6 +17,10 @@ struct Visitor {
   std::function<void(const ast::Name&)> on_stream{};
   /// Takes the parameters of each operator call.
   std::function<void(std::span<const ast::Parameter>)> on_call{};
+  /// The same, for calls without inputs.
+  std::function<void(std::span<const ast::Parameter>)> on_source{};
+  /// Takes each URI that stands in FROM.
+  std::function<void(const ast::Name&)> on_file{};
 };
 
 /// Visits all of a statement.

@@ -69,6 +69,15 @@ TEST_CASE_FIXTURE(Fixture, "advance decides an unmatched row, and makes earlier 
   CHECK(rejected == Lines{"b:1 late_row 11,7,1.5"});
 }
 
+TEST_CASE_FIXTURE(Fixture, "pushed text that is not UTF-8 is a bad value") {
+  note_rejections();
+  Job job = start("SELECT v FROM a");
+  job.push("a", {1, 7, "K\xF6ln"});
+  job.push("a", {2, 7, "Köln"});
+  CHECK(rows == Lines{"Köln"});
+  CHECK(rejected == Lines{"a:1 bad_value 1,7,K\\xF6ln"});
+}
+
 TEST_CASE("every type goes in and comes out, with its name") {
   std::size_t calls = 0;
   const auto inspect = [&](const ResultBatch& batch) {

@@ -1,51 +1,17 @@
 // Over two pipes that stay open, a result is written as soon as it is certain.
 
 #include <doctest/doctest.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <csignal>
 
-#include "tests/support/command.hpp"
+#include "tests/support/two_pipes.hpp"
 
 namespace braid::test {
 namespace {
 
-class Pipe {
- public:
-  explicit Pipe(const std::string& path) {
-    REQUIRE(::mkfifo(path.c_str(), 0600) == 0);
-    descriptor_ = ::open(path.c_str(), O_RDWR | O_CLOEXEC);
-    send("ts,k");
-  }
-  Pipe(const Pipe&) = delete;
-  Pipe& operator=(const Pipe&) = delete;
-  ~Pipe() { ::close(descriptor_); }
-
-  void send(std::string line) const {
-    line += '\n';
-    REQUIRE(::write(descriptor_, line.data(), line.size()) == static_cast<ssize_t>(line.size()));
-  }
-
- private:
-  int descriptor_ = -1;
-};
-
-struct TwoPipes {
-  explicit TwoPipes(const std::string& query, const std::string& lateness = "0")
-      : braid(folder.path(),
-              {"run", "-e",
-               "CREATE STREAM a (ts BIGINT, k STRING) FROM 'a';"
-               "CREATE STREAM b (ts BIGINT, k STRING) FROM 'b';" +
-                   query,
-               "--set", "a.lateness=" + lateness, "--set", "b.lateness=" + lateness}) {}
-
-  ScratchFolder folder;
-  Pipe a{folder.path("a")};
-  Pipe b{folder.path("b")};
-  Command braid;
-};
+std::vector<std::string> both(const std::string& setting) {
+  return {"--set", "a." + setting, "--set", "b." + setting};
+}
 
 }  // namespace
 
@@ -74,6 +40,32 @@ TEST_CASE("a count-window match waits for time, but not for its own end") {
   CHECK(run.braid.prints("1,2\n"));
 }
 
+TEST_CASE("with idle, no later row is needed to push out a count-window match") {
+  TwoPipes run("SELECT a.ts, b.ts FROM a [ROWS 100] JOIN b [ROWS 100] ON a.k = b.k",
+               both("idle=1s"));
+  run.a.send("1,x");
+  run.b.send("2,x");
+  CHECK(run.braid.prints("a.ts,b.ts\n1,2\n"));
+}
+
+TEST_CASE("with idle, no later row is needed to push out a NOT EXISTS alert") {
+  TwoPipes run(
+      "SELECT k FROM a WHERE NOT EXISTS "
+      "(SELECT 1 FROM b WHERE b.k = a.k AND b.ts BETWEEN a.ts AND a.ts + 5)",
+      both("idle=1s"));
+  run.a.write("1,answered\n2,missed\n");
+  run.b.send("3,answered");
+  CHECK(run.braid.prints("k\nmissed\n"));
+}
+
+TEST_CASE("on the arrival clock, a count-window match needs neither a later row nor idle") {
+  TwoPipes run("SELECT a.ts, b.ts FROM a [ROWS 100] JOIN b [ROWS 100] ON a.k = b.k",
+               {"--set", "a.time=none", "--set", "b.time=none"});
+  run.a.send("1,x");
+  run.b.send("2,x");
+  CHECK(run.braid.prints("a.ts,b.ts\n1,2\n"));
+}
+
 TEST_CASE(
     "NOT EXISTS alerts once no partner can come, even if a filter drops the row that shows it") {
   TwoPipes run(
@@ -99,7 +91,8 @@ TEST_CASE("EXISTS writes a row that has matched, though an earlier one still wai
 }
 
 TEST_CASE("an outer join writes a match without waiting out the lateness") {
-  TwoPipes run("SELECT a.ts, b.ts FROM a FULL JOIN b ON a.k = b.k AND a.ts = b.ts", "10");
+  TwoPipes run("SELECT a.ts, b.ts FROM a FULL JOIN b ON a.k = b.k AND a.ts = b.ts",
+               both("lateness=10"));
   run.a.send("10,x");
   run.b.send("10,x");
   CHECK(run.braid.prints("10,10\n"));
@@ -110,7 +103,7 @@ TEST_CASE("a padded row that came out of order is not late for the next join") {
       "SELECT p.ts, q.ts FROM (SELECT a.ts, a.k FROM a LEFT JOIN b ON a.k = b.k AND b.ts BETWEEN "
       "a.ts AND a.ts + 50) p "
       "JOIN a q ON p.ts = q.ts",
-      "10");
+      both("lateness=10"));
   run.a.send("10,x");
   run.a.send("5,y");
   run.a.send("30,z");

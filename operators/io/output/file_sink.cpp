@@ -17,7 +17,10 @@ bool spools_results(std::span<const Schema> inputs) {
 class FileSink final : public Operator {
  public:
   FileSink(const SinkSettings& settings, std::span<const Schema> inputs, Context& context)
-      : settings_(settings), context_(context), file_(settings.target), running_(inputs.size()) {
+      : settings_(settings),
+        context_(context),
+        file_(settings.target, context),
+        running_(inputs.size()) {
     for (std::size_t port = 0; port < inputs.size(); ++port) {
       const bool waits = port > 0 && spools_results(inputs);
       if (waits) spools_.push_back(OutputFile::spool(file_.codec()));
@@ -42,6 +45,7 @@ class FileSink final : public Operator {
 
   void flush() override {
     for (const auto& writer : writers_) writer->flush();
+    file_.tend();
     stop_if_unread();
   }
 
@@ -92,8 +96,9 @@ class FileSinkBlueprint final : public Blueprint {
 
   std::vector<Detail> describe(std::span<const Demand> /*outputs*/) const override {
     const OutputTarget& target = settings_.target;
-    std::vector<Detail> details = {{target.append ? "appends to" : "to",
-                                    target.path.empty() ? "standard output" : target.path},
+    std::string label = target.append ? "appends to" : "to";
+    if (target.tcp) label = target.tcp->listens ? "listens on" : "connects to";
+    std::vector<Detail> details = {{label, target.path.empty() ? "standard output" : target.path},
                                    {"format", describe_format()}};
     if (settings_.times) details.push_back({"adds", "_start, _end"});
     if (spools_results(inputs_)) {

@@ -7,6 +7,7 @@
 
 #include "core/names.hpp"
 #include "core/text/parse.hpp"
+#include "operators/io/net/tcp_endpoint.hpp"
 
 namespace braid {
 namespace {
@@ -87,8 +88,10 @@ std::string supported_choice(const OperatorCall& call, std::string_view paramete
 Arguments translate_odysseus_sink(const OperatorCall& call) {
   // An output that `uri` has moved is braid's own, with its header and its format by extension.
   const bool redirected = call.arguments.has("uri");
-  const bool to_console =
-      !redirected && supported_choice(call, "transport", {"File", "Console"}) == "console";
+  const std::string transport =
+      redirected
+          ? ""
+          : supported_choice(call, "transport", {"File", "Console", "TCPClient", "TCPServer"});
   Arguments arguments;
   if (!redirected) {
     const bool json = supported_choice(call, "protocol", {"CSV", "SimpleCSV", "JSON"}) == "json";
@@ -98,7 +101,9 @@ Arguments translate_odysseus_sink(const OperatorCall& call) {
   const auto options = call.arguments.get<std::vector<Option>>("options");
   // A transport that `uri` replaces takes its own options with it.
   if (!redirected || same_name(call.arguments.get<std::string>("transport", "File"), "File")) {
-    for (const Option& option : options) require_known(option);
+    for (const Option& option : options) {
+      if (!is_tcp_transport(transport) || !is_tcp_option(option.key.text)) require_known(option);
+    }
   }
   set_options(options, arguments);
   for (const Arguments::Entry& entry : call.arguments.entries()) {
@@ -107,7 +112,11 @@ Arguments translate_odysseus_sink(const OperatorCall& call) {
   }
   if (redirected) return arguments;
 
-  if (to_console) {
+  if (is_tcp_transport(transport)) {
+    translate_tcp_transport(call, arguments);
+    return arguments;
+  }
+  if (transport == "console") {
     arguments.erase("uri");
     return arguments;
   }

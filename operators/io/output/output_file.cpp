@@ -35,27 +35,54 @@ std::string_view remedy_for(int error) {
   }
 }
 
+/// Whether an open() has just failed only because the path is a named pipe that nobody reads.
+bool lacks_reader(const std::string& path) {
+  struct stat status {};
+  return errno == ENXIO && ::stat(path.c_str(), &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
 }  // namespace
 
 OutputFile::OutputFile(int descriptor, std::string name, OutputCodec codec)
     : descriptor_(descriptor), name_(std::move(name)), codec_(codec) {}
 
-OutputFile::OutputFile(const OutputTarget& target)
+OutputFile::OutputFile(const OutputTarget& target, Context& context)
     : OutputFile(-1, target.path.empty() ? "standard output" : target.path, target.codec) {
+  context_ = &context;
+  wait_.emplace(context);
+  if (target.tcp) {
+    outlet_ = tcp_outlet(*target.tcp, *wait_,
+                         [&context](const std::string& message) { context.warn(message); });
+    return;
+  }
   if (target.path.empty()) {
     descriptor_ = STDOUT_FILENO;
     owns_descriptor_ = false;
     console_ = Console::current();
-    return;
+  } else {
+    open_path(target);
   }
+  outlet_ = pipe_outlet(descriptor_, name_, *wait_);
+}
+
+void OutputFile::open_path(const OutputTarget& target) {
   if (target.create_folder) {
     std::error_code reported_by_open;
     std::filesystem::create_directories(std::filesystem::path(target.path).parent_path(),
                                         reported_by_open);
   }
-  const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (target.append ? O_APPEND : O_TRUNC);
-  descriptor_ = ::open(target.path.c_str(), flags, 0666);
-  if (descriptor_ < 0) fail("write");
+  const int flags =
+      O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | (target.append ? O_APPEND : O_TRUNC);
+  Time warn_at = monotonic_time() + 3 * kSecond;
+  while ((descriptor_ = ::open(target.path.c_str(), flags, 0666)) < 0) {
+    if (!lacks_reader(target.path)) fail("write");
+    context_->heed_stop();
+    if (monotonic_time() > warn_at) {
+      context_->warn(fmt::format("waiting for a program to read the pipe {}", name_));
+      warn_at = kForever;
+    }
+    await_events(-1, 0, 5 * kMillisecond);
+  }
   if (target.append) continue_last_run();
 }
 
@@ -88,6 +115,28 @@ void OutputFile::continue_last_run() {
   }
 }
 
+template <typename Call>
+void OutputFile::use_outlet(Call call) {
+  if (!outlet_ || reader_left_) return;
+  try {
+    reader_left_ = !call(*outlet_);
+  } catch (...) {
+    // The run will flush once more, and must not wait or fail again.
+    reader_left_ = true;
+    if (wait_->has_given_up()) {
+      context_->warn(
+          fmt::format("the run was stopped while it waited for the reader of {}, so its "
+                      "last rows are missing",
+                      name_));
+    }
+    throw;
+  }
+}
+
+void OutputFile::write_header(std::string_view text) {
+  if (is_empty_ && !(outlet_ && outlet_->greet_with(text))) write_text(text);
+}
+
 void OutputFile::write_text(std::string_view text) {
   if (text.empty()) return;
   TextBuffer scratch;
@@ -95,24 +144,20 @@ void OutputFile::write_text(std::string_view text) {
 }
 
 void OutputFile::write_encoded(std::string_view bytes) {
-  if (console_ != nullptr && console_->print && !bytes.empty()) {
-    is_empty_ = false;
-    return console_->print(bytes);
-  }
-  while (!bytes.empty() && !reader_left_) {
+  if (bytes.empty()) return;
+  is_empty_ = false;
+  if (console_ != nullptr && console_->print) return console_->print(bytes);
+  if (outlet_) return use_outlet([&](Outlet& outlet) { return outlet.write(bytes); });
+  while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
-    if (written >= 0) {
-      bytes.remove_prefix(written);
-      is_empty_ = false;
-    } else if (errno == EPIPE) {
-      reader_left_ = true;
-    } else if (errno == EAGAIN) {
-      pollfd writable{descriptor_, POLLOUT, 0};
-      ::poll(&writable, 1, -1);
-    } else if (errno != EINTR) {
-      fail("write");
-    }
+    if (written < 0 && errno != EAGAIN && errno != EINTR) fail("write");
+    bytes.remove_prefix(std::max<ssize_t>(written, 0));
+    if (!bytes.empty() && wait_) wait_->await(descriptor_, POLLOUT);
   }
+}
+
+void OutputFile::tend() {
+  use_outlet([](Outlet& outlet) { return outlet.tend(); });
 }
 
 void OutputFile::copy_from(const OutputFile& spool) {
@@ -134,13 +179,21 @@ void OutputFile::close() {
     TextBuffer scratch;
     write_encoded(encoded(codec_, "", scratch));
   }
-  if (owns_descriptor_ && ::close(std::exchange(descriptor_, -1)) != 0) fail("write");
+  use_outlet([](Outlet& outlet) {
+    outlet.close();
+    return true;
+  });
+  outlet_.reset();
+  if (owns_descriptor_ && descriptor_ >= 0 && ::close(std::exchange(descriptor_, -1)) != 0)
+    fail("write");
 }
 
 void OutputFile::fail(std::string_view action) const {
   const int error = errno;
-  throw RunError(fmt::format("cannot {} {}: {}{}", action, name_,
-                             std::generic_category().message(error), remedy_for(error)));
+  throw RunError(
+      render_diagnostic("error", {},
+                        fmt::format("cannot {} {}: {}{}", action, name_,
+                                    std::generic_category().message(error), remedy_for(error))));
 }
 
 }  // namespace braid

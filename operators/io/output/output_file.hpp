@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "operators/io/output/compression.hpp"
+#include "operators/io/output/outlet.hpp"
 
 namespace braid {
 
@@ -16,13 +18,15 @@ struct OutputTarget {
   OutputCodec codec = OutputCodec::None;
   bool append = false;
   bool create_folder = false;
+  std::optional<TcpEndpoint> tcp{};  ///< If set, `path` is its URI.
 };
 
-/// An open file, written without a buffer. A failure is a RunError that names the file, except
-/// that a reader who has gone away, as `head` does, only makes later writes vanish.
+/// An open file, pipe or socket, written without a buffer. A failure is a RunError that names the
+/// file, except that a reader who has gone away, as `head` does, only makes later writes vanish.
 class OutputFile {
  public:
-  explicit OutputFile(const OutputTarget& target);
+  /// Waits for the reader of a named pipe. The context outlives it.
+  OutputFile(const OutputTarget& target, Context& context);
   /// A temporary file that has no name, and so disappears however the run ends.
   static std::unique_ptr<OutputFile> spool(OutputCodec codec);
 
@@ -37,17 +41,25 @@ class OutputFile {
   Console* console() const { return console_; }
   bool reader_left() const { return reader_left_; }
 
+  /// Writes what comes before all rows, unless an earlier run has. Each TCP peer gets it anew.
+  void write_header(std::string_view text);
   void write_text(std::string_view text);
   /// Writes bytes that are already encoded with codec().
   void write_encoded(std::string_view bytes);
   void copy_from(const OutputFile& spool);
+  /// Looks after the readers while there is nothing to write.
+  void tend();
   /// Reports the errors that some file systems keep for the end.
   void close();
 
  private:
   OutputFile(int descriptor, std::string name, OutputCodec codec);
 
+  void open_path(const OutputTarget& target);
   void continue_last_run();
+  /// Runs a call on the outlet, which returns whether there is still a reader.
+  template <typename Call>
+  void use_outlet(Call call);
   [[noreturn]] void fail(std::string_view action) const;
 
   int descriptor_ = -1;
@@ -57,6 +69,9 @@ class OutputFile {
   bool owns_descriptor_ = true;
   bool is_empty_ = true;
   bool reader_left_ = false;
+  Context* context_ = nullptr;      ///< Null for a spool,
+  std::optional<OutputWait> wait_;  ///< and then there is none of these.
+  std::unique_ptr<Outlet> outlet_;  ///< Unless it is a file or a device.
 };
 
 }  // namespace braid

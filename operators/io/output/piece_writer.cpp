@@ -30,7 +30,7 @@ class PieceWriter final : public ResultWriter {
  public:
   PieceWriter(std::unique_ptr<RowFormat> format, OutputFile& file, TaskPool& tasks)
       : format_(std::move(format)), file_(file), tasks_(tasks) {
-    if (file_.is_empty()) file_.write_text(format_->header());
+    file_.write_header(format_->header());
   }
 
   void add(const Batch& values) override {

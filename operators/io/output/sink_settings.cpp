@@ -18,7 +18,7 @@ std::string resolve_path(const OperatorCall& call) {
   const Span span = call.arguments.entry("uri")->span;
   if (const std::size_t colon = uri.find("://"); colon != std::string::npos) {
     throw ScriptError(span, fmt::format("braid cannot write to {}://", uri.substr(0, colon)),
-                      "give a file, or '-' for standard output");
+                      "give a file, tcp://host:port, or '-' for standard output");
   }
   if (uri.empty()) {
     throw ScriptError(span, "the output has no name", "give a file, or '-' for standard output");
@@ -118,7 +118,8 @@ SinkSettings read_sink_settings(const OperatorCall& call) {
   SinkSettings settings;
   settings.times = call.arguments.get("times", false);
   OutputTarget& target = settings.target;
-  target.path = resolve_path(call);
+  target.tcp = tcp_endpoint_of(call);
+  target.path = target.tcp ? target.tcp->uri() : resolve_path(call);
   target.append = call.arguments.get("append", false);
   target.create_folder = call.arguments.get("create_folder", false);
 

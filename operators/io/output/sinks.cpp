@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "operators/io/net/tcp_endpoint.hpp"
 #include "operators/io/output/file_sink.hpp"
 #include "operators/io/output/odysseus_sink.hpp"
 #include "operators/relational/row_wise.hpp"
@@ -16,7 +17,7 @@ std::vector<Parameter> with_sink_parameters(std::vector<Parameter> own) {
   own.insert(
       own.end(),
       {{"sink", Kind::Text, "The result's name, for --output and --set."},
-       {"uri", Kind::Text, "The file to write, or '-' for standard output."},
+       {"uri", Kind::Text, "The file to write, tcp://host:port, or '-' for standard output."},
        {.name = "format",
         .kind = Kind::Choice,
         .help = "By default the file's extension decides; else a table on a terminal, else CSV.",
@@ -44,6 +45,7 @@ std::vector<Parameter> with_sink_parameters(std::vector<Parameter> own) {
        {"excel", Kind::Boolean,
         "Writes CSV that a spreadsheet opens as it is, and runs no formula in."},
        {"names", Kind::Words, "With several inputs, the value of _stream for each."}});
+  for (Parameter& parameter : tcp_parameters()) own.push_back(std::move(parameter));
   return own;
 }
 
@@ -70,11 +72,12 @@ void register_sinks(Registry& registry) {
       .name = "SENDER",
       .help = "Odysseus's spelling of SINK. It writes no header unless asked to.",
       .example = "SENDER({sink = 'out', transport = 'Console', protocol = 'CSV'}, a)",
-      .parameters = with_sink_parameters({{"transport", Kind::Text, "File or Console."},
-                                          {"protocol", Kind::Text, "CSV, SimpleCSV or JSON."},
-                                          options,
-                                          {"wrapper", Kind::Text, kNoEffectHelp},
-                                          {"dataHandler", Kind::Text, kNoEffectHelp}}),
+      .parameters =
+          with_sink_parameters({{"transport", Kind::Text, "File, Console, TCPClient or TCPServer."},
+                                {"protocol", Kind::Text, "CSV, SimpleCSV or JSON."},
+                                options,
+                                {"wrapper", Kind::Text, kNoEffectHelp},
+                                {"dataHandler", Kind::Text, kNoEffectHelp}}),
       .role = Role::Sink,
       .bind = bind_odysseus_sink});
   registry.add(OperatorDescriptor{

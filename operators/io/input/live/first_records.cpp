@@ -34,7 +34,7 @@ class Sampler {
                         plan_.options.name),
             "declare the columns, and the run starts at once");
       }
-      if (LiveInputGroup::relieve_writers(input_, warn_)) continue;
+      if (relieve_writers(input_, warn_)) continue;
       const Wait wait = input_.feed->wait();
       await_events(wait.descriptor, POLLIN, std::min(wait.at_most, kTurn));
     }
@@ -54,18 +54,22 @@ class Sampler {
       plan_.first_records = std::move(opened);
       plan_.first_segment = segment;
       if (records > 0) return is_final || has_settled(records);
+      if (!is_final || segment->is_over()) continue;
       // Bad records alone fill the sample, so no good one can enter it.
-      if (is_final && !segment->is_over() && !plan_.options.tcp) return true;
+      if (!has_clients()) return true;
+      segment->abandon();
     }
     return has_ended;
   }
+
+  bool has_clients() const { return plan_.options.tcp && plan_.options.tcp->listens; }
 
   /// One client that sends nonsense does not end the wait for the others. The run reports it.
   std::optional<OpenInput> try_to_open(const SegmentPtr& segment) {
     try {
       return open_input(segment, segment->name(), plan_.options.read);
     } catch (const RunError&) {
-      if (!plan_.options.tcp || !plan_.options.tcp->listens) throw;
+      if (!has_clients()) throw;
       segment->abandon();
       return std::nullopt;
     }

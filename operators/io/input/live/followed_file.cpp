@@ -96,10 +96,8 @@ class FollowedFile final : public Feed {
         turn_to(missed, warn);
       }
     }
-    if (turn_to(path_, warn)) {
-      watch_.note_opened();
-      watch_.renew();
-    } else if (current_ && current_->was_truncated()) {
+    if (turn_to(path_, warn)) watch_.note_opened();
+    if (current_ && current_->was_truncated()) {
       warn(path_ + " was truncated, and is read again from its start");
       begin_segment(current_->file());
     }
@@ -110,22 +108,22 @@ class FollowedFile final : public Feed {
   Wait wait() const override { return {watch_.descriptor(), kPollInterval}; }
 
  private:
-  /// Makes the file at `path` the current one, if it is another. While it is empty, the writer may
-  /// still be at the old one.
+  /// Makes the file at `path` the current one, and tells whether it is. An empty one does not count
+  /// yet, as the writer may still be at the old one.
   bool turn_to(const std::string& path, const Warn& warn) {
     struct stat status {};
     if (::stat(path.c_str(), &status) != 0) {
       if (!current_) complain(fmt::format("{} does not exist yet; waiting for it", path), warn);
       return false;
     }
-    if (current_ && (is_current(status) || status.st_size == 0)) return false;
+    if (is_current(status)) return true;
+    if (current_ && status.st_size == 0) return false;
     Descriptor file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
     if (!file.is_open() || ::fstat(file.get(), &status) != 0) {
       complain(fmt::format("cannot read {}: {}", path, system_message()), warn);
       return false;
     }
-    if (is_current(status)) return false;
-    begin(std::move(file));
+    if (!is_current(status)) begin(std::move(file));
     return true;
   }
 
@@ -137,6 +135,7 @@ class FollowedFile final : public Feed {
     rotated_ = current_;
     rotated_at_ = monotonic_time();
     complaint_.clear();
+    watch_.renew();
     begin_segment(std::make_shared<Descriptor>(std::move(file)));
   }
 

@@ -13,8 +13,6 @@ namespace {
 /// What is kept of one input while another is waited for. Beyond it, its writer has to wait too.
 constexpr std::uint64_t kMostBufferedBytes = std::uint64_t{256} << 20;
 
-thread_local LiveInputGroup* current_group = nullptr;
-
 using PipeIdentity = std::optional<std::pair<dev_t, ino_t>>;
 
 PipeIdentity identify_pipe(const std::string& path) {
@@ -27,14 +25,33 @@ std::shared_ptr<LiveInput> input_from(std::unique_ptr<Feed> feed) {
   return std::make_shared<LiveInput>(LiveInput{std::move(feed)});
 }
 
-}  // namespace
-
-struct LiveInputGroup::Member {
+struct GroupMember {
   std::shared_ptr<LiveInput> input;
   PipeIdentity pipe;
   bool is_bound = false;
   std::uint64_t buffered = 0;
 };
+
+struct InputGroup {
+  std::vector<std::string> expected;
+  std::vector<GroupMember> members;
+
+  GroupMember* find(const PipeIdentity& pipe) {
+    const auto found = std::ranges::find(members, pipe, &GroupMember::pipe);
+    return pipe && found != members.end() ? &*found : nullptr;
+  }
+
+  void open_expected() {
+    for (const std::string& path : std::exchange(expected, {})) {
+      const PipeIdentity pipe = identify_pipe(path);
+      if (pipe && find(pipe) == nullptr) members.push_back({input_from(pipe_feed(path)), pipe});
+    }
+  }
+};
+
+thread_local std::weak_ptr<InputGroup> current_group;
+
+}  // namespace
 
 void LiveInput::poll(const Warn& warn) {
   for (SegmentPtr& segment : feed->poll(warn)) segments.push_back(std::move(segment));
@@ -43,39 +60,28 @@ void LiveInput::poll(const Warn& warn) {
 std::shared_ptr<LiveInput> open_live_input(const SourceOptions& options, const Warn& warn) {
   // No writer ever waits for the reader of a file.
   if (options.follows) return input_from(followed_file(options.path));
-  LiveInputGroup* group = current_group;
-  if (auto* early = group != nullptr ? group->find_pipe(options.path) : nullptr) {
-    if (!std::exchange(early->is_bound, true)) return early->input;
-  }
+  const std::shared_ptr<InputGroup> group = current_group.lock();
+  const PipeIdentity pipe = identify_pipe(options.path);
+  GroupMember* early = group ? group->find(pipe) : nullptr;
+  if (early != nullptr && !std::exchange(early->is_bound, true)) return early->input;
   auto input = input_from(options.tcp ? tcp_feed(*options.tcp, warn) : pipe_feed(options.path));
-  if (group != nullptr) group->members_.push_back({input, identify_pipe(options.path), true});
+  if (group) group->members.push_back({input, pipe, true});
   return input;
 }
 
-LiveInputGroup::LiveInputGroup() : outer_(std::exchange(current_group, this)) {}
-
-LiveInputGroup::~LiveInputGroup() {
-  current_group = outer_;
+std::function<void(const Word&)> group_live_inputs(const std::string& folder) {
+  const auto group = std::make_shared<InputGroup>();
+  current_group = group;
+  return
+      [group, folder](const Word& uri) { group->expected.push_back(path_in_script(uri, folder)); };
 }
 
-LiveInputGroup::Member* LiveInputGroup::find_pipe(const std::string& path) {
-  const PipeIdentity pipe = identify_pipe(path);
-  const auto found = std::ranges::find(members_, pipe, &Member::pipe);
-  return pipe && found != members_.end() ? &*found : nullptr;
-}
-
-void LiveInputGroup::open_expected() {
-  for (const std::string& path : std::exchange(expected_, {})) {
-    const PipeIdentity pipe = identify_pipe(path);
-    if (pipe && find_pipe(path) == nullptr) members_.push_back({input_from(pipe_feed(path)), pipe});
-  }
-}
-
-bool LiveInputGroup::relieve_writers(const LiveInput& waiting, const Warn& warn) {
-  if (current_group == nullptr) return false;
-  current_group->open_expected();
+bool relieve_writers(const LiveInput& waiting, const Warn& warn) {
+  const std::shared_ptr<InputGroup> group = current_group.lock();
+  if (!group) return false;
+  group->open_expected();
   bool has_taken = false;
-  for (Member& member : current_group->members_) {
+  for (GroupMember& member : group->members) {
     if (member.input.get() == &waiting || member.buffered >= kMostBufferedBytes) continue;
     member.input->poll(warn);
     std::uint64_t total = 0;

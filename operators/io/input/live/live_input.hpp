@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -21,34 +22,16 @@ struct LiveInput {
 /// Opens a source's pipe, followed file or socket, or throws RunError.
 std::shared_ptr<LiveInput> open_live_input(const SourceOptions& options, const Warn& warn);
 
-/// While it lives, the live inputs that this thread binds do not block one another.
+/// Keeps the live inputs that this thread binds from blocking one another, for as long as the
+/// result lives. That is to be called with each URI that a source will read.
 ///
 /// Sources are bound one by one, and one without declared columns waits for its first records. A
 /// program that writes to several pipes may meanwhile be stuck at another: at one that is not open
 /// yet, or at one that is full. So a source that waits opens and empties the others.
-class LiveInputGroup {
- public:
-  LiveInputGroup();
-  LiveInputGroup(const LiveInputGroup&) = delete;
-  LiveInputGroup& operator=(const LiveInputGroup&) = delete;
-  ~LiveInputGroup();
+std::function<void(const Word&)> group_live_inputs(const std::string& folder);
 
-  /// A source is going to read this path. Unless that is a named pipe, this has no effect.
-  void expect(std::string path) { expected_.push_back(std::move(path)); }
-
-  /// Takes in what the inputs other than `waiting` have sent, and tells whether there was any.
-  static bool relieve_writers(const LiveInput& waiting, const Warn& warn);
-
- private:
-  friend std::shared_ptr<LiveInput> open_live_input(const SourceOptions& options, const Warn& warn);
-  struct Member;
-
-  Member* find_pipe(const std::string& path);
-  void open_expected();
-
-  LiveInputGroup* outer_;
-  std::vector<std::string> expected_;
-  std::vector<Member> members_;
-};
+/// Takes in what the group's inputs other than `waiting` have sent, and tells whether there was
+/// any.
+bool relieve_writers(const LiveInput& waiting, const Warn& warn);
 
 }  // namespace braid

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <exception>
+
+#include "core/operator.hpp"
+
+namespace braid {
+
+/// How a sink waits for a slow reader. The whole run waits with it, and that is what slows the
+/// sources. Once the run is stopped, the reader has one more second to take what is left.
+class OutputWait {
+ public:
+  explicit OutputWait(Context& context) : context_(context) {}
+
+  /// Waits a little for one of poll()'s `events`. Throws the stop when that second is over.
+  void await(int descriptor, int events, Time at_most = kForever);
+  bool has_given_up() const { return has_given_up_; }
+
+ private:
+  Context& context_;
+  std::exception_ptr stop_;
+  Time deadline_ = kForever;
+  bool has_given_up_ = false;
+};
+
+}  // namespace braid
