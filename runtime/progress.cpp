@@ -30,9 +30,7 @@ void add_source(const Stage& source, Progress& progress) {
 Progress progress_of(std::span<const std::unique_ptr<Stage>> stages) {
   Progress progress{.bytes_in_all = 0};
   for (const auto& stage : stages) {
-    if (stage->inputs().empty()) {
-      add_source(*stage, progress);
-    }
+    if (stage->inputs().empty()) add_source(*stage, progress);
     progress.state_rows += stage->held().rows;
     progress.state_bytes += stage->held().bytes;
   }

@@ -127,7 +127,12 @@ class detail::SessionState {
   lower::Excerpt preview(const Script& script, const Options& options) const {
     Workspace draft = workspace_;
     const std::vector<ast::Statement> statements = parse(draft, script, options);
-    lower::Excerpt excerpt = draft.add_script(statements, bindings_of(options), registry()).excerpt;
+    const Bindings bindings = bindings_of(options);
+    // The excerpt of one definition has that stream as its result.
+    lower::Excerpt excerpt =
+        statements.size() == 1
+            ? draft.add_statement(statements.front(), bindings, registry()).excerpt
+            : draft.add_script(statements, bindings, registry()).excerpt;
     excerpt.needs_result = true;
     excerpt.spares_live_inputs = true;
     return excerpt;

@@ -16,17 +16,17 @@ namespace {
 
 constexpr std::size_t kUsualRows = 40;
 
-/// While it lives, the terminal does not write ^C into the middle of a table.
-class UnechoedControls {
+/// While it lives, the terminal writes neither ^C nor keys typed ahead into a table.
+class Unechoed {
  public:
-  UnechoedControls() : is_terminal_(::tcgetattr(STDIN_FILENO, &before_) == 0) {
+  Unechoed() : is_terminal_(::tcgetattr(STDIN_FILENO, &before_) == 0) {
     termios quiet = before_;
     quiet.c_lflag &= ~(ECHOCTL | ECHO);
     if (is_terminal_) ::tcsetattr(STDIN_FILENO, TCSANOW, &quiet);
   }
-  UnechoedControls(const UnechoedControls&) = delete;
-  UnechoedControls& operator=(const UnechoedControls&) = delete;
-  ~UnechoedControls() {
+  Unechoed(const Unechoed&) = delete;
+  Unechoed& operator=(const Unechoed&) = delete;
+  ~Unechoed() {
     if (is_terminal_) ::tcsetattr(STDIN_FILENO, TCSANOW, &before_);
   }
 
@@ -62,7 +62,7 @@ void ShellState::run_script(const Script& script) {
 void ShellState::perform(const Script& script, bool as_a_whole) {
   const InterruptOnSignal stop{SIGINT};
   const bool takes_keys = reads_keyboard(script.text, options);
-  std::optional<UnechoedControls> unechoed;
+  std::optional<Unechoed> unechoed;
   if (!takes_keys) unechoed.emplace();
   Options given = options;
   given.interrupt = stop.interrupt();

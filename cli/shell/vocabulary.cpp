@@ -19,16 +19,17 @@ const Named* find_named(const std::vector<Named>& all, std::string_view name) {
 
 Vocabulary::Vocabulary(const Engine& engine) {
   using Json = nlohmann::json;
+  const auto text_of = [](const Json& value) { return value.get<std::string>(); };
   for (const Json& entry : Json::parse(engine.describe_operators("", Notation::Json))) {
-    Operator& added = operators.emplace_back(Operator{entry.at("name")});
+    Operator& added = operators.emplace_back(Operator{text_of(entry.at("name"))});
     for (const Json& parameter : entry.at("parameters")) {
-      added.parameters.push_back(
-          {parameter.at("name"), parameter.at("kind"), parameter.at("choices")});
+      added.parameters.push_back({text_of(parameter.at("name")), text_of(parameter.at("kind")),
+                                  parameter.at("choices").get<std::vector<std::string>>()});
     }
   }
   for (const Json& entry : Json::parse(engine.describe_functions("", Notation::Json))) {
-    functions.push_back(entry.at("name"));
-    for (const Json& alias : entry.at("aliases")) functions.push_back(alias);
+    functions.push_back(text_of(entry.at("name")));
+    for (const Json& alias : entry.at("aliases")) functions.push_back(text_of(alias));
   }
 }
 

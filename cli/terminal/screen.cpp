@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "cli/terminal/device.hpp"
 #include "cli/terminal/progress_text.hpp"

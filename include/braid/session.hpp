@@ -77,7 +77,7 @@ class BRAID_PUBLIC Session {
     return show_plan(script, detail::list_options(options), notation);
   }
 
-  /// The results that run() would have.
+  /// The results that run() would have; of a single definition, that stream.
   std::vector<StreamDescription> describe(const Script& script, const Options& options = {}) const {
     std::vector<StreamDescription> all;
     visit_results(script, detail::list_options(options),

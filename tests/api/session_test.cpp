@@ -88,6 +88,7 @@ TEST_CASE_FIXTURE(Fixture, "a session keeps variables, error streams and a scrip
   REQUIRE(results.size() == 1);
   CHECK(results[0].columns.at(1) == std::pair<std::string, DataType>("k", DataType::BigInt));
   CHECK(results[0].time_column == "ts");
+  CHECK(session.describe({"CREATE VIEW v AS SELECT k FROM a;"}).at(0).columns.size() == 1);
 }
 
 TEST_CASE_FIXTURE(Fixture, "an interrupt stops a session's statements") {

@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <csignal>
+
 #include "tests/command/terminal.hpp"
 
 namespace braid::test {
@@ -215,6 +217,21 @@ TEST_CASE("progress shows while a run lasts, gives way to its results, and leave
   CHECK(terminal.wait() == 0);
   CHECK(terminal.screen() ==
         "k\n─\n7\n8\n(2 rows)\nbraid: 1 row was rejected (1 bad_value); see errors.jsonl\n");
+}
+
+TEST_CASE("progress over a file tells how much is left, and Ctrl-C erases it") {
+  const Folder folder;
+  std::string rows = "ts,k\n";
+  for (int n = 0; n < 400'000; ++n) rows += fmt::format("{},1\n", n);
+  folder.write("many.csv", rows);
+  // The pairs of this join are far too many for it to end.
+  Terminal terminal(folder,
+                    "exec braid run --batch 64 -e \"CREATE STREAM s (ts BIGINT, k BIGINT) FROM "
+                    "'many.csv'; SELECT a.k FROM s a, s b WHERE a.k * b.ts < -a.ts * b.k\"");
+  CHECK_SHOWS(terminal.until("1970-01-01T"), "% of 3.5 MB  ");
+  terminal.type(kCtrlC);
+  CHECK(terminal.wait() == 128 + SIGINT);
+  CHECK(terminal.screen().find("state") == std::string::npos);
 }
 
 TEST_CASE("progress goes to a terminal alone") {

@@ -114,10 +114,11 @@ class TableWriter final : public ResultWriter {
   void finish() override {
     if (Console* console = file_.console()) console->end_table = nullptr;
     measure(last_);
+    flush();
+    if (leaves_out_rows()) file_.write_text("⋮\n");
+    page_ = std::exchange(last_, {});
     write_page();
-    std::string text = leaves_out_rows() ? "⋮\n" : "";
-    append_rows(last_, text);
-    file_.write_text(text + footer());
+    file_.write_text(footer());
   }
 
   StateSize state() const override {
