@@ -62,10 +62,7 @@ std::string excerpt(const Span& span) {
 /// A message may quote what stands at the span, with its variables replaced.
 std::string without_secrets(std::string_view message, const Span& span) {
   Secrets secrets;
-  if (span.file) {
-    secrets.add_environment(
-        std::string_view(span.file->text).substr(text_before(span).size(), span.length));
-  }
+  secrets.add_environment(span);
   return with_secrets_starred(secrets.hidden_in(message));
 }
 

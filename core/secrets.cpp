@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
+#include <cstring>
 #include <utility>
 
 #include "core/names.hpp"
@@ -124,7 +125,12 @@ void Secrets::add(std::string value, std::string stand_in) {
   secrets_.insert(place, {std::move(value), std::move(stand_in)});
 }
 
-void Secrets::add_environment(std::string_view script) {
+void Secrets::add_environment(const Span& span) {
+  if (!span.file || span.offset > span.file->text.size()) return;
+  add_environment(std::string_view(span.file->text).substr(span.offset, span.length));
+}
+
+void Secrets::add_environment(std::string_view script, std::size_t shortest) {
   constexpr std::string_view kPrefix = "env:";
   for (std::size_t at = script.find("${"); at != kNowhere; at = script.find("${", at)) {
     const std::size_t begin = at;
@@ -134,7 +140,7 @@ void Secrets::add_environment(std::string_view script) {
     if (!same_name(name.substr(0, kPrefix.size()), kPrefix)) continue;
     const char* value = std::getenv(std::string(name.substr(kPrefix.size())).c_str());
     const auto is_it = [&](const Secret& known) { return known.value == value; };
-    if (value != nullptr && std::ranges::none_of(secrets_, is_it))
+    if (value != nullptr && std::strlen(value) >= shortest && std::ranges::none_of(secrets_, is_it))
       add(value, std::string(script.substr(begin, at + 1 - begin)));
   }
 }

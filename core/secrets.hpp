@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/diagnostic.hpp"
+
 namespace braid {
 
 /// Whether a transport's property with this name, such as `ssl.key.pem`, holds a secret.
@@ -21,8 +23,10 @@ std::string with_secrets_starred(std::string_view text);
 class Secrets {
  public:
   void add(std::string value, std::string stand_in = "***");
-  /// The values of the `${env:NAME}` in a text of a script. Each is shown as it is written there.
-  void add_environment(std::string_view script);
+  /// The values of the `${env:NAME}` in a text of a script, if they are that long. Each is shown as
+  /// it is written there.
+  void add_environment(std::string_view script, std::size_t shortest = 0);
+  void add_environment(const Span& span);
 
   std::string hidden_in(std::string_view text) const;
 

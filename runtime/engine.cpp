@@ -129,7 +129,8 @@ std::string Engine::show_plan(const Script& script, const detail::OptionList& op
 std::string Engine::describe_operators(const std::string& name, Notation notation) const {
   return guarded([&] {
     // The manual's page must not depend on which brokers' libraries are installed.
-    if (notation == Notation::Markdown) return operator_reference(state_->registry, name, notation);
+    if (notation == Notation::Markdown && name.empty())
+      return operator_reference(state_->registry, name, notation);
     Registry all = bundled_transports().registry;
     for (const OperatorDescriptor* descriptor : state_->registry.operators()) all.add(*descriptor);
     return operator_reference(all, name, notation);

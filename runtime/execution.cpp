@@ -107,7 +107,7 @@ void Execution::drive(const std::function<void()>& steps) {
   try {
     steps();
   } catch (const Stopped&) {
-    return;
+    is_cut_short_ = true;
   } catch (const RunError&) {
     // Shards lag behind their input. What they still hold may fail first, or fill a LIMIT, in which
     // case the run would never have come this far.
@@ -122,16 +122,17 @@ void Execution::flush_shards() {
   }
 }
 
-void Execution::conclude(const std::function<void()>& after_results) {
+void Execution::conclude(bool has_failed, const std::function<void()>& after_results) {
   state_.max_memory = 0;
   for (const auto& stage : stages_) {
     try {
       stage->flush();
     } catch (const Stopped&) {
-      continue;  // It has said that its output is cut short.
+      is_cut_short_ = true;  // It has said so.
     }
   }
   errors_.flush();
+  if (!has_failed) announce_flush();
   after_results();
   if (stats_file_) {
     stats_file_->write(statistics_as_json(stages_, std::chrono::steady_clock::now() - started_));
@@ -143,6 +144,14 @@ void Execution::conclude(const std::function<void()>& after_results) {
 void Execution::flush() {
   for (const auto& stage : stages_) stage->flush();
   errors_.flush();
+  announce_flush();
+}
+
+void Execution::announce_flush() {
+  if (is_cut_short_) return;
+  for (const auto& stage : stages_) {
+    if (stage->inputs().empty()) stage->after_flush();
+  }
 }
 
 void Execution::rehearse_recovery() {

@@ -44,7 +44,7 @@ class Execution {
   void catch_up(std::optional<Time> horizon);
   /// Writes the results so far, the error file and the statistics, after a failure too.
   /// `after_results` comes between the results and any message.
-  void conclude(const std::function<void()>& after_results);
+  void conclude(bool has_failed, const std::function<void()>& after_results);
 
   /// In the order of `explain`.
   std::span<const std::unique_ptr<Stage>> stages() const { return stages_; }
@@ -55,6 +55,7 @@ class Execution {
   /// Takes the steps, until they are done or heed the signal.
   void drive(const std::function<void()>& steps);
   void flush();
+  void announce_flush();
   void flush_shards();
   /// Does now and then what a person who watches the run is waiting for.
   void keep_informed();
@@ -62,6 +63,8 @@ class Execution {
 
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   const StopSignal& stop_;
+  /// A stop interrupted an operator, so some rows may never have reached an output.
+  bool is_cut_short_ = false;
   bool rehearses_;
   std::function<void(const Progress&)> on_progress_;
   bool prints_promptly_;

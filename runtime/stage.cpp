@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/awaits_flush.hpp"
 #include "core/saved_state.hpp"
 #include "planner/explain.hpp"
 #include "runtime/split/splitting_operator.hpp"
@@ -44,6 +45,7 @@ bool Stage::is_table() const {
 
 void Stage::retire() {
   if (!std::exchange(active_, false)) return;
+  is_cut_off_ = time_ != kForever;
   const auto is_active = [](const Link& link) { return link.reader->active_; };
   for (Stage* input : inputs_) {
     if (std::none_of(input->links_.begin(), input->links_.end(), is_active)) input->retire();
@@ -91,6 +93,11 @@ void Stage::flush() {
   } else if (operator_ && active_ && !is_in_call_) {
     call_operator([](Operator& itself) { itself.flush(); });
   }
+}
+
+void Stage::after_flush() {
+  auto* source = dynamic_cast<AwaitsFlush*>(operator_.get());
+  if (source != nullptr && !is_cut_off_) source->after_flush();
 }
 
 void Stage::drive(const std::function<void()>& action) {

@@ -82,6 +82,8 @@ class Stage final : public Context, public MemoryLimited {
   /// Runs code that works on the operator directly, as one of its calls.
   void drive(const std::function<void()>& action);
   void flush();
+  /// See AwaitsFlush.
+  void after_flush();
 
   void save(StateWriter& out) const;
   /// In place of start(). A sink that had ended is not opened again.
@@ -127,6 +129,7 @@ class Stage final : public Context, public MemoryLimited {
   /// The input is in no order, so its time says nothing about the rows that may still be rejected.
   bool unordered_ = false;
   bool active_ = true;
+  bool is_cut_off_ = false;  ///< Its readers were done before it was.
   /// This stays set if the call fails, so that an operator left half done is not called again.
   bool is_in_call_ = false;
 };

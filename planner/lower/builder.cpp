@@ -21,6 +21,11 @@ bool changes_nothing(const std::vector<NamedExpr>& columns, const Schema& input)
   return true;
 }
 
+std::size_t pseudo_columns_of(const Plan& plan, Stream stream) {
+  const auto* source = dynamic_cast<const PseudoColumns*>(plan[stream.node].blueprint.get());
+  return source != nullptr && stream.port == 0 ? source->pseudo_column_count() : 0;
+}
+
 }  // namespace
 
 Stream Builder::add(const OperatorDescriptor& descriptor, Arguments arguments,
@@ -43,9 +48,8 @@ Stream Builder::add(std::string_view name, Arguments arguments, const std::vecto
 
 Relation Builder::relation(Stream stream) const {
   Relation relation{stream, Scope::of(plan_.schema(stream).fields)};
-  const auto* source = dynamic_cast<const PseudoColumns*>(plan_[stream.node].blueprint.get());
-  if (source == nullptr || stream.port != 0) return relation;
-  for (ScopeColumn& column : std::span(relation.scope.columns).last(source->pseudo_column_count()))
+  for (ScopeColumn& column :
+       std::span(relation.scope.columns).last(pseudo_columns_of(plan_, stream)))
     column.visibility = Visibility::ByName;
   return relation;
 }
@@ -71,7 +75,8 @@ Stream Builder::filter(Stream input, std::vector<ExprPtr> conjuncts, const Span&
 }
 
 Stream Builder::project(Stream input, std::vector<NamedExpr> columns, const Span& span) {
-  if (changes_nothing(columns, plan_.schema(input))) return input;
+  if (changes_nothing(columns, plan_.schema(input)) && pseudo_columns_of(plan_, input) == 0)
+    return input;
   return add("MAP", Arguments().set("expressions", std::move(columns), span), {input}, span);
 }
 

@@ -89,6 +89,15 @@ bool is_device(const fs::path& path) {
   return fs::is_character_file(path, error);
 }
 
+/// Each message that is sent there would come back, for ever. A TCP connection has two directions.
+void refuse_feedback(std::span<const Word> inputs, const Word& output) {
+  const std::string scheme = scheme_of(output.text);
+  if (scheme.empty() || scheme == "file" || scheme == "tcp") return;
+  if (std::ranges::count(inputs, output.text, &Word::text) == 0) return;
+  throw ScriptError(output.span, fmt::format("the output {} is also an input", output.text),
+                    "write to another topic");
+}
+
 }  // namespace
 
 Invocation default_source(const ast::Name& name, const Environment& environment) {
@@ -168,6 +177,7 @@ void check_locations(std::span<const Word> inputs, std::span<const Word> outputs
   }
   std::vector<fs::path> written;
   for (const Word& output : outputs) {
+    refuse_feedback(inputs, output);
     const std::optional<fs::path> path = resolved_path(output, environment);
     if (!path || is_device(*path)) continue;
     for (const auto& [pattern, input] : read) {

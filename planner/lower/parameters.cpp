@@ -148,6 +148,14 @@ const OperatorDescriptor& require_operator(const ast::Name& name, const Registry
                       fmt::format("braid does not have Odysseus's operator {}", lacking.name),
                       lacking.remedy);
   }
+  const std::string folded = lower_case(name.text);
+  if (folded.ends_with("_source") || folded.ends_with("_sink")) {
+    const std::size_t split = folded.rfind('_');
+    throw ScriptError(name.span, fmt::format("unknown operator {}", name.text),
+                      fmt::format("a transport is named by its URI, as in {}({{uri = "
+                                  "'{}://...'}}); `braid operators` lists them all",
+                                  upper_case(folded.substr(split + 1)), folded.substr(0, split)));
+  }
   return registry.require_operator({name.text, name.span});
 }
 

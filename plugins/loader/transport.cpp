@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <set>
-
 #include "core/names.hpp"
 #include "operators/io/messages/message_sink.hpp"
 #include "operators/io/messages/message_source.hpp"
@@ -25,24 +23,26 @@ struct Checking final : braid_context {
   std::string blamed = "uri";
 };
 
-void add_secrets(TransportUse& use, const Span& call) {
-  use.secrets.add(use.address.password);
-  use.secrets.add(use.address.written_password);
-  // A variable may reach an argument by way of #DEFINE, or from the file that includes this one.
-  std::set<const ScriptFile*> scripts = {call.file.get()};
+void add_secrets(TransportUse& use) {
+  Secrets& secrets = use.secrets;
+  secrets.add(use.address.password);
+  secrets.add(use.address.written_password);
+  std::vector<Span> texts;
   for (const Arguments::Entry& entry : use.binding.arguments.entries()) {
-    scripts.insert(entry.span.file.get());
-    if (use.binding.type->has_trait(entry.name, BRAID_PARAMETER_IS_SECRET))
-      use.secrets.add(std::get<std::string>(entry.content));
-    if (const auto* properties = std::get_if<std::vector<Option>>(&entry.content)) {
+    if (const auto* text = std::get_if<std::string>(&entry.content)) {
+      texts.push_back(entry.span);
+      if (use.binding.type->has_trait(entry.name, BRAID_PARAMETER_IS_SECRET)) secrets.add(*text);
+    } else if (const auto* properties = std::get_if<std::vector<Option>>(&entry.content)) {
       for (const Option& property : *properties) {
-        if (is_secret_property(property.key.text)) use.secrets.add(property.value.text);
+        texts.push_back(property.value.span);
+        if (is_secret_property(property.key.text)) secrets.add(property.value.text);
       }
     }
   }
-  for (const ScriptFile* script : scripts) {
-    if (script != nullptr) use.secrets.add_environment(script->text);
-  }
+  for (const Span& text : texts) secrets.add_environment(text);
+  // A value may also come by way of #DEFINE. A short one from elsewhere would match by chance.
+  constexpr std::size_t kShortest = 5;
+  if (const auto& script = use.binding.span.file) secrets.add_environment(script->text, kShortest);
 }
 
 std::shared_ptr<const TransportUse> use_of(const std::shared_ptr<const OperatorType>& type,
@@ -53,7 +53,7 @@ std::shared_ptr<const TransportUse> use_of(const std::shared_ptr<const OperatorT
                       fmt::format("{} needs a URI that starts with {}://", type->label, scheme));
   }
   TransportUse use{{type, with_paths_resolved(*type, call), {}, call.span}, Address(uri)};
-  add_secrets(use, call.span);
+  add_secrets(use);
   use.name = use.secrets.hidden_in(use.address.shown());
   return std::make_shared<const TransportUse>(std::move(use));
 }

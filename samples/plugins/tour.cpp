@@ -1,4 +1,4 @@
-// A function, an aggregate, a source and a sink in C++, written to be copied.
+// A function, an aggregate, a source, a sink and a transport in C++, written to be copied.
 //
 //   c++ -std=c++20 -O2 -shared -fPIC -I include samples/plugins/tour.cpp -o tour.so
 //   braid run --plugin ./tour.so -e "SELECT RMS(ROOT(n)) FROM TICKS({count = 5})"
@@ -73,6 +73,30 @@ struct Tally {
   void restore(StateReader& state) { rows = state.read<std::uint64_t>(); }
 };
 
+class Echo {
+ public:
+  Echo(Link link, const Address& address, bool /*only_peeks*/)
+      : payload_(address.path), count_(link.integer("count", 1)) {}
+
+  void receive(Link /*link*/, Receipt& receipt) {
+    messages_.clear();
+    for (; next_ < count_ && messages_.size() < receipt.wanted_messages; ++next_) {
+      Message& message = messages_.emplace_back();
+      message.payload = bytes_of(payload_);
+      message.offset = next_;
+    }
+    receipt.messages = messages_.data();
+    receipt.message_count = messages_.size();
+    receipt.has_ended = next_ >= count_ ? 1 : 0;
+  }
+
+ private:
+  std::string payload_;
+  std::int64_t count_;
+  std::int64_t next_ = 0;
+  std::vector<Message> messages_;
+};
+
 }  // namespace
 
 BRAID_PLUGIN("tour", plugin) {
@@ -91,5 +115,10 @@ BRAID_PLUGIN("tour", plugin) {
       .help = "Prints the number of rows.",
       .example = "TALLY(a)",
       .traits = BRAID_SINK_IGNORES_ENDS,
+  });
+  plugin.add_transport<Echo, void>({
+      .scheme = "echo",
+      .source = {.help = "Gives the URI's path as the payload of each message.",
+                 .parameters = {{"count", BRAID_PARAMETER_INTEGER, "How many messages (1)."}}},
   });
 }

@@ -258,6 +258,10 @@ TEST_CASE("a plugin built against the first header still runs") {
             .out == "-1 -3 -6 end\n");
 }
 
+TEST_CASE("the sample transport") {
+  CHECK(run_alone(library("tour"), R"(SELECT k FROM 'echo:///{"k": 1}')").out == "k\n1.0\n");
+}
+
 TEST_CASE("the C++ in the tutorial is part of a sample that is compiled") {
   const std::string page = read_file(source_path("docs/plugins.md"));
   const std::string samples = read_file(source_path("samples/plugins/ewma.cpp")) +
@@ -311,7 +315,7 @@ TEST_CASE("what cannot be loaded is named") {
   };
   check_failure(with_fault("entry"), 2, {"broken.so", "the licence has run out"});
   check_failure(with_fault("table"), 2, {"broken.so", "null pointer"});
-  check_failure(with_fault("newer"), 2, {"broken.so", "version 2", "update braid"});
+  check_failure(with_fault("newer"), 2, {"broken.so", "version 3", "update braid"});
   check_failure(with_fault("size"), 2, {"broken.so", "size"});
   check_failure(with_fault("short"), 2, {"broken.so", "BROKEN: it has no evaluate"});
   check_failure(with_fault("name"), 2, {"broken.so", "'two words'"});
@@ -322,6 +326,8 @@ TEST_CASE("what cannot be loaded is named") {
   check_failure(with_fault("source"), 2,
                 {"broken.so", "source HOLLOW: it needs both bind and poll"});
   check_failure(with_fault("sink"), 2, {"broken.so", "sink HOLLOW: it has no write"});
+  check_failure(with_fault("transport"), 2,
+                {"transport hollow: its receiver needs both open and receive"});
   check_failure(with_fault("clash"), 2, {"broken.so", "ST_X is already defined by", "geo.so"});
   check_failure(
       with_fault("shadow"), 2,

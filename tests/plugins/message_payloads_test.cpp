@@ -64,6 +64,13 @@ TEST_CASE("one declared column is a key of JSON objects if they have it, and els
   check_rows(tape.run(declared("body STRING")), "body\n\"{\"\"k\"\":1}\"\n", {"have no key body"});
 }
 
+TEST_CASE("a declared column that the messages nearly have draws a warning") {
+  const Outcome outcome = Tape(Tape::of({R"({"k":1,"amount":2})"}))
+                              .run(declared("k BIGINT, amuont BIGINT, note STRING"));
+  check_rows(outcome, "k,amuont,note\n1,,\n", {"have no amuont; did you mean amount?"});
+  CHECK(outcome.err.find("note") == std::string::npos);
+}
+
 TEST_CASE("a message without a payload gives no row, and is mentioned") {
   check_any_batch(Tape(Tape::of({"-", R"({"k":1})", ""})), declared("k BIGINT, v BIGINT"),
                   "k,v\n1,\n", {"tombstones"});
@@ -80,7 +87,7 @@ TEST_CASE("columns are inferred from the first thousand messages at most") {
   const Outcome outcome = Tape(lines + Tape::of({R"({"k":"x"})"})).run(kAll);
   check_outcome(outcome, 0, {"t:1000:", "CREATE STREAM t (k STRING)"});
   CHECK(lines_of(outcome.out).size() == 1001);
-  check_outcome(Tape(".end\n").run(kAll), 1, {"no good record to infer columns from"});
+  check_outcome(Tape(".end\n").run(kAll), 1, {"to infer columns from; declare them"});
 }
 
 TEST_CASE("a row error names the partition and the offset, and follows on_error") {
@@ -109,6 +116,8 @@ TEST_CASE("the pseudo-columns are there for a query that names them") {
              "_topic,v\na/b,1\na/c,2\na/c,3\na/c,4\n");
   check_rows(tape.run(declared("v BIGINT", "time = '_timestamp'") + " WHERE v = 1", {"--times"}),
              "v,_start,_end\n1,1970-01-01T00:00:01Z,\n");
+  check_rows(tape.run(create + "SELECT v, _topic, _key, _timestamp FROM s LIMIT 1"),
+             "v,_topic,_key,_timestamp\n1,a/b,k1,1970-01-01T00:00:01Z\n");
   check_outcome(tape.run(declared("_key BIGINT")), 2, {"_key is a STRING"});
 
   const std::string source = "s = SOURCE({uri = 'tape://in/t', schema = 'v BIGINT'})\n";

@@ -82,6 +82,20 @@ TEST_CASE("nothing is acknowledged that a sink could not deliver") {
   CHECK(!tape.has("in.acks"));
 }
 
+TEST_CASE("the last messages are acknowledged only if the run used and delivered their rows") {
+  const Tape tape(at(0, 1) + at(0, 2) + ".end\n");
+  const std::string all = stream() + "SELECT * FROM s";
+  // A file that ends later keeps the sink from finishing with the tape.
+  tape.write("a.csv", "ts\n5\n");
+  check_outcome(
+      tape.run(all + " UNION ALL SELECT * FROM 'a.csv'", {"--output", "tape://out/forbidden"}), 1,
+      {"refused"});
+  check_rows(tape.run(all + " LIMIT 1"), "ts\n1\n");
+  CHECK(!tape.has("in.acks"));
+  check_rows(tape.run(all), "ts\n1\n2\n");
+  CHECK(tape.read("in.acks") == "2;\n");
+}
+
 TEST_CASE("a partition whose rows pile up ahead of a backlog is asked to pause") {
   std::string lines = ".partitions 2\n";
   for (int time = 0; time < 22'000; ++time) lines += at(1, time);

@@ -46,6 +46,16 @@ TEST_CASE("what a transport cannot do is refused with the remedy") {
                 {"SOURCE({uri = 'kafka://host:9092/topic'})"});
 }
 
+TEST_CASE("a topic is not both read and written") {
+  check_outcome(Tape().run(query("tape://in/t"), {"--output", "tape://in/t"}), 2,
+                {"is also an input"});
+}
+
+TEST_CASE("an answer that breaks the rules stops the run, and names the plugin") {
+  check_outcome(Tape("3|t|-|0|1\n").run(query("tape://in/t")), 1,
+                {"(plugin tape) failed: it does not list the partition 3"});
+}
+
 TEST_CASE("options with dots pass through, and a path starts at the script's folder") {
   const Tape tape;
   tape.write("q.sql", query("tape://in/t", "fetch.min.bytes = 1, 'a.b' = 'x', label = 'l.txt'"));

@@ -3,7 +3,7 @@
 #include "core/saved_state.hpp"
 #include "core/task_pool.hpp"
 #include "plugins/loader/loader.hpp"
-#include "tests/support/files.hpp"
+#include "tests/plugins/tape.hpp"
 
 namespace braid::test {
 namespace {
@@ -11,12 +11,14 @@ namespace {
 /// Runs instances of one plugin operator on streams `(name STRING, at GEOGRAPHY)`.
 class Bench final : Context {
  public:
-  Bench(const char* library, const char* name, const Arguments& arguments, std::size_t ports)
+  Bench(const char* library, const char* name, const Arguments& arguments, std::size_t ports,
+        Order order = Order::Any)
       : inputs_(ports, Schema{{{"name", TypeId::String}, {"at", TypeId::Geography}}}) {
     load_plugins(registry_, {binary_path(library)}, [](const std::string&) {});
     const Environment environment{registry_, tasks_};
     blueprint_ = registry_.find_operator(name)->bind({arguments, inputs_, environment, {}});
     demand_.columns.assign(blueprint_->outputs()[0].size(), true);
+    demand_.order = order;
     running_ = blueprint_->create(*this);
   }
 
@@ -144,6 +146,25 @@ TEST_CASE("a restored source goes on after its last row") {
   bench.restore(bench.save());
   bench.read();
   CHECK(bench.last.columns[1].values<std::int64_t>()[0] == emitted);
+}
+
+TEST_CASE("a restored message source has its position, its header and the rows that it held") {
+  const Tape tape(".partitions 2\n0|t|k|0|name,ts~a,1~c,5\n1|t|k|0|b,2\n");
+  Arguments arguments;
+  arguments.set("uri", std::string("tape://in/t")).set("file", tape.path("in"));
+  arguments.set("schema", std::vector<ColumnDeclaration>{{{"ts"}, TypeId::BigInt}, {{"name"}}});
+  Bench bench("tests/libraries/tape.so", "TAPE_SOURCE", arguments, 0, Order::ByStart);
+  const auto names = [&] {
+    std::erase_if(bench.names, [](const std::string& name) { return name == "t" || name == "k"; });
+    return bench.names;
+  };
+  for (int message = 0; message < 2; ++message) bench.read();
+  CHECK(names() == std::vector<std::string>{"a", "b"});
+  bench.restore(bench.save());
+  CHECK(bench.rows_held() == 1);
+  tape.append("1|t|k|0|d,7\n1|t|k|0|e,8\n.end\n");
+  for (int line = 0; line < 3; ++line) bench.read();
+  CHECK(names() == std::vector<std::string>{"a", "b", "c", "d", "e"});
 }
 
 TEST_CASE("columns that a plugin hands back are not copied") {

@@ -1,7 +1,11 @@
 #include "operators/io/messages/message_decoder.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <utility>
 
+#include "core/names.hpp"
 #include "core/saved_state.hpp"
 #include "operators/io/input/inference.hpp"
 #include "operators/io/input/records/json.hpp"
@@ -85,6 +89,25 @@ void MessageDecoder::settle(std::span<const Message> messages) {
   is_settled_ = true;
   for (const Message& message : messages) evidence_.emplace_back(message.payload);
   for (const std::string& warning : layout_.input.warnings) context_.warn(warning);
+  if (layout_.format == PayloadFormat::Json) warn_of_misspellings(messages);
+}
+
+/// A message may well lack a column, but not one whose name it nearly has.
+void MessageDecoder::warn_of_misspellings(std::span<const Message> messages) const {
+  const Survey survey = survey_payloads(messages, layout_, {});
+  const std::vector<ColumnDeclaration>& declared = plan_.payloads.read.declared;
+  std::vector<std::string> unread;
+  for (const ColumnSurvey& key : survey.columns()) {
+    const auto reads_it = [&](const auto& column) { return same_name(column.name.text, key.name); };
+    if (std::ranges::none_of(declared, reads_it)) unread.push_back(key.name);
+  }
+  for (const ColumnDeclaration& column : declared) {
+    if (survey.find(column.name.text) != nullptr) continue;
+    const std::string remedy = suggest(column.name.text, unread, "keys");
+    if (!remedy.starts_with("did you mean")) continue;
+    context_.warn(fmt::format("the first messages of {} have no {}; {}", plan_.endpoint.name,
+                              column.name.text, remedy));
+  }
 }
 
 DecodedBlock MessageDecoder::decode(std::span<const Message> messages) {

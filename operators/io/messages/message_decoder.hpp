@@ -36,6 +36,7 @@ class MessageDecoder {
   void prepare(PayloadLayout layout, std::vector<InputColumn> columns);
   void detect(std::span<const Message> messages);
   void settle(std::span<const Message> messages);
+  void warn_of_misspellings(std::span<const Message> messages) const;
   void add_pseudo_columns(std::span<const Message> messages, DecodedBlock& decoded) const;
 
   const MessagePlan& plan_;

@@ -20,7 +20,7 @@ MessageDelivery::MessageDelivery(const MessagePlan& plan, Context& context)
 Time MessageDelivery::deliver(const Receipt& receipt) {
   constexpr std::size_t kMostWaitingRows = 20'000;
   partitions_ = receipt.partitions;
-  times_.update(partitions_);
+  times_.update(receipt);
   ledger_.resize(partitions_.size());
   for (std::span<const Message> rest = by_partition(receipt.messages); !rest.empty();) {
     const DecodedBlock decoded = decoder_.decode(rest);

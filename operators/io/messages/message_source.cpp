@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/awaits_flush.hpp"
 #include "core/pseudo_columns.hpp"
 #include "core/saved_state.hpp"
 #include "operators/io/input/sources.hpp"
@@ -13,7 +14,7 @@ namespace {
 
 /// An offset is acknowledged once its rows have left, and the sinks have been flushed since. So a
 /// run that dies repeats rows rather than loses them.
-class MessageSource final : public Source {
+class MessageSource final : public Source, public AwaitsFlush {
  public:
   MessageSource(const MessagePlan& plan, Context& context)
       : plan_(plan), context_(context), delivery_(plan, context) {
@@ -27,7 +28,6 @@ class MessageSource final : public Source {
   }
 
   std::optional<Wait> read() override {
-    if (flushed_ != acknowledged_) acknowledge(flushed_);
     const Receipt receipt = receive();
     for (const Message& message : receipt.messages) bytes_read_ += message.payload.size();
     const Time due = delivery_.deliver(receipt);
@@ -35,19 +35,18 @@ class MessageSource final : public Source {
     first_.reset();
     if (receipt.has_ended) {
       delivery_.finish();
-      acknowledge(delivery_.offsets());
       return std::nullopt;
     }
-    // A run flushes before it waits, however briefly.
-    const Time until_flush = delivery_.offsets() == acknowledged_
-                                 ? kForever
-                                 : acknowledged_at_ + kAcknowledgeEvery - monotonic_time();
-    if (!was_empty) return until_flush > 0 ? std::nullopt : pause();
-    return Wait{receipt.wait.descriptor,
-                std::min({receipt.wait.at_most, due, until_flush == kForever ? kForever : kPause})};
+    if (!was_empty) return pause_for_flush();
+    return Wait{receipt.wait.descriptor, std::min(receipt.wait.at_most, due)};
   }
 
-  void flush() override { flushed_ = delivery_.offsets(); }
+  void after_flush() override {
+    flushed_at_ = monotonic_time();
+    if (delivery_.offsets() == acknowledged_) return;
+    acknowledged_ = delivery_.offsets();
+    receiver_->acknowledge(acknowledged_);
+  }
 
   InputProgress progress() const override { return {bytes_read_}; }
   StateSize state() const override { return delivery_.state() + receiver_->state(); }
@@ -70,9 +69,6 @@ class MessageSource final : public Source {
   }
 
  private:
-  static constexpr Time kAcknowledgeEvery = kSecond;
-  static constexpr Time kPause = kMillisecond;
-
   Warn warner() const {
     return [&context = context_](const std::string& warning) { context.warn(warning); };
   }
@@ -82,16 +78,12 @@ class MessageSource final : public Source {
     return receiver_->receive(context_.batch_rows(), delivery_.partitions_ahead());
   }
 
-  std::optional<Wait> pause() {
-    acknowledged_at_ = monotonic_time();
-    return Wait{-1, kPause};
-  }
-
-  void acknowledge(const std::vector<std::int64_t>& offsets) {
-    context_.heed_stop();  // A sink may have given up on its flush.
-    receiver_->acknowledge(offsets);
-    acknowledged_ = offsets;
-    acknowledged_at_ = monotonic_time();
+  /// A run flushes only before it waits, and a long backlog would never make it wait.
+  std::optional<Wait> pause_for_flush() {
+    const Time now = monotonic_time();
+    if (now - flushed_at_ < kSecond) return std::nullopt;
+    flushed_at_ = now;
+    return Wait{-1, kMillisecond};
   }
 
   const MessagePlan& plan_;
@@ -101,9 +93,8 @@ class MessageSource final : public Source {
   std::unique_ptr<Receiver> receiver_;
   std::uint64_t bytes_read_ = 0;
 
-  std::vector<std::int64_t> flushed_;
   std::vector<std::int64_t> acknowledged_;
-  Time acknowledged_at_ = monotonic_time();
+  Time flushed_at_ = monotonic_time();
 };
 
 class MessageSourceBlueprint final : public Blueprint, public PseudoColumns {

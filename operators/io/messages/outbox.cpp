@@ -15,15 +15,18 @@ Outbox::Outbox(const Endpoint& endpoint, Context& context)
 }
 
 void Outbox::send(std::span<const Message> messages) {
-  if (!deliver(messages, false)) context_.heed_stop();
+  if (!deliver(messages, false)) abandon_run();
 }
 
 bool Outbox::flush() {
-  return deliver({}, true);
+  if (!is_usable_) return false;
+  if (deliver({}, true)) return true;
+  context_.heed_stop();
+  return false;
 }
 
 void Outbox::finish() {
-  if (!flush()) return context_.heed_stop();
+  if (!flush()) abandon_run();
   is_usable_ = false;
   sender_->finish();
 }
@@ -47,9 +50,14 @@ bool Outbox::deliver(std::span<const Message> messages, bool is_flush) {
   }
 }
 
+void Outbox::abandon_run() {
+  context_.heed_stop();
+  throw RunError(name_ + ": error: the run cannot go on after messages that were not delivered");
+}
+
 bool Outbox::is_run_over() {
   // A run that fails flushes its sinks while it handles the error.
-  if (std::current_exception()) return true;
+  if (std::current_exception() != handled_at_start_) return true;
   try {
     context_.heed_stop();
   } catch (...) {

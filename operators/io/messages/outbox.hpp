@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
 #include <memory>
 #include <span>
 #include <string>
@@ -18,7 +19,7 @@ class Outbox {
 
   /// Returns when the sender has taken them all.
   void send(std::span<const Message> messages);
-  /// Returns when all are delivered, or false if it gave up.
+  /// Returns when all are delivered. If it gives up, it heeds the stop, or else returns false.
   bool flush();
   void finish();
 
@@ -26,6 +27,7 @@ class Outbox {
 
  private:
   bool deliver(std::span<const Message> messages, bool is_flush);
+  [[noreturn]] void abandon_run();
   bool is_run_over();
 
   const std::string& name_;
@@ -34,6 +36,8 @@ class Outbox {
   /// False once the sender has finished or failed, or was given up on.
   bool is_usable_ = true;
   Time give_up_at_ = kForever;
+  /// A program may run a job while it handles an exception of its own.
+  std::exception_ptr handled_at_start_ = std::current_exception();
 };
 
 }  // namespace braid::messages

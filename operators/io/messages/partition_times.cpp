@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 
 #include "core/saved_state.hpp"
 #include "operators/io/input/timeline.hpp"
@@ -67,12 +68,20 @@ void PartitionTimes::add_lanes(std::size_t count) {
   while (lanes_.size() < count) lanes_.push_back(std::make_unique<Lane>(*this));
 }
 
-void PartitionTimes::update(std::span<const Partition> partitions) {
+void PartitionTimes::update(const Receipt& receipt) {
+  constexpr std::size_t kQueueOfMessages = 64;
+  constexpr Time kUsualGap = 50 * kMillisecond;
   if (!plan_.time) return;
+  const std::span<const Partition> partitions = receipt.partitions;
   add_lanes(partitions.size());
   const Time now = monotonic_time();
+  // Time in which slow readers kept braid from asking is no silence: a partition's messages may
+  // be waiting behind those of the others.
+  const Time gap = now - std::exchange(updated_at_, now);
+  const Time away = receipt.messages.size() >= kQueueOfMessages && gap > kUsualGap ? gap : 0;
   for (std::size_t i = 0; i < partitions.size(); ++i) {
     Lane& lane = *lanes_[i];
+    lane.silent_since = std::min(lane.silent_since + away, now);
     if (lane.partition.state != PartitionState::CaughtUp) lane.silent_since = now;
     lane.partition = partitions[i];
   }

@@ -21,7 +21,7 @@ class PartitionTimes {
   ~PartitionTimes();
 
   /// Takes note of a receipt's partitions, before its rows.
-  void update(std::span<const Partition> partitions);
+  void update(const Receipt& receipt);
   /// Takes the rows up to the first one that is late or too far ahead, and returns their number.
   std::size_t admit(std::size_t partition, const Batch& rows);
   /// Why a row with this start was not admitted.
@@ -59,6 +59,7 @@ class PartitionTimes {
   Time time_ = kNever;
   Time backlog_time_ = kForever;  ///< The least time of a partition that is behind.
   Time furthest_ = kNever;        ///< The greatest time of any.
+  Time updated_at_ = monotonic_time();
   bool has_warned_ = false;
 };
 

@@ -76,6 +76,7 @@ void PayloadBlock::append(std::string_view record) {
 
 void PayloadBlock::add_json(std::string_view payload) {
   if (is_one_record(payload)) return append(payload);
+  const bool ends_with_separator = payload.ends_with(kRecordSeparator);
   if (!json_values_) json_values_ = json_value_decoder();
   const std::size_t size =
       json_values_->decode(payload, {text_.data() + size_, 2 * payload.size()});
@@ -87,7 +88,7 @@ void PayloadBlock::add_json(std::string_view payload) {
     return;
   }
   size_ += size;
-  if (text_.data()[size_ - 1] == kRecordSeparator) return;
+  if (text_.data()[size_ - 1] == kRecordSeparator && !ends_with_separator) return;
   // The decoder is still inside a value, which the splitter will find broken.
   json_values_.reset();
   append({});

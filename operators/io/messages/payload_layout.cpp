@@ -8,6 +8,7 @@
 #include "core/names.hpp"
 #include "operators/io/input/bytes/decoders.hpp"
 #include "operators/io/input/csv_detection.hpp"
+#include "operators/io/input/sniffing.hpp"
 #include "operators/io/messages/payload_block.hpp"
 
 namespace braid::messages {
@@ -27,10 +28,6 @@ PayloadLayout one_column_layout(PayloadFormat format, const PayloadOptions& opti
           {.name = options.origin,
            .format = Format::Lines,
            .names = {declared.empty() ? usual : declared[0].name.text}}};
-}
-
-bool looks_like_json(std::string_view text) {
-  return text.starts_with('{') || text.starts_with('[');
 }
 
 bool is_mostly_json(std::span<const Message> sample) {

@@ -24,6 +24,10 @@ const braid_sink kSink{.size = sizeof(braid_sink), .name = "HOLLOW"};
 const braid_aggregate* const kAggregates[] = {&kAggregate};
 const braid_source* const kSources[] = {&kSource};
 const braid_sink* const kSinks[] = {&kSink};
+const braid_receiver kReceiver{.size = sizeof(braid_receiver)};
+const braid_transport kTransport{
+    .size = sizeof(braid_transport), .scheme = "hollow", .receiver = &kReceiver};
+const braid_transport* const kTransports[] = {&kTransport};
 braid_plugin table;
 
 }  // namespace
@@ -44,7 +48,8 @@ braid_error braid_plugin_entry(const braid_host* /*host*/, const braid_plugin** 
            .function_count = 1,
            .aggregates = kAggregates,
            .sources = kSources,
-           .sinks = kSinks};
+           .sinks = kSinks,
+           .transports = kTransports};
 
   if (fault == "entry") return "the licence has run out";
   if (fault == "throw") throw std::runtime_error("nobody caught this");
@@ -57,6 +62,7 @@ braid_error braid_plugin_entry(const braid_host* /*host*/, const braid_plugin** 
   if (fault == "aggregate") table.aggregate_count = 1;
   if (fault == "source") table.source_count = 1;
   if (fault == "sink") table.sink_count = 1;
+  if (fault == "transport") table.transport_count = 1;
   if (fault == "clash") function.name = "st_x";
   if (fault == "shadow") function.name = "abs";
   if (fault != "table") *plugin = &table;

@@ -55,8 +55,8 @@ class TapeReceiver {
       binder.describe(property.first.c_str(), property.second);
   }
 
-  TapeReceiver(Link /*link*/, const Address& address, bool only_peeks)
-      : path_(address.hosts), topic_(address.path) {
+  TapeReceiver(Link link, const Address& address, bool only_peeks)
+      : path_(link.text("file", address.hosts)), topic_(address.path) {
     if (only_peeks) append_line(path_ + ".peeked", "yes");
   }
 
@@ -183,6 +183,7 @@ BRAID_PLUGIN("tape", plugin) {
   plugin.add_transport<TapeReceiver, TapeSender>(
       {.scheme = "tape",
        .source = {.parameters = {{"volume", BRAID_PARAMETER_INTEGER},
+                                 {"file", BRAID_PARAMETER_TEXT},
                                  {.name = "password", .kind = BRAID_PARAMETER_TEXT, .secret = true},
                                  {.name = "label", .kind = BRAID_PARAMETER_TEXT, .path = true},
                                  {"properties", BRAID_PARAMETER_PROPERTIES}}},
