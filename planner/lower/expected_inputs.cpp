@@ -11,10 +11,7 @@ std::vector<Word> expected_inputs(std::span<const ast::Statement> statements,
                                   const Bindings& bindings) {
   std::vector<Word> uris;
   std::set<std::string> bound;
-  for (const auto& [name, uri] : bindings.inputs) {
-    bound.insert(lower_case(name));
-    uris.push_back({uri});
-  }
+  for (const auto& input : bindings.inputs) bound.insert(lower_case(input.first));
 
   std::set<std::string> read;
   std::string assigned;
@@ -25,6 +22,7 @@ std::vector<Word> expected_inputs(std::span<const ast::Statement> statements,
       if (same_name(key.text, "uri") || same_name(key.text, "filename")) uri = &value;
       if (same_name(key.text, "source")) name = value.text();
     }
+    read.insert({lower_case(name), lower_case(assigned)});
     if (uri != nullptr && !bound.contains(lower_case(name)))
       uris.push_back({uri->text(), uri->span});
   };
@@ -41,6 +39,10 @@ std::vector<Word> expected_inputs(std::span<const ast::Statement> statements,
     walk(statement, visitor);
   }
 
+  // A session binds inputs that only other statements read.
+  for (const auto& [name, uri] : bindings.inputs) {
+    if (read.contains(lower_case(name))) uris.push_back({uri});
+  }
   for (const ast::Statement& statement : statements) {
     const auto* create = std::get_if<ast::Create>(&statement.content);
     if (create == nullptr || create->uri.empty() || create->object == ast::ObjectKind::Sink ||

@@ -28,8 +28,9 @@ class Script {
 
   void lower(const Span& whole) {
     if (bindings_.on_expected_input) {
-      for (const Word& uri : expected_inputs(statements_, bindings_))
-        bindings_.on_expected_input(uri);
+      for (const Word& uri : expected_inputs(statements_, bindings_)) {
+        bindings_.on_expected_input(excerpt_ != nullptr ? Word{excerpt_->anchored(uri)} : uri);
+      }
     }
     for (const std::size_t index : outline_.order) lower_statement(index);
     streams_.enter({{statements_.size(), statements_.empty() ? 0 : statements_.back().block}});

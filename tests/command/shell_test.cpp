@@ -117,8 +117,13 @@ TEST_CASE("nothing but a query on a live input takes rows from it") {
   const Folder folder;
   const NamedPipe pipe(folder.path("feed"));
   pipe.write("ts,k\n1,2\n");
-  Shell shell(folder);
+  const NamedPipe other(folder.path("other"));
+  Shell shell(folder, "--input bound=feed --input other=other");
   shell.enter("feed = SOURCE({uri = 'feed'})");
+  shell.type("other\r");
+  shell.until("looking at the inputs");
+  shell.type(kCtrlC);
+  shell.until(kPrompt);
   shell.enter("CREATE VIEW v AS SELECT k FROM feed;");
   CHECK_SHOWS(shell.enter("SELECT price FROM 'bids.csv' WHERE pri\t > 200;"), "250\n(1 row)");
   CHECK_SHOWS(shell.enter(".describe v"), "would use up its first rows");
