@@ -67,7 +67,7 @@ std::vector<Parameter> Access::parameters_after(std::vector<Parameter> own) {
        file("key_file", "Its private key. Default: the one in cert_file."),
        secret("key_password", "The password of that key."),
        {"connect_timeout", BRAID_PARAMETER_DURATION,
-        "How long to keep trying a broker that is not there at the start. Default: one attempt."}});
+        "How long to keep trying a broker that is not there at the start. Default: briefly."}});
   return own;
 }
 

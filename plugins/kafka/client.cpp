@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <utility>
 
 namespace kafka {
 namespace {
@@ -12,6 +11,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int kQueryMilliseconds = 8000;
+/// librdkafka tries one address of a name in each attempt, and the broker may listen on another.
+constexpr std::chrono::nanoseconds kLeastPatience = 1s;
 
 bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
@@ -65,7 +66,8 @@ const char* remedy_for(rd_kafka_resp_err_t code) {
 }
 
 Client::Client(const Config& config, void (*configure)(rd_kafka_conf_t*))
-    : health_("Kafka at " + config.hosts(), config.access().connect_timeout),
+    : health_("Kafka at " + config.hosts(),
+              std::max(config.access().connect_timeout, kLeastPatience)),
       has_group_(config.has_group()),
       uses_tls_(config.get("security.protocol").ends_with("ssl")),
       is_debugging_(!config.get("debug").empty()) {
@@ -135,6 +137,8 @@ void Client::take_turn() {
   // Only a partition's leader knows its end, so this reaches every broker that matters.
   if (health_.was_ever_up()) offsets_at(all, RD_KAFKA_OFFSET_END);
   health_.mark_up();
+  const std::lock_guard lock(mutex_);
+  if (!is_in_doubt_) last_reason_.clear();
 }
 
 void Client::on_query_error(const QueryError& error) {
@@ -146,8 +150,12 @@ void Client::on_query_error(const QueryError& error) {
         "cannot read " + what + "from " + health_.peer() + ": " + error.what();
     return health_.fail(reason, remedy);
   }
-  // At the start, a new topic may be without a leader for a moment. Health has the deadline.
-  if (health_.was_ever_up()) mark_down(error.what());
+  if (health_.was_ever_up()) {
+    mark_down(error.what());
+  } else if (error.code() == RD_KAFKA_RESP_ERR__TIMED_OUT) {
+    health_.mark_down(last_reason(error.what()),
+                      "check that each broker can be reached at the address that it advertises");
+  }
 }
 
 void Client::on_error(rd_kafka_resp_err_t code, const std::string& reason) {
@@ -190,10 +198,13 @@ void Client::on_connection_error(rd_kafka_resp_err_t code, const std::string& re
   if (!is_in_doubt_.exchange(true)) wake_.ring();
 }
 
+std::string Client::last_reason(const std::string& otherwise) {
+  const std::lock_guard lock(mutex_);
+  return last_reason_.empty() ? otherwise : last_reason_;
+}
+
 void Client::mark_down(const std::string& otherwise) {
-  std::unique_lock lock(mutex_);
-  const std::string reason = last_reason_.empty() ? otherwise : std::exchange(last_reason_, {});
-  lock.unlock();
+  const std::string reason = last_reason(otherwise);
   if (contains(reason, "Connect to") || contains(reason, "resolve")) {
     health_.mark_down(reason);
   } else if (uses_tls_) {

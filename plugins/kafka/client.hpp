@@ -86,6 +86,7 @@ class Client {
   void on_query_error(const QueryError& error);
   void on_connection_error(rd_kafka_resp_err_t code, const std::string& reason);
   void on_log(int level, std::string_view facility, const char* line);
+  std::string last_reason(const std::string& otherwise);
   void mark_down(const std::string& otherwise);
 
   brokers::Health health_;
