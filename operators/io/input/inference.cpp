@@ -10,6 +10,7 @@
 #include "core/names.hpp"
 #include "operators/io/input/block_reader.hpp"
 #include "operators/io/input/csv_detection.hpp"
+#include "operators/io/input/doubts.hpp"
 #include "operators/io/input/live/first_records.hpp"
 
 namespace braid {
@@ -88,6 +89,7 @@ Survey survey_files(SourcePlan& plan, const OperatorCall& call, Reach reach) {
   const bool whole = reach != Reach::Sample;
   SourceOptions& options = plan.options;
   Survey survey;
+  bool is_uniform = true;
   for (const std::string& path : plan.paths) {
     const OpenInput input = open_file(path, options.read);
     for (const std::string& warning : input.warnings) call.environment.warn(call.span, warning);
@@ -95,7 +97,12 @@ Survey survey_files(SourcePlan& plan, const OperatorCall& call, Reach reach) {
     Survey sample = survey_sample(input, options.spelling);
     if (reach == Reach::NeededColumns)
       sample = with_unread_marked(sample, options, call.environment);
-    survey.add(whole ? survey_whole(input, sample, options.spelling, call.environment) : sample);
+    const Survey file =
+        whole ? survey_whole(input, sample, options.spelling, call.environment) : sample;
+    warn_of_doubtful_points(input, file, plan, call);
+    if (is_uniform && plan.columns.empty())
+      is_uniform = !warn_of_other_columns(input, file, survey, call);
+    survey.add(file);
     if (!survey.is_utf8() && input.is_ascii_so_far && whole && plan.paths.size() == 1) {
       call.environment.warn(call.span,
                             fmt::format("{} is not UTF-8 and is read as Windows-1252", input.name),
