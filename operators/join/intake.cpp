@@ -206,16 +206,17 @@ void Intake::fill_entries(const Batch& batch, RowNumber first, Time not_before) 
   const std::uint64_t* hashes = hashes_.data();
   const Time lifetime = lifetime_;
   Time last_until = last_until_;
-  bool in_order = true;
+
   for (std::size_t row = 0, rows = batch.rows; row < rows; ++row) {
     Time until = std::max(shifted(starts[row], lifetime), not_before);
     if (ends != nullptr) until = std::min(until, ends[row]);
-    in_order &= until >= last_until;
-    last_until = until;
+    if (until < last_until) [[unlikely]]
+      state_.note_hastened(first + static_cast<RowNumber>(row));
+    last_until = std::max(last_until, until);
     entries[first + row] = {hashes[row], Entry::kEndOfChain, starts[row], until};
   }
   last_until_ = last_until;
-  if (!in_order) state_.note_disorder();
+
   if (spec_.timeout && first == 0) {
     state_[0].until = batch.end_of(0);
     state_.note_disorder();

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <deque>
 
 #include "operators/join/matcher.hpp"
+#include "operators/join/unsettled_rows.hpp"
 
 namespace braid {
 namespace {
@@ -27,7 +27,8 @@ JoinState make_state(const JoinSpec& spec, const JoinMode& mode, std::size_t sid
                     .ranges = own.band || own.ordered_by || spec.has_bounds(),
                     .is_probed = mode.lookahead[other(side)].has_value(),
                     .is_keyed = !spec.keys.empty(),
-                    .settles = spec.settles(side)},
+                    .settles = spec.settles(side),
+                    .settles_early = spec.settles(side) && mode.is_prompt},
                    kBatchesBeforeCompacting * context.batch_rows());
 }
 
@@ -43,31 +44,6 @@ RowNumber first_at(const JoinState& state, RowNumber first, RowNumber end, Time 
   }
   return first;
 }
-
-/// The earliest start among rows that are added in any order and leave in the order they came.
-class EarliestStart {
- public:
-  void add(const JoinState& state, RowNumber first) {
-    for (RowNumber row = first; row < state.end(); ++row) {
-      while (!rows_.empty() && rows_.back().start >= state[row].start) rows_.pop_back();
-      rows_.push_back({state.serial_of(row), state[row].start});
-    }
-  }
-
-  void remove_before(RowNumber serial) {
-    while (!rows_.empty() && rows_.front().serial < serial) rows_.pop_front();
-  }
-
-  Time get() const { return rows_.empty() ? kForever : rows_.front().start; }
-
- private:
-  struct Row {
-    RowNumber serial;
-    Time start;
-  };
-
-  std::deque<Row> rows_;  ///< Those that no later row undercuts.
-};
 
 /// Decides when rows probe, when they are known to have no partner, when they are freed, and how
 /// far the output's time has come.
@@ -223,8 +199,8 @@ class JoinOperator final : public Operator, public Pausable {
     if (start && times_[other(side)] != kForever) return;
     const Time horizon = next_probe(other(side));
     const bool emits_unmatched = spec_.result != JoinResult::MatchedLeft;
-    // An eager EXISTS has written its rows as they matched.
-    const bool emits_matched = !emits_unmatched && !mode_.eager;
+    // A prompt EXISTS has written its rows as they matched.
+    const bool emits_matched = !emits_unmatched && !mode_.is_prompt;
     std::vector<RowNumber> due;
     RowNumber& row = state.cursors.settled;
     for (; row < state.cursors.probed; ++row) {
@@ -233,6 +209,11 @@ class JoinOperator final : public Operator, public Pausable {
       if (matched ? emits_matched : emits_unmatched) due.push_back(row);
     }
     unsettled_[side].remove_before(state.serial_of(row));
+    if (mode_.is_prompt) {
+      const std::size_t in_turn = due.size();
+      hastened_[side].take_unmatched(state, horizon, due);
+      if (!emits_unmatched) due.resize(in_turn);
+    }
     output_.add_alone(side, due, start);
   }
 
@@ -283,6 +264,7 @@ class JoinOperator final : public Operator, public Pausable {
   JoinOutput output_;
   Matcher matcher_;
   std::array<Time, 2> times_{kNever, kNever};
+  std::array<HastenedRows, 2> hastened_;
   std::array<EarliestStart, 2> unsettled_;  ///< Only if rows probe as they arrive.
 };
 

@@ -46,6 +46,7 @@ TimeRange lag_of(std::size_t side, const JoinSpec& spec) {
 
 JoinMode choose_mode(const JoinSpec& spec, const Demand& output) {
   JoinMode mode;
+  mode.is_prompt = spec.is_live() && output.order <= Order::Timely;
   mode.eager = may_be_eager(spec, output.order);
   if (mode.eager) {
     mode.lookahead = {kForever, kForever};
@@ -56,8 +57,7 @@ JoinMode choose_mode(const JoinSpec& spec, const Demand& output) {
   const bool pads = spec.sides[kLeft].padded || spec.sides[kRight].padded;
   const bool looks_ahead = mode.lookahead[kLeft] > 0 || mode.lookahead[kRight] > 0;
   const bool ties_by_right_row = mode.lookahead[kRight].has_value();
-  mode.sorts_output = spec.result == JoinResult::Pairs &&
-                      (!spec.is_live() || output.order >= Order::ByStart) &&
+  mode.sorts_output = spec.result == JoinResult::Pairs && !mode.is_prompt &&
                       (pads || looks_ahead || (output.order == Order::Exact && ties_by_right_row));
 
   for (const std::size_t side : {kLeft, kRight}) {

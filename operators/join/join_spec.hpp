@@ -121,6 +121,8 @@ struct JoinMode {
   /// For each side that probes: it sees the other side's rows that start up to this long after its
   /// own.
   std::array<std::optional<Time>, 2> lookahead;
+  /// The input is live and no reader needs the order of starts, so no result waits for another.
+  bool is_prompt = false;
   /// Results are found out of order and must be sorted.
   bool sorts_output = false;
   /// The order that each input must have.

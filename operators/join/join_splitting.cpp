@@ -34,8 +34,7 @@ std::optional<Splitting> join_splitting(const JoinSpec& spec, const Demand& outp
     return settles ? std::nullopt : std::optional(splitting);
   }
   const bool looks_ahead = mode.lookahead[kLeft] > 0 || mode.lookahead[kRight] > 0;
-  if (spec.result == JoinResult::Pairs && !mode.sorts_output && (settles || looks_ahead))
-    return std::nullopt;
+  if (mode.is_prompt && (settles || looks_ahead)) return std::nullopt;
 
   splitting.numbers_rows = true;
   splitting.hidden_columns = mode.sorts_output ? 2 : 1;

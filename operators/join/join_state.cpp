@@ -85,7 +85,9 @@ void JoinState::relink(std::size_t bucket_count) {
 }
 
 bool JoinState::is_needed(RowNumber row, Time horizon) const {
-  return row >= cursors.probed || (layout_.settles && row >= cursors.settled) ||
+  const bool awaits_turn =
+      layout_.settles && row >= cursors.settled && !(layout_.settles_early && matched_[row]);
+  return row >= cursors.probed || awaits_turn ||
          (row >= cursors.expired && entries_[row].until > horizon);
 }
 
@@ -178,6 +180,7 @@ void JoinState::restore(StateReader& in) {
     if (layout_.ids) in(ids_[row]);
     if (layout_.matches) in(matched_[row]);
     if (layout_.ranges) in(ranges_[row].low, ranges_[row].high);
+    if (!expires_in_order_) note_hastened(row);
   }
   relink(1);
 }

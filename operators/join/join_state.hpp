@@ -61,6 +61,8 @@ class JoinState {
     bool is_probed = false;  ///< Otherwise the rows only probe, and have no chains.
     bool is_keyed = false;   ///< Otherwise there is one chain.
     bool settles = false;    ///< Rows stay until `settled` has passed them.
+    /// Those that have matched, or have been settled out of turn, need not wait for it.
+    bool settles_early = false;
   };
 
   /// The rows before each of these have...
@@ -93,13 +95,20 @@ class JoinState {
   /// Brings forward the time from which a row matches nothing.
   void expire(RowNumber row, Time until) {
     entries_[row].until = std::min(entries_[row].until, until);
-    expires_in_order_ = false;
+    note_hastened(row);
   }
   /// Brings forward the end of a row's interval.
   void close(RowNumber row, Time end);
   /// While this holds, every row after a live one is live too.
   bool expires_in_order() const { return expires_in_order_; }
   void note_disorder() { expires_in_order_ = false; }
+  /// The row may expire before an older one does.
+  void note_hastened(RowNumber row) {
+    expires_in_order_ = false;
+    if (layout_.settles_early) hastened_.push_back(serial_of(row));
+  }
+  /// Their serials since the last call, if the layout settles early.
+  std::vector<RowNumber> take_hastened() { return std::exchange(hastened_, {}); }
 
   RowNumber serial_of(RowNumber row) const {
     return row >= moved_end_ ? row : moved_serials_[moved_serials_.size() - (moved_end_ - row)];
@@ -149,6 +158,7 @@ class JoinState {
   std::vector<RowNumber> buckets_;
 
   bool expires_in_order_ = true;
+  std::vector<RowNumber> hastened_;
 
   /// The serials of the rows just before `moved_end_`. From there on, row number and serial agree.
   std::vector<RowNumber> moved_serials_;

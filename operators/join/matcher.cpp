@@ -26,7 +26,7 @@ Matcher::Matcher(const JoinSpec& spec, const JoinMode& mode, JoinStates& states,
                       : nullptr),
       filter_(spec, states, context),
       chooses_(spec.choice != Choice::All && spec.choice != Choice::Oldest),
-      emits_on_match_(mode.eager && spec.result == JoinResult::MatchedLeft) {
+      emits_on_match_(mode.is_prompt && spec.result == JoinResult::MatchedLeft) {
   // A row that has had its one match must not be tested again if a test can raise an error.
   const bool frees_on_match = spec.sides[kLeft].single_partner || spec.sides[kRight].single_partner;
   candidates_per_test_ = frees_on_match && filter_.can_fail() ? 1 : kPairsPerTest;

@@ -56,7 +56,7 @@ class Matcher {
   /// The left rows of this run each want one partner, which is kept in `choices_` until the run
   /// ends.
   bool chooses_;
-  /// An eager EXISTS writes a left row as it matches, not when the rows before it are settled.
+  /// A prompt EXISTS writes a left row as it matches, not when the rows before it are settled.
   bool emits_on_match_;
   std::size_t candidates_per_test_;
 

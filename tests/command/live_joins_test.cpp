@@ -123,4 +123,25 @@ TEST_CASE("a live join that nothing bounds draws a warning") {
   CHECK(run.braid.wait().err.find("keeps every left and right row") != std::string::npos);
 }
 
+TEST_CASE("an unmatched row does not wait for an older one that may still match") {
+  std::string query = "SELECT a.ts, b.ts FROM a [ROWS 1 PARTITION BY k] LEFT JOIN b ON a.k = b.k";
+  std::string expected = "a.ts,b.ts\n2,\n";
+  SUBCASE("padded") {}
+  SUBCASE("NOT EXISTS") {
+    query =
+        "SELECT ts FROM a [ROWS 1 PARTITION BY k] WHERE NOT EXISTS (SELECT 1 FROM b WHERE a.k = "
+        "b.k)";
+    expected = "ts\n2\n";
+  }
+  TwoPipes run(query, {"--rehearse-recovery"});
+  run.a.write("1,stays\n2,replaced\n3,replaced\n5,other\n");
+  run.b.send("5,none");
+  CHECK(run.braid.prints(expected));
+
+  // It is not written again when its turn comes.
+  run.a.close();
+  run.b.close();
+  CHECK(lines_of(run.braid.wait().out).size() == 5);
+}
+
 }  // namespace braid::test
