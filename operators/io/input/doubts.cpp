@@ -19,12 +19,14 @@ const ColumnSurvey* lacking_in(const Survey& other, const Survey& one) {
 
 }  // namespace
 
-void warn_of_doubtful_points(const OpenInput& input, const Survey& file, const SourcePlan& plan,
-                             const OperatorCall& call) {
+void warn_of_doubtful_marks(const OpenInput& input, const Survey& file, const SourcePlan& plan,
+                            const OperatorCall& call) {
   if (input.dialect.delimiter != ';' || plan.options.read.by_position) return;
   const Spelling& given = plan.options.spelling;
   for (const ColumnSurvey& column : file.columns()) {
-    if (column.count(NumberShape::EitherPoint) == 0 ||
+    // On its own such a comma is an error, but in a glob another file may seem to settle it.
+    const bool has_commas = column.count(NumberShape::EitherComma) > 0 && plan.paths.size() > 1;
+    if ((column.count(NumberShape::EitherPoint) == 0 && !has_commas) ||
         file.type_of(column, given) != TypeId::Double ||
         file.spelling_of(column, given).decimal != DecimalMark::Unknown) {
       continue;
@@ -33,6 +35,14 @@ void warn_of_doubtful_points(const OpenInput& input, const Survey& file, const S
       return declared.type == TypeId::Double && same_name(declared.name, column.name);
     };
     if (!plan.columns.empty() && std::ranges::none_of(plan.columns, is_its_declaration)) continue;
+    if (has_commas) {
+      return call.environment.warn(
+          call.span,
+          fmt::format("{}: the commas in column {} may mark decimals or thousands, and are read as "
+                      "in the other files",
+                      input.name, column.name),
+          "set decimal, or read files of different origin as different streams");
+    }
     return call.environment.warn(
         call.span,
         fmt::format("{}: the points in column {} are read as decimal points, but may set thousands "

@@ -99,7 +99,7 @@ Survey survey_files(SourcePlan& plan, const OperatorCall& call, Reach reach) {
       sample = with_unread_marked(sample, options, call.environment);
     const Survey file =
         whole ? survey_whole(input, sample, options.spelling, call.environment) : sample;
-    warn_of_doubtful_points(input, file, plan, call);
+    warn_of_doubtful_marks(input, file, plan, call);
     if (is_uniform && plan.columns.empty())
       is_uniform = !warn_of_other_columns(input, file, survey, call);
     survey.add(file);
