@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "operators/state/key_hash.hpp"
+#include "operators/state/page_memory.hpp"
 
 namespace braid {
 namespace {
@@ -34,29 +36,6 @@ bool same_value(const Column& stored, Group group, const Column& given, std::siz
   }
 }
 
-Group empty_unless(bool holds) {
-  return static_cast<Group>(holds) - 1;
-}
-
-/// Empties the guesses that are wrong, and maybe some that are right. Group 0 exists.
-void check_guesses(const Column& stored, const Column& given, std::span<Group> groups) {
-  const auto check = [groups](auto is_right) {
-    for (std::size_t row = 0; row < groups.size(); ++row) {
-      const Group group = groups[row] & ~empty_unless(groups[row] != kEmpty);
-      groups[row] |= empty_unless(is_right(group, row));
-    }
-  };
-  if (stored.may_have_nulls() || given.may_have_nulls()) {
-    return check(
-        [&](Group group, std::size_t row) { return same_value(stored, group, given, row); });
-  }
-  with_storage(stored.type(), [&]<typename T>(T) {
-    const T* known = stored.values<T>();
-    const T* values = given.values<T>();
-    check([=](Group group, std::size_t row) { return known[group] == values[row]; });
-  });
-}
-
 }  // namespace
 
 /// Open addressing with linear probing, at most half full. The keys lie in columns by group.
@@ -68,41 +47,31 @@ struct KeyTable::Table {
   TextArena text;
   std::size_t garbage_bytes = 0;
   std::vector<std::uint64_t> hashes;
-  Selection unknown;
 
   std::size_t mask() const { return slots.size() - 1; }
 
-  /// Guesses each row's group from its hash alone, and then checks the guesses a column at a time.
-  /// Neither loop branches on what it loads, so the cache misses of many rows overlap.
-  void find_known(std::span<const Column> given, std::span<Group> groups) const {
-    const std::size_t last = mask();
-    for (std::size_t row = 0; row < groups.size(); ++row) {
-      __builtin_prefetch(&slots[hashes[row + kPrefetchDistance] & last]);
+  template <typename Same>
+  void find_all(std::span<const Column> given, std::size_t rows, Group* groups, Same same) {
+    for (std::size_t row = 0; row < rows; ++row) {
+      if (row + kPrefetchDistance < rows) {
+        __builtin_prefetch(&slots[hashes[row + kPrefetchDistance] & mask()]);
+      }
       const auto hash = static_cast<std::uint32_t>(hashes[row]);
-      const std::size_t home = hash & last;
-      const Slot slot = slots[(home + (slots[home].hash != hash ? 1 : 0)) & last];
-      groups[row] = slot.group | empty_unless(slot.hash == hash);
+      for (std::size_t at = hash & mask();; at = (at + 1) & mask()) {
+        const Slot slot = slots[at];
+        if (slot.group == kEmpty) {
+          groups[row] = add(given, row, hash);
+          break;
+        }
+        if (slot.hash == hash && same(slot.group, row)) {
+          groups[row] = slot.group;
+          break;
+        }
+      }
     }
-    for (std::size_t key = 0; key < keys.size(); ++key)
-      check_guesses(keys[key], given[key], groups);
   }
 
-  Group find_or_add(std::span<const Column> given, std::size_t row) {
-    const auto hash = static_cast<std::uint32_t>(hashes[row]);
-    for (std::size_t at = hash & mask(); slots[at].group != kEmpty; at = (at + 1) & mask()) {
-      if (slots[at].hash == hash && has_key(slots[at].group, given, row)) return slots[at].group;
-    }
-    return add(given, row, hash);
-  }
-
-  bool has_key(Group group, std::span<const Column> given, std::size_t row) const {
-    for (std::size_t key = 0; key < keys.size(); ++key) {
-      if (!same_value(keys[key], group, given[key], row)) return false;
-    }
-    return true;
-  }
-
-  Group add(std::span<const Column> given, std::size_t row, std::uint32_t hash) {
+  [[gnu::noinline]] Group add(std::span<const Column> given, std::size_t row, std::uint32_t hash) {
     auto group = static_cast<Group>(hash_of_group.size());
     if (erased.empty()) {
       if (2 * hash_of_group.size() == slots.size()) grow();
@@ -139,14 +108,17 @@ struct KeyTable::Table {
   void grow() {
     for (Column& key : keys) {
       Column larger(key.type(), 2 * key.size());
+      prefer_huge_pages(larger.values<char>(), larger.size() * width_of(key.type()));
       std::memcpy(larger.values<char>(), key.values<char>(), key.size() * width_of(key.type()));
       for (std::size_t group = 0; key.may_have_nulls() && group < key.size(); ++group) {
         if (key.is_null(group)) larger.set_null(group);
       }
       key = std::move(larger);
     }
-    std::vector<Slot> old(2 * slots.size());
-    old.swap(slots);
+    const std::vector<Slot> old = std::exchange(slots, {});
+    slots.reserve(2 * old.size());
+    prefer_huge_pages(slots.data(), slots.capacity() * sizeof(Slot));
+    slots.resize(2 * old.size());
     for (const Slot slot : old) {
       if (slot.group != kEmpty) place(slot);
     }
@@ -204,22 +176,25 @@ void KeyTable::find_or_add(std::span<const Column> keys, std::size_t rows,
                            std::vector<Group>& groups) {
   Table& table = *table_;
   groups.resize(rows);
-  table.hashes.resize(rows + kPrefetchDistance);
+  table.hashes.resize(rows);
   hash_keys(keys, rows, table.hashes.data());
-  if (size() == 0) {
-    std::ranges::fill(groups, kEmpty);
-  } else {
-    table.find_known(keys, groups);
-  }
-  table.unknown.resize(rows);
-  std::size_t count = 0;
-  for (std::uint32_t row = 0; row < rows; ++row) {
-    table.unknown[count] = row;
-    count += groups[row] == kEmpty ? 1 : 0;
-  }
-  for (const std::uint32_t row : Positions(table.unknown).first(count)) {
-    groups[row] = table.find_or_add(keys, row);
-  }
+  const auto find_by_one_key = [&]<typename T>(T) {
+    const Column& stored = table.keys[0];
+    const T* given = keys[0].values<T>();
+    table.find_all(keys, rows, groups.data(), [&stored, given](Group group, std::size_t row) {
+      return stored.values<T>()[group] == given[row];
+    });
+  };
+  const bool plain =
+      keys.size() == 1 && !keys[0].may_have_nulls() && !table.keys[0].may_have_nulls();
+  if (plain && keys[0].type() == TypeId::BigInt) return find_by_one_key(std::int64_t{});
+  if (plain && keys[0].type() == TypeId::String) return find_by_one_key(StringRef{});
+  table.find_all(keys, rows, groups.data(), [&](Group group, std::size_t row) {
+    for (std::size_t key = 0; key < keys.size(); ++key) {
+      if (!same_value(table.keys[key], group, keys[key], row)) return false;
+    }
+    return true;
+  });
 }
 
 void KeyTable::erase(Group group) {
