@@ -30,10 +30,14 @@ void Health::mark_down(const std::string& reason, const std::string& remedy) {
   } else if (Clock::now() - started_ >= patience_) {
     fail("cannot connect to " + peer_ + ": " + reason, remedy);
   } else {
-    const std::lock_guard lock(mutex_);
-    last_reason_ = reason;
-    last_remedy_ = remedy;
+    note_setback(reason, remedy);
   }
+}
+
+void Health::note_setback(const std::string& reason, const std::string& remedy) {
+  const std::lock_guard lock(mutex_);
+  last_reason_ = reason;
+  last_remedy_ = remedy;
 }
 
 void Health::fail(const std::string& problem, const std::string& remedy) {

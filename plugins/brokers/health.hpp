@@ -24,6 +24,8 @@ class Health {
 
   void mark_up();
   void mark_down(const std::string& reason, const std::string& remedy = kCheckAddress);
+  /// At the start: an attempt has failed, but not the last. It is the reason if none succeeds.
+  void note_setback(const std::string& reason, const std::string& remedy = kCheckAddress);
   /// Ends the run. The first failure is the one reported.
   void fail(const std::string& problem, const std::string& remedy);
   void warn(std::string message);

@@ -10,12 +10,18 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int kQueryMilliseconds = 8000;
-/// librdkafka tries one address of a name in each attempt, and the broker may listen on another.
-constexpr std::chrono::nanoseconds kLeastPatience = 1s;
+constexpr int kLongestQueryMilliseconds = 8000;
 
 bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
+}
+
+/// Whether a reason such as "a:9092/bootstrap: Connect to ipv4#10.0.0.1:9092 failed" is about one
+/// address of a name. librdkafka then tries the name's next address, if there is one.
+bool is_about_one_address(std::string_view reason) {
+  const std::string broker(reason.substr(0, reason.rfind('/', reason.find(": "))));
+  const std::string address = broker.substr(broker.rfind('/') + 1);
+  return contains(reason, "Connect to") && !contains(reason, "#" + address);
 }
 
 /// The offsets that a query has left in `list`, in the order of `ids`.
@@ -66,8 +72,9 @@ const char* remedy_for(rd_kafka_resp_err_t code) {
 }
 
 Client::Client(const Config& config, void (*configure)(rd_kafka_conf_t*))
-    : health_("Kafka at " + config.hosts(),
-              std::max(config.access().connect_timeout, kLeastPatience)),
+    : health_("Kafka at " + config.hosts(), config.access().connect_timeout),
+      query_milliseconds_(
+          std::min(kLongestQueryMilliseconds, std::stoi(config.get("socket.timeout.ms")))),
       has_group_(config.has_group()),
       uses_tls_(config.get("security.protocol").ends_with("ssl")),
       is_debugging_(!config.get("debug").empty()) {
@@ -205,7 +212,9 @@ std::string Client::last_reason(const std::string& otherwise) {
 
 void Client::mark_down(const std::string& otherwise) {
   const std::string reason = last_reason(otherwise);
-  if (contains(reason, "Connect to") || contains(reason, "resolve")) {
+  if (!health_.was_ever_up() && is_about_one_address(reason)) {
+    health_.note_setback(reason);
+  } else if (contains(reason, "Connect to") || contains(reason, "resolve")) {
     health_.mark_down(reason);
   } else if (uses_tls_) {
     health_.mark_down(reason, brokers::tls_remedy(reason));
@@ -225,7 +234,7 @@ void Client::on_log(int level, std::string_view facility, const char* line) {
 
 std::vector<PartitionId> Client::partitions(bool is_strict) const {
   const rd_kafka_metadata_t* answer = nullptr;
-  require(rd_kafka_metadata(handle_, 0, nullptr, &answer, kQueryMilliseconds));
+  require(rd_kafka_metadata(handle_, 0, nullptr, &answer, query_milliseconds_));
   const Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> metadata(answer);
   std::vector<PartitionId> ids;
   for (const rd_kafka_metadata_topic_t& topic : std::span(answer->topics, answer->topic_cnt)) {
@@ -248,14 +257,14 @@ std::vector<std::int64_t> Client::offsets_at(std::span<const PartitionId> ids,
   for (const PartitionId& id : ids) list.add(id, time);
   // The protocol's times for the two ends are librdkafka's logical offsets. Unlike
   // rd_kafka_query_watermark_offsets, this asks each leader once for all of its partitions.
-  require(rd_kafka_offsets_for_times(handle_, list.get(), kQueryMilliseconds));
+  require(rd_kafka_offsets_for_times(handle_, list.get(), query_milliseconds_));
   return offsets_in(list, ids);
 }
 
 std::vector<std::int64_t> Client::committed_offsets(std::span<const PartitionId> ids) const {
   PartitionList list;
   for (const PartitionId& id : ids) list.add(id);
-  require(rd_kafka_committed(handle_, list.get(), kQueryMilliseconds));
+  require(rd_kafka_committed(handle_, list.get(), query_milliseconds_));
   return offsets_in(list, ids);
 }
 

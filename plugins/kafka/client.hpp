@@ -91,6 +91,7 @@ class Client {
 
   brokers::Health health_;
   brokers::Doorbell wake_;
+  const int query_milliseconds_;
   const bool has_group_;
   const bool uses_tls_;
   const bool is_debugging_;

@@ -23,6 +23,7 @@ Command::Command(const std::string& folder, std::vector<std::string> arguments) 
   process_ = ::fork();
   if (process_ == 0) {
     for (int stream = 0; stream < 3; ++stream) ::dup2(streams[stream], stream);
+    ::closefrom(3);  // Or a connection that a server in the test closes would stay open.
     ::alarm(kMostSeconds);
     if (::chdir(folder.c_str()) == 0) ::execv(argv[0], argv.data());
     ::_exit(127);

@@ -1,0 +1,216 @@
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include <braid/engine.hpp>
+
+#include "tests/brokers/kafka/mock_cluster.hpp"
+#include "tests/brokers/query.hpp"
+
+namespace braid::test {
+namespace {
+
+using Rows = std::vector<std::string>;
+
+/// Runs to the end.
+Rows numbers_in(const std::string& uri, const std::string& options) {
+  const Outcome outcome = Query(read_numbers(uri, options)).wait();
+  check_outcome(outcome, 0);
+  return rows_of(outcome.out);
+}
+
+/// Each payload is its own time.
+std::string count_by_ten(const std::string& uri, const std::string& options) {
+  return fmt::format(
+      "CREATE STREAM s (t BIGINT) FROM '{}' WITH (format = 'bare', time = 't', {});"
+      "SELECT MIN(t) AS first, COUNT(*) AS n FROM TUMBLE(TABLE s, INTERVAL 10 MILLISECOND) "
+      "GROUP BY window_start",
+      uri, options);
+}
+
+}  // namespace
+
+TEST_CASE("messages come with their topic, key and timestamp, from several topics") {
+  const MockCluster cluster(1);
+  cluster.create_topic("u", 2);
+  cluster.produce(0, {R"({"v": 1})"}, {.key = "ada", .milliseconds = 1000});
+  cluster.produce(1, {R"({"v": 2})"}, {.topic = "u", .milliseconds = 2500});
+  const Outcome outcome =
+      Query(fmt::format("CREATE STREAM s (v BIGINT) FROM '{}' WITH (stop = 'latest');"
+                        "SELECT v, _topic, _key, _timestamp FROM s",
+                        cluster.uri("t,u")))
+          .wait();
+  check_outcome(outcome, 0);
+  CHECK(rows_of(outcome.out) ==
+        Rows{"1,t,ada,1970-01-01T00:00:01Z", "2,u,,1970-01-01T00:00:02.5Z"});
+}
+
+TEST_CASE("start and stop are ends, offsets or times, and an empty partition holds nothing up") {
+  const MockCluster cluster(3);
+  cluster.produce(0, {"1", "2"}, {.milliseconds = 1000});
+  cluster.produce(0, {"3", "4"}, {.milliseconds = 2500});
+  cluster.produce(1, {"5"}, {.milliseconds = 1000});
+  CHECK(numbers_in(cluster.uri(), "stop = 'latest'") == numbers(1, 6));
+  CHECK(numbers_in(cluster.uri(), "start = 'latest', stop = 'latest'").empty());
+  CHECK(numbers_in(cluster.uri(), "start = 2, stop = 'latest'") == Rows{"3", "4"});
+  CHECK(numbers_in(cluster.uri(), "stop = '1970-01-01T01:00:02.5+01:00'") == Rows{"1", "2", "5"});
+}
+
+TEST_CASE("offsets that are still to come are waited for") {
+  const MockCluster cluster(2);
+  cluster.produce(0, numbers(0, 5));
+  Query query(read_numbers(cluster.uri(), "start = 1, stop = 3"));
+  REQUIRE(query.prints_rows(2));
+  cluster.produce(1, numbers(10, 15));
+  CHECK(rows_of(query.wait().out) == Rows{"1", "11", "12", "2"});
+}
+
+// The mock finds no offset for any time, as a broker does for a time that no message has reached.
+TEST_CASE("a start time that is still to come is waited for") {
+  constexpr std::int64_t kYear2100 = 4'102'444'800'000;
+  const MockCluster cluster(1);
+  Query query(read_numbers(cluster.uri(), "start = '2100-01-01'") + " LIMIT 1");
+  CHECK(eventually([&] {
+    cluster.produce(0, {"1"}, {.milliseconds = kYear2100 - 1});
+    cluster.produce(0, {"2"}, {.milliseconds = kYear2100});
+    return occurrences(query.out(), "\n") > 1;
+  }));
+  check_outcome(query.wait(), 0);
+}
+
+TEST_CASE("a group goes on where its last run ended") {
+  const MockCluster cluster(2);
+  cluster.produce(0, {"1", "2"});
+  CHECK(numbers_in(cluster.uri(), "group = 'g', stop = 'latest'") == Rows{"1", "2"});
+  CHECK_EQ(cluster.committed("g", 0), 2);
+
+  cluster.produce(0, {"3"});
+  cluster.produce(1, {"4"});
+  const std::string undeclared =
+      fmt::format("CREATE STREAM s FROM '{}' WITH (group = 'g'); SELECT * FROM s", cluster.uri());
+  check_outcome(run_braid(ScratchFolder().path(), {"check", "-e", undeclared}), 0);
+  CHECK(numbers_in(cluster.uri(),
+                   "group = 'g', start = 'earliest', stop = 'committed', "
+                   "'enable.auto.commit' = false") == Rows{"1", "2"});
+  Query query(read_numbers(cluster.uri(), "'group.id' = 'g'"));
+  REQUIRE(query.prints_rows(2));
+  CHECK(rows_of(query.interrupt().out) == Rows{"3", "4"});
+  CHECK_EQ(cluster.committed("g", 0), 3);
+  CHECK_EQ(cluster.committed("g", 1), 1);
+  CHECK(numbers_in(cluster.uri(), "group = 'new', stop = 'latest', 'auto.offset.reset' = 'latest'")
+            .empty());
+}
+
+TEST_CASE("a row is late only within its own partition") {
+  const MockCluster cluster(2);
+  cluster.produce(0, {"21", "25", "12", "23"});
+  cluster.produce(1, {"1", "2", "22"});
+  const Outcome strict = Query(count_by_ten(cluster.uri(), "stop = 'latest', lateness = 5")).wait();
+  check_outcome(strict, 0, {"t[0]", "lateness"});
+  CHECK_EQ(strict.out, "first,n\n1,2\n21,4\n");
+}
+
+TEST_CASE("a silent partition holds time back until it is idle") {
+  const MockCluster cluster(2);
+  cluster.produce(0, {"1", "25"});
+  Query waiting(count_by_ten(cluster.uri(), "lateness = 0"));
+  Query idling(count_by_ten(cluster.uri(), "idle = '200 milliseconds'"));
+  CHECK(idling.prints("\n1,1\n"));
+  cluster.produce(1, {"2", "30"});
+  CHECK(waiting.prints("\n1,2\n"));
+}
+
+TEST_CASE("a partition that is far ahead waits, and none of its rows is lost or repeated") {
+  const MockCluster cluster(2, 2);
+  cluster.produce(0, numbers(1'000, 201'000));
+  cluster.produce(1, numbers(0, 1'000));
+  rd_kafka_mock_broker_set_rtt(cluster.mock(), 2, 100);
+  const Outcome outcome =
+      Query(fmt::format("CREATE STREAM s (t BIGINT) FROM '{}' WITH (format = 'bare', time = 't', "
+                        "stop = 'latest'); SELECT COUNT(*), SUM(t) FROM "
+                        "TUMBLE(TABLE s, INTERVAL 1 HOUR) GROUP BY window_start",
+                        cluster.uri()))
+          .wait();
+  check_outcome(outcome, 0);
+  CHECK(rows_of(outcome.out) == Rows{"201000,20200399500"});
+}
+
+TEST_CASE("a source loses no row when the cluster, or one broker, goes down and comes back") {
+  const MockCluster cluster(2, 2);
+  Query query(read_numbers(cluster.uri(), "start = 'earliest'"));
+  cluster.produce(0, numbers(0, 100));
+  REQUIRE(query.prints_rows(100));
+  cluster.set_down(-1);
+  REQUIRE(query.warns("lost the connection to Kafka"));
+  cluster.set_up(1);
+  cluster.produce(0, numbers(100, 200));
+  REQUIRE(query.prints_rows(200));
+  cluster.set_up(2);
+  cluster.produce(1, numbers(200, 300));
+  REQUIRE(query.warns("is back"));
+  REQUIRE(query.prints_rows(300));
+
+  cluster.set_down(-1);
+  REQUIRE(query.warns("lost the connection to Kafka", 2));
+  const Outcome outcome = query.interrupt();
+  check_outcome(outcome, kInterrupted);
+  CHECK(rows_of(outcome.out) == sorted(numbers(0, 300)));
+}
+
+// The mock cannot add a partition, so a second cluster with a wider topic takes the first's place.
+TEST_CASE("a partition that is added later is read from its beginning") {
+  const MockCluster before(1);
+  const MockCluster after(2);
+  before.produce(0, {"1"});
+  after.produce(0, {"1", "2"});
+  after.produce(1, {"3", "4"});
+  after.set_down(1);
+  Query query(
+      read_numbers(fmt::format("kafka://{},{}/t", before.hosts(), after.hosts()),
+                   "'topic.metadata.refresh.interval.ms' = 200, 'reconnect.backoff.max.ms' = 100, "
+                   "'socket.timeout.ms' = 1200") +
+      " LIMIT 4");
+  REQUIRE(query.prints_rows(1));
+  after.set_up(1);
+  before.set_down(1);
+  REQUIRE(query.prints_rows(4));
+  CHECK(rows_of(query.wait().out) == numbers(1, 5));
+}
+
+TEST_CASE("a saved job goes on after its last message, up to the stop that it first found") {
+  const MockCluster cluster(2, 2);
+  cluster.produce(0, numbers(0, 50));
+  cluster.produce(1, numbers(50, 100));
+  const Engine engine({binary_path("plugins/transports/kafka.so")});
+  const Script script{
+      read_numbers(cluster.uri(), "stop = 'latest', 'fetch.message.max.bytes' = 1")};
+  Rows rows;
+  const Options options{.batch_rows = 10, .on_result = [&](const ResultBatch& batch) {
+                          for (const std::int64_t n : batch.column(0).values<std::int64_t>())
+                            rows.push_back(std::to_string(n));
+                        }};
+  std::string saved;
+  {
+    Job job = engine.start(script, options);
+    REQUIRE(eventually([&] {
+      job.poll();
+      return !rows.empty();
+    }));
+    saved = job.save();
+  }
+  REQUIRE(rows.size() < 100);
+  cluster.produce(0, {"-1"});
+  engine.resume(script, options, saved).finish();
+  CHECK(sorted(rows) == sorted(numbers(0, 100)));
+}
+
+TEST_CASE("messages that were deleted before they were read are an error") {
+  constexpr std::int16_t kFetch = 1;
+  const MockCluster cluster(1);
+  cluster.produce(0, {"1"});
+  rd_kafka_mock_push_request_errors(cluster.mock(), kFetch, 1,
+                                    RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE);
+  check_outcome(Query(read_numbers(cluster.uri(), "stop = 'latest'")).wait(), 1,
+                {"t[0]", "were deleted", "auto.offset.reset"});
+}
+
+}  // namespace braid::test
