@@ -10,7 +10,7 @@ using braid::plugin::BadArgument;
 using braid::plugin::Link;
 using Kind = Bound::Kind;
 
-constexpr int kCommitMilliseconds = 2000;
+constexpr int kCommitMilliseconds = 4000;
 
 Bound start_of(const braid::plugin::Setup& setup, const Config& config) {
   const Bound start = Bound::of(setup, "start");
@@ -72,7 +72,7 @@ Receiver::Receiver(Link link, const Address& address, bool only_peeks)
       commits_(!only_peeks && config_.get("enable.auto.commit") == "true") {}
 
 Receiver::~Receiver() {
-  if (has_stored_offsets_ && (*surveyor_)->health().is_up()) commit();
+  if (has_stored_offsets_) commit();
 }
 
 void Receiver::connect() {
@@ -207,12 +207,16 @@ void Receiver::list_partitions(braid::plugin::Receipt& receipt) {
   }
   receipt.partitions = partitions_.data();
   receipt.partition_count = static_cast<std::uint32_t>(partitions_.size());
+  receipt.has_ended = has_ended() ? 1 : 0;
+}
+
+bool Receiver::has_ended() const {
   const auto is_closed = [](const Cursor& cursor) { return cursor.is_closed(); };
-  receipt.has_ended = !cursors_.empty() && std::all_of(cursors_.begin(), cursors_.end(), is_closed);
+  return !cursors_.empty() && std::all_of(cursors_.begin(), cursors_.end(), is_closed);
 }
 
 /// librdkafka commits the stored offsets every few seconds.
-void Receiver::acknowledge(Link /*link*/, std::span<const std::int64_t> offsets) {
+void Receiver::acknowledge(Link link, std::span<const std::int64_t> offsets) {
   if (!commits_) return;
   PartitionList list;
   for (std::size_t i = 0; i < offsets.size(); ++i) {
@@ -220,15 +224,23 @@ void Receiver::acknowledge(Link /*link*/, std::span<const std::int64_t> offsets)
   }
   if (list.empty()) return;
   rd_kafka_offsets_store(handle(), list.get());
-  has_stored_offsets_ = true;
+  has_stored_offsets_ = !has_ended();
+  if (has_stored_offsets_) return;
+  // The last commit is made while the user can still be told of its failure.
+  const std::string problem = commit_problem(commit());
+  if (!problem.empty()) link.warn(problem);
 }
 
 /// Unlike rd_kafka_commit, this has a time limit.
-void Receiver::commit() const {
+rd_kafka_resp_err_t Receiver::commit() const {
+  const brokers::Health& health = (*surveyor_)->health();
+  if (health.was_ever_up() && !health.is_up()) return RD_KAFKA_RESP_ERR__TRANSPORT;
   const Owned<rd_kafka_queue_t, rd_kafka_queue_destroy> answers(rd_kafka_queue_new(handle()));
-  if (rd_kafka_commit_queue(handle(), nullptr, answers.get(), nullptr, nullptr) == 0) {
-    rd_kafka_event_destroy(rd_kafka_queue_poll(answers.get(), kCommitMilliseconds));
-  }
+  const auto code = rd_kafka_commit_queue(handle(), nullptr, answers.get(), nullptr, nullptr);
+  if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return code;
+  const Owned<rd_kafka_event_t, rd_kafka_event_destroy> answer(
+      rd_kafka_queue_poll(answers.get(), kCommitMilliseconds));
+  return answer ? rd_kafka_event_error(answer.get()) : RD_KAFKA_RESP_ERR__TIMED_OUT;
 }
 
 void Receiver::save(braid::plugin::StateWriter& state) const {

@@ -51,7 +51,8 @@ class Receiver {
   void accept(Fetched message);
   void on_event(const rd_kafka_message_t& event);
   void list_partitions(braid::plugin::Receipt& receipt);
-  void commit() const;
+  bool has_ended() const;
+  rd_kafka_resp_err_t commit() const;
 
   Config config_;
   Bound start_;

@@ -11,15 +11,18 @@ using Kind = Bound::Kind;
 void report_failed_commits(rd_kafka_conf_t* conf) {
   rd_kafka_conf_set_offset_commit_cb(conf, [](rd_kafka_t*, rd_kafka_resp_err_t code,
                                               rd_kafka_topic_partition_list_t*, void* self) {
-    brokers::Health& health = static_cast<Client*>(self)->health();
-    if (code == RD_KAFKA_RESP_ERR_NO_ERROR || code == RD_KAFKA_RESP_ERR__NO_OFFSET) return;
-    health.warn("could not commit the group's offsets to " + health.peer() + " (" +
-                rd_kafka_err2str(code) + "), so a later run may read messages again; the " +
-                "group must have no other members");
+    std::string problem = commit_problem(code);
+    if (!problem.empty()) static_cast<Client*>(self)->health().warn(std::move(problem));
   });
 }
 
 }  // namespace
+
+std::string commit_problem(rd_kafka_resp_err_t code) {
+  if (code == RD_KAFKA_RESP_ERR_NO_ERROR || code == RD_KAFKA_RESP_ERR__NO_OFFSET) return {};
+  return std::string("could not commit the group's offsets (") + rd_kafka_err2str(code) +
+         "), so a later run may read messages again; check that the group has no other members";
+}
 
 Surveyor::Surveyor(const Config& config, Bound start, Bound stop, Extents restored)
     : Client(config, report_failed_commits),

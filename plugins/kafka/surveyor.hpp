@@ -17,6 +17,9 @@ struct Extent {
 
 using Extents = std::map<PartitionId, Extent>;
 
+/// A warning for the result of a commit; empty if it went well.
+std::string commit_problem(rd_kafka_resp_err_t code);
+
 /// A consumer that finds the partitions of its topics, those added later too, and turns `start` and
 /// `stop` into offsets.
 class Surveyor final : public Client {
