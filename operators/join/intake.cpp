@@ -6,6 +6,8 @@
 #include <bit>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
+#include <numeric>
+#include <utility>
 
 #include "core/expr/evaluate.hpp"
 #include "core/text/format.hpp"
@@ -78,6 +80,9 @@ Intake::Intake(const JoinSpec& spec, std::size_t side, JoinState& state, Context
     std::vector<TypeId> types;
     for (const ExprPtr& key : side_.limit->group_by) types.push_back(key->type.id);
     group_keys_.emplace(types);
+    const auto same = [](const ExprPtr& a, const ExprPtr& b) { return same_expr(*a, *b); };
+    groups_by_keys_ =
+        !keys_can_fail_ && std::ranges::equal(side_.limit->group_by, side_.keys, same);
   }
 }
 
@@ -230,24 +235,35 @@ void Intake::fill_entries(const Batch& batch, RowNumber first, Time not_before) 
   }
 }
 
+/// It goes over the rows three times, so that the cache misses of each step overlap.
 void Intake::displace(const Batch& batch, RowNumber first) {
   const CountLimit& limit = *side_.limit;
   Failures failures;
-  group_keys_->find_or_add(evaluate_all(limit.group_by, batch, failures), batch.rows, groups_);
+  const std::vector<Column> keys = evaluate_all(limit.group_by, batch, failures);
+  if (groups_by_keys_) {
+    group_keys_->find_or_add(keys, hashes_, groups_);
+  } else {
+    group_keys_->find_or_add(keys, batch.rows, groups_);
+  }
   newest_serials_.grow(group_keys_->group_limit());
-  for (std::size_t row = 0; row < batch.rows; ++row) {
-    if (limit.only_matchable && !state_[first + row].is_matchable()) continue;
-    const KeyTable::Group group = groups_[row];
-    RowNumber serial = first + static_cast<RowNumber>(row);
-    if (static_cast<std::int64_t>(newest_serials_.size(group)) < limit.size) {
-      newest_serials_.push(group, serial);
-      continue;
-    }
-    if (limit.size > 0) serial = newest_serials_.rotate(group, serial);
-    if (const RowNumber displaced = state_.find(serial); displaced != RowStore::kNoRow) {
-      state_.expire(displaced, shifted(batch.starts()[row], limit.delay));
+
+  displaced_.resize(batch.rows);
+  std::iota(displaced_.begin(), displaced_.end(), first);
+  for (std::size_t row = 0; limit.only_matchable && row < unmatchable_.size(); ++row)
+    displaced_[unmatchable_[row]] = RowStore::kNoRow;
+  for (std::size_t row = 0; limit.size > 0 && row < batch.rows; ++row) {
+    RowNumber& serial = displaced_[row];
+    if (serial == RowStore::kNoRow) continue;
+    if (static_cast<std::int64_t>(newest_serials_.size(groups_[row])) < limit.size) {
+      newest_serials_.push(groups_[row], std::exchange(serial, RowStore::kNoRow));
+    } else {
+      serial = newest_serials_.rotate(groups_[row], serial);
     }
   }
+  for (RowNumber& serial : displaced_) {
+    if (serial != RowStore::kNoRow) serial = state_.find(serial);
+  }
+  state_.expire(displaced_, {batch.starts(), batch.rows}, limit.delay);
 }
 
 void Intake::close(std::span<const Closing> closings) {

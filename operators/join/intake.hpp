@@ -70,12 +70,14 @@ class Intake {
   Selection unmatchable_;
   std::vector<ValueRange> ranges_;
   std::vector<KeyTable::Group> groups_;
+  std::vector<RowNumber> displaced_;
 
   std::optional<KeyTable> group_keys_;
   GroupQueues<RowNumber> newest_serials_;
   std::unique_ptr<SerialsById> serials_by_id_;
   std::size_t next_sweep_ = 0;
 
+  bool groups_by_keys_ = false;  ///< The count limit can use the hashes of the keys.
   bool keys_can_fail_ = false;
   bool has_failed_keys_ = false;
   std::optional<Time> first_start_;

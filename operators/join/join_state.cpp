@@ -45,21 +45,19 @@ void JoinState::append(const Batch& batch, std::span<const Column> columns) {
   if (layout_.matches) fill(matched_, [](std::size_t) { return false; });
 }
 
+void JoinState::expire(std::span<const RowNumber> rows, std::span<const Time> times, Time delay) {
+  const auto entries = entries_.view();
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (rows[i] == RowStore::kNoRow) continue;
+    Time& until = entries[rows[i]].until;
+    until = std::min(until, shifted(times[i], delay));
+    note_hastened(rows[i]);
+  }
+}
+
 void JoinState::close(RowNumber row, Time end) {
   ends_[row] = std::min(ends_[row], end);
   expire(row, end);
-}
-
-RowNumber JoinState::find_moved(RowNumber serial) const {
-  if (moved_serials_.empty()) return RowStore::kNoRow;
-  // A binary search without branches, since no predictor can guess where a displaced row lies.
-  std::size_t at = 0;
-  for (std::size_t count = moved_serials_.size(); count > 1; count -= count / 2) {
-    at += moved_serials_[at + count / 2] <= serial ? count / 2 : 0;
-  }
-  if (moved_serials_[at] != serial) return RowStore::kNoRow;
-  const RowNumber row = moved_end_ - static_cast<RowNumber>(moved_serials_.size() - at);
-  return row >= columns_.begin() ? row : RowStore::kNoRow;
 }
 
 void JoinState::reserve_buckets() {
@@ -131,8 +129,7 @@ void JoinState::compact(const std::vector<RowNumber>& kept) {
   // The rows that have not probed are all kept, and so keep their numbers.
   std::vector<RowNumber> serials(kept.begin(), kept.end() - (last - cursors.probed));
   for (RowNumber& row : serials) row = serial_of(row);
-  moved_serials_ = std::move(serials);
-  moved_end_ = cursors.probed;
+  moved_ = {std::move(serials), cursors.probed};
 
   RowStore columns(first);
   for (std::size_t done = 0; done < kept.size(); done += kPageRows) {
@@ -155,7 +152,7 @@ void JoinState::compact(const std::vector<RowNumber>& kept) {
 void JoinState::save(StateWriter& out) const {
   columns_.save(out);
   out(cursors.expired, cursors.linked, cursors.probed, cursors.settled, expires_in_order_,
-      moved_serials_, moved_end_);
+      moved_.all(), moved_.end());
   for (RowNumber row = columns_.begin(); row < end(); ++row) {
     const Entry& entry = entries_[row];
     out(entry.hash, entry.is_matchable(), entry.start, entry.until);
@@ -168,8 +165,9 @@ void JoinState::save(StateWriter& out) const {
 
 void JoinState::restore(StateReader& in) {
   columns_.restore(in);
-  in(cursors.expired, cursors.linked, cursors.probed, cursors.settled, expires_in_order_,
-     moved_serials_, moved_end_);
+  in(cursors.expired, cursors.linked, cursors.probed, cursors.settled, expires_in_order_);
+  auto serials = in.take<std::vector<RowNumber>>();
+  moved_ = {std::move(serials), in.take<RowNumber>()};
   cover(columns_.begin());
   for (RowNumber row = columns_.begin(); row < end(); ++row) {
     Entry& entry = entries_[row];
@@ -187,8 +185,8 @@ void JoinState::restore(StateReader& in) {
 
 StateSize JoinState::size() const {
   return {columns_.size(), columns_.bytes() + entries_.bytes() + ends_.bytes() + ids_.bytes() +
-                               matched_.bytes() + ranges_.bytes() +
-                               (buckets_.size() + moved_serials_.size()) * sizeof(RowNumber)};
+                               matched_.bytes() + ranges_.bytes() + moved_.bytes() +
+                               buckets_.size() * sizeof(RowNumber)};
 }
 
 }  // namespace braid

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/operator.hpp"
+#include "operators/join/moved_serials.hpp"
 #include "operators/state/row_store.hpp"
 
 namespace braid {
@@ -97,6 +98,8 @@ class JoinState {
     entries_[row].until = std::min(entries_[row].until, until);
     note_hastened(row);
   }
+  /// The same for each row that is not kNoRow, to `delay` after its time.
+  void expire(std::span<const RowNumber> rows, std::span<const Time> times, Time delay);
   /// Brings forward the end of a row's interval.
   void close(RowNumber row, Time end);
   /// While this holds, every row after a live one is live too.
@@ -110,13 +113,11 @@ class JoinState {
   /// Their serials since the last call, if the layout settles early.
   std::vector<RowNumber> take_hastened() { return std::exchange(hastened_, {}); }
 
-  RowNumber serial_of(RowNumber row) const {
-    return row >= moved_end_ ? row : moved_serials_[moved_serials_.size() - (moved_end_ - row)];
-  }
+  RowNumber serial_of(RowNumber row) const { return moved_.serial_of(row); }
   /// The row with this serial, or kNoRow if it has been freed.
   RowNumber find(RowNumber serial) const {
-    if (serial < moved_end_) return find_moved(serial);
-    return serial >= columns_.begin() ? serial : RowStore::kNoRow;
+    const RowNumber row = moved_.row_of(serial);
+    return row >= columns_.begin() ? row : RowStore::kNoRow;
   }
 
   bool holds(RowNumber serial) const { return find(serial) != RowStore::kNoRow; }
@@ -140,7 +141,6 @@ class JoinState {
   Cursors cursors;
 
  private:
-  RowNumber find_moved(RowNumber serial) const;
   bool is_needed(RowNumber row, Time horizon) const;
   void cover(RowNumber first);
   void free_before(RowNumber row);
@@ -160,9 +160,7 @@ class JoinState {
   bool expires_in_order_ = true;
   std::vector<RowNumber> hastened_;
 
-  /// The serials of the rows just before `moved_end_`. From there on, row number and serial agree.
-  std::vector<RowNumber> moved_serials_;
-  RowNumber moved_end_ = 0;
+  MovedSerials moved_;
   std::size_t least_to_compact_;
   std::size_t next_compaction_;
   std::size_t compactions_ = 0;

@@ -46,13 +46,14 @@ struct KeyTable::Table {
   std::vector<Group> erased;
   TextArena text;
   std::size_t garbage_bytes = 0;
-  std::vector<std::uint64_t> hashes;
+  std::vector<std::uint64_t> batch_hashes;
 
   std::size_t mask() const { return slots.size() - 1; }
 
   template <typename Same>
-  void find_all(std::span<const Column> given, std::size_t rows, Group* groups, Same same) {
-    for (std::size_t row = 0; row < rows; ++row) {
+  void find_all(std::span<const Column> given, std::span<const std::uint64_t> hashes, Group* groups,
+                Same same) {
+    for (std::size_t row = 0, rows = hashes.size(); row < rows; ++row) {
       if (row + kPrefetchDistance < rows) {
         __builtin_prefetch(&slots[hashes[row + kPrefetchDistance] & mask()]);
       }
@@ -174,14 +175,19 @@ KeyTable::~KeyTable() = default;
 
 void KeyTable::find_or_add(std::span<const Column> keys, std::size_t rows,
                            std::vector<Group>& groups) {
+  table_->batch_hashes.resize(rows);
+  hash_keys(keys, rows, table_->batch_hashes.data());
+  find_or_add(keys, table_->batch_hashes, groups);
+}
+
+void KeyTable::find_or_add(std::span<const Column> keys, std::span<const std::uint64_t> hashes,
+                           std::vector<Group>& groups) {
   Table& table = *table_;
-  groups.resize(rows);
-  table.hashes.resize(rows);
-  hash_keys(keys, rows, table.hashes.data());
+  groups.resize(hashes.size());
   const auto find_by_one_key = [&]<typename T>(T) {
     const Column& stored = table.keys[0];
     const T* given = keys[0].values<T>();
-    table.find_all(keys, rows, groups.data(), [&stored, given](Group group, std::size_t row) {
+    table.find_all(keys, hashes, groups.data(), [&stored, given](Group group, std::size_t row) {
       return stored.values<T>()[group] == given[row];
     });
   };
@@ -189,7 +195,7 @@ void KeyTable::find_or_add(std::span<const Column> keys, std::size_t rows,
       keys.size() == 1 && !keys[0].may_have_nulls() && !table.keys[0].may_have_nulls();
   if (plain && keys[0].type() == TypeId::BigInt) return find_by_one_key(std::int64_t{});
   if (plain && keys[0].type() == TypeId::String) return find_by_one_key(StringRef{});
-  table.find_all(keys, rows, groups.data(), [&](Group group, std::size_t row) {
+  table.find_all(keys, hashes, groups.data(), [&](Group group, std::size_t row) {
     for (std::size_t key = 0; key < keys.size(); ++key) {
       if (!same_value(table.keys[key], group, keys[key], row)) return false;
     }

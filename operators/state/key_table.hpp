@@ -27,6 +27,10 @@ class KeyTable {
   /// new groups are numbered 0, 1, 2... in the order of their first rows.
   void find_or_add(std::span<const Column> keys, std::size_t rows, std::vector<Group>& groups);
 
+  /// The same, given what hash_keys says of each row.
+  void find_or_add(std::span<const Column> keys, std::span<const std::uint64_t> hashes,
+                   std::vector<Group>& groups);
+
   void erase(Group group);
   void erase_if(const std::function<bool(Group)>& is_unwanted);
   /// Forgets all keys and keeps the memory.

@@ -23,6 +23,8 @@ constexpr std::size_t kTrialBytes = std::size_t{12} << 20;
 constexpr std::size_t kTrialCalls = 1024;
 constexpr std::chrono::milliseconds kTrialWork{15};
 
+constexpr std::size_t kRowsBetweenFlushes = 1 << 14;
+
 /// Beyond this the driving thread cannot keep the shards busy.
 constexpr std::size_t kMostShards = 16;
 constexpr std::size_t kMostSavedShards = 1 << 16;
@@ -64,7 +66,10 @@ class SplittingOperator final : public Operator {
     operator_->advance(port, time);
   }
 
-  void flush() override { operator_->flush(); }
+  void flush() override {
+    if (trial_) ++trial_->flushes;
+    operator_->flush();
+  }
   std::optional<std::size_t> wanted_port() const override { return operator_->wanted_port(); }
   StateSize state() const override { return operator_->state(); }
 
@@ -91,6 +96,7 @@ class SplittingOperator final : public Operator {
   struct Trial {
     CallRecorder recorder;
     std::size_t bytes = 0;
+    std::size_t flushes = 0;
     steady_clock::time_point began{};
   };
 
@@ -121,9 +127,11 @@ class SplittingOperator final : public Operator {
     const std::size_t threads = stage_.tasks().threads();
     const bool holds_up_run =
         so_far.time > (steady_clock::now() - trial_->began) * bottleneck_share(threads);
+    // Every flush waits for the shards, which costs more than they gain on a few rows.
+    const bool has_long_runs = trial_->recorder.log().rows >= trial_->flushes * kRowsBetweenFlushes;
     CallRecorder recorder = std::move(trial_->recorder);
     trial_.reset();
-    if (holds_up_run)
+    if (holds_up_run && has_long_runs)
       split(std::move(recorder), std::min(threads, kMostShards)).catch_up(so_far.rows_out);
   }
 
