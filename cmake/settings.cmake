@@ -33,6 +33,9 @@ if(BRAID_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_compile_options(braid_settings INTERFACE ${sanitizers} -D_GLIBCXX_ASSERTIONS)
   target_link_options(braid_settings INTERFACE ${sanitizers})
+elseif(BRAID_SANITIZE_THREADS)
+  target_compile_options(braid_settings INTERFACE -fsanitize=thread)
+  target_link_options(braid_settings INTERFACE -fsanitize=thread)
 endif()
 
 # Makes the library braid_<folder> from every source in the folder. The rest are link libraries.

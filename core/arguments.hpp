@@ -108,7 +108,7 @@ class Arguments {
   }
 
   template <typename T>
-  T get(std::string_view name, T otherwise = {}) const {
+  T get(std::string_view name, const T& otherwise = {}) const {
     const T* found = find<T>(name);
     return found != nullptr ? *found : otherwise;
   }

@@ -19,6 +19,8 @@ namespace braid {
 struct Detail {
   std::string label;
   std::string text;
+  /// For `waits`: the wait ends as time passes, so a silent input prolongs it.
+  bool is_for_time = true;
 };
 
 /// A predicate over the columns of one input port.

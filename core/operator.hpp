@@ -12,6 +12,7 @@
 
 namespace braid {
 
+struct Console;
 class StateReader;
 class StateWriter;
 class TaskPool;
@@ -48,6 +49,10 @@ class Context {
   /// The most rows that an operator should put in a batch that it builds.
   virtual std::size_t batch_rows() const = 0;
   virtual TaskPool& tasks() = 0;
+  /// The bytes that all the operators of the run may hold together; 0 for no limit.
+  virtual std::size_t memory_limit() const { return 0; }
+  /// What stands for standard output, if anything does.
+  virtual Console* console() { return nullptr; }
 };
 
 struct StateSize {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/console.hpp"
 #include "planner/explain.hpp"
 #include "runtime/progress.hpp"
 #include "runtime/statistics.hpp"
@@ -35,7 +36,7 @@ Execution::Execution(const Plan& plan, const RunSettings& settings, const StopSi
     : stop_(stop),
       rehearses_(settings.rehearse_recovery),
       on_progress_(settings.on_progress),
-      prints_promptly_(settings.prints_promptly),
+      prints_promptly_(settings.console != nullptr && settings.console->print),
       errors_(settings.errors_file, settings.on_rejected),
       state_{plan.environment().tasks,
              errors_,
@@ -43,7 +44,8 @@ Execution::Execution(const Plan& plan, const RunSettings& settings, const StopSi
              settings.batch_rows,
              settings.max_memory,
              settings.shards,
-             stop},
+             stop,
+             settings.console},
       stages_(wire_stages(plan, state_)),
       scheduler_(stages_, stop) {
   if (!settings.stats_file.empty()) stats_file_.emplace(settings.stats_file);

@@ -24,8 +24,7 @@ struct RunSettings {
   bool rehearse_recovery = false;
   std::size_t shards = 0;  ///< 0 to split only what proves a bottleneck.
   std::function<void(const Progress&)> on_progress{};
-  /// Someone watches standard output, so its rows do not wait for a buffer to fill.
-  bool prints_promptly = false;
+  Console* console = nullptr;
 };
 
 /// A finished plan while it runs. Either start() or restore() comes first.
@@ -67,6 +66,7 @@ class Execution {
   bool is_cut_short_ = false;
   bool rehearses_;
   std::function<void(const Progress&)> on_progress_;
+  /// Someone watches standard output, so its rows do not wait for a buffer to fill.
   bool prints_promptly_;
   std::chrono::steady_clock::time_point informed_ = started_;
   ErrorLog errors_;

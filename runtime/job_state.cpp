@@ -14,7 +14,7 @@ namespace {
 /// Large enough to spread the cost of a call, small enough that a batch stays in the core's cache.
 constexpr std::size_t kDefaultBatchRows = 4096;
 
-RunSettings settings_of(const PreparedPlan& prepared) {
+RunSettings settings_of(const PreparedPlan& prepared, Console& console) {
   const Options& options = prepared.options;
   ErrorLog::Handler on_rejected;
   if (options.on_rejected) {
@@ -32,7 +32,7 @@ RunSettings settings_of(const PreparedPlan& prepared) {
           options.rehearse_recovery,
           options.shards,
           options.on_progress,
-          options.on_text != nullptr};
+          &console};
 }
 
 }  // namespace
@@ -66,13 +66,11 @@ JobState::JobState(const Engine& engine, const Program& program, const Options& 
     : prepared_(engine, program, options,
                 saved != nullptr ? std::optional(saved->now()) : std::nullopt, false) {
   if (saved != nullptr) saved->check_plan(prepared_.plan);
-  execution_.emplace(prepared_.plan, settings_of(prepared_), stop_);
+  console_ = {options.on_text, options.table_width, options.table_rows};
+  execution_.emplace(prepared_.plan, settings_of(prepared_, console_), stop_);
   // A live result has no last rows to wait for.
-  const bool is_live =
-      std::ranges::any_of(stages(), [](const auto& stage) { return stage->is_live(); });
-  console_ = {options.on_text, options.table_width, is_live ? 0 : options.table_rows};
+  if (std::ranges::any_of(stages(), &Stage::is_live)) console_.table_rows = 0;
   work([&] {
-    const Console::Scope scope(console_);
     if (saved == nullptr) return execution_->start();
     StateReader in(saved->state());
     execution_->restore(in);

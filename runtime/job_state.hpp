@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/console.hpp"
 #include "operators/io/input/pushed_source.hpp"
-#include "operators/io/output/console.hpp"
 #include "runtime/execution.hpp"
 #include "runtime/prepared_plan.hpp"
 

@@ -8,7 +8,6 @@
 #include <string>
 #include <vector>
 
-#include "core/memory_limit.hpp"
 #include "core/operator.hpp"
 #include "planner/plan.hpp"
 #include "runtime/error_log.hpp"
@@ -28,6 +27,7 @@ struct RunState {
   std::size_t max_memory = 0;
   std::size_t shards = 0;
   const StopSignal& stop;
+  Console* console = nullptr;
 
   std::size_t state_bytes = 0;
   /// The stage whose code is running, which the time since `switched` is charged to.
@@ -45,7 +45,7 @@ struct StageStatistics {
 };
 
 /// One node of a plan while it runs: its operator, wired to the stages that read it.
-class Stage final : public Context, public MemoryLimited {
+class Stage final : public Context {
  public:
   struct Link {
     Stage* reader;
@@ -99,6 +99,7 @@ class Stage final : public Context, public MemoryLimited {
   void heed_stop() override { run_.stop.heed(); }
   const Demand& demand(std::size_t port) const override { return node_.demands[port]; }
   std::size_t batch_rows() const override { return run_.batch_rows; }
+  Console* console() override { return run_.console; }
   std::size_t memory_limit() const override { return run_.max_memory; }
   TaskPool& tasks() override { return run_.tasks; }
 

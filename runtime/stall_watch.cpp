@@ -10,8 +10,6 @@
 namespace braid {
 namespace {
 
-constexpr std::string_view kPromptJoin = "for nothing once both rows have come";
-
 std::vector<const Stage*> dependants_of(const Stage& source,
                                         std::span<const std::unique_ptr<Stage>> stages) {
   std::set<const Stage*> reached{&source};
@@ -37,8 +35,7 @@ std::size_t rows_held_by(std::span<const Stage* const> stages) {
 bool waits_for_time(const Stage& stage) {
   const Node& node = stage.node();
   return std::ranges::any_of(node.blueprint->describe(node.demands), [](const Detail& detail) {
-    const std::string& text = detail.text;
-    return detail.label == "waits" && text != kPromptJoin && !text.starts_with("for the end");
+    return detail.label == "waits" && detail.is_for_time;
   });
 }
 

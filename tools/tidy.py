@@ -14,6 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+# Releases before this one also search system headers, and take twice as long.
+TIDY = "clang-tidy-22"
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "braid" / "tidy"
 
 
@@ -32,7 +34,8 @@ def check(source: Path, build: Path, entry: dict[str, str], settings: str) -> bo
     stamp = PASSED / fingerprint(entry, settings)
     if stamp.exists():
         return True
-    command = ["clang-tidy", "--quiet", "--extra-arg=-Wno-unknown-warning-option", "-p", str(build)]
+    # Warnings are the compilers' business, and this one has some about Debian's own headers.
+    command = [TIDY, "--quiet", "--extra-arg=-w", "-p", str(build)]
     done = subprocess.run([*command, str(source)], capture_output=True, text=True, check=False)
     if done.returncode != 0:
         print(done.stdout or done.stderr, flush=True)
@@ -50,7 +53,7 @@ def main() -> int:
     if strays := [str(source) for source in sources if source not in entries]:
         sys.exit(f"No target builds {', '.join(strays)}")
     version = (
-        subprocess.check_output(["clang-tidy", "--version"], text=True).strip().splitlines()[0]
+        subprocess.check_output([TIDY, "--version"], text=True).strip().splitlines()[0]
     )
     settings = version + (ROOT / ".clang-tidy").read_text()
     PASSED.mkdir(parents=True, exist_ok=True)

@@ -83,7 +83,10 @@ std::optional<LinearForm> LinearForm::plus(Wide weight, const LinearForm& other)
                                     [&](const Term& own) { return own.column == term.column; });
     if (known == sum.terms.end()) {
       sum.terms.push_back(term);
-    } else if ((known->weight += term.weight) == 0) {
+      continue;
+    }
+    known->weight += term.weight;
+    if (known->weight == 0) {
       sum.terms.erase(known);
       sum.hides_column = true;
     }

@@ -138,7 +138,8 @@ std::vector<Detail> describe_join(const JoinSpec& spec, const JoinMode& mode) {
         reasons.empty() ? "are all kept (unbounded)" : "are freed " + list_names(reasons, "or"));
   }
   details.push_back({"state", state});
-  details.push_back({"waits", wait_of(spec, mode)});
+  const bool waits_for_time = !mode.eager || spec.settles(kLeft) || spec.settles(kRight);
+  details.push_back({"waits", wait_of(spec, mode), waits_for_time});
   return details;
 }
 

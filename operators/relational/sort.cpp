@@ -93,7 +93,7 @@ class SortBlueprint final : public Blueprint {
       order += key.nulls_first ? " NULLS FIRST" : "";
     }
     return {{"order", std::move(order)},
-            {"waits", "for the end of the input"},
+            {"waits", "for the end of the input", false},
             {"state", limit_ == kAllRows ? "every row, on disk if need be"
                                          : "the best " + std::to_string(limit_) + " rows so far"}};
   }

@@ -265,7 +265,7 @@ auto read_all(const Tokens& tokens, const Rule& rule, std::string_view ending) {
       if (at == tokens.end()) return node;
       if (!ending.empty()) state.expectations.add(at, Expectations::Kind::Description, ending);
     }
-  } catch (const x3::expectation_failure<Iterator>&) {
+  } catch (const x3::expectation_failure<Iterator>&) {  // NOLINT(bugprone-empty-catch)
     // The expectations know more about the failure than X3 does.
   }
   state.expectations.report();

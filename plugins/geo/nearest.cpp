@@ -141,7 +141,7 @@ class Search {
       for (std::size_t row = begin; row < end; ++row) consider(chunk, index, row);
       return;
     }
-    const auto sweep = [&](auto at, auto stop) {
+    const auto sweep = [&](auto at, const auto& stop) {
       for (; at != stop; ++at) {
         if (is_beyond_by_latitude(from_.latitude, chunk.point(*at).latitude, reach())) break;
         if (*at >= begin && *at < end) consider(chunk, index, *at);

@@ -263,8 +263,8 @@ TEST_CASE("pushed elements meet at once, across saving and resuming") {
   std::vector<std::pair<Purchase, Payment>> pairs;
   Lines late;
   const Options options{.on_rejected = [&](const RejectedRow& row) { late.push_back(row.data); }};
-  const auto flow_of = [&](auto stream) {
-    return Dataflow().for_each(stream, [&](auto pair) { pairs.push_back(pair); });
+  const auto flow_of = [&](const auto& stream) {
+    return Dataflow().for_each(stream, [&](const auto& pair) { pairs.push_back(pair); });
   };
   const Dataflow flow = flow_of(join.between(0s, 5ms));
 

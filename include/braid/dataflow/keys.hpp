@@ -167,7 +167,7 @@ std::string selector_name(const Selector& selector, std::size_t part) {
 }
 
 template <typename T, typename Key>
-void add_key(KeyRecipe& key, Key given) {
+void add_key(KeyRecipe& key, const Key& given) {
   if constexpr (!FieldKey<Key, T>) {
     for (const DataType type : types_of_key<T, Key>()) {
       key.names.push_back(selector_name<T>(given, key.names.size()));
@@ -191,9 +191,9 @@ void add_key(KeyRecipe& key, Key given) {
 }
 
 template <typename T, typename... Keys>
-KeyRecipe make_key(Keys... keys) {
+KeyRecipe make_key(const Keys&... keys) {
   KeyRecipe key;
-  (add_key<T>(key, std::move(keys)), ...);
+  (add_key<T>(key, keys), ...);
   return key;
 }
 

@@ -86,7 +86,7 @@ class OverIntervals final : public AggregateBlueprint {
   std::vector<Detail> describe(std::span<const Demand> /*outputs*/) const override {
     std::vector<Detail> details = settings();
     const bool final = emit_ == Emit::Final;
-    details.push_back(final ? Detail{"waits", "for the end of input"} : waits_for_instant());
+    details.push_back(final ? Detail{"waits", "for the end of input", false} : waits_for_instant());
     std::string state = group_by_.empty() ? "one group" : "every group that was ever seen";
     if (slides()) state = valid_rows_bound(input_.timing) + (final ? ", and " + state : "");
     details.push_back({"state", state});
@@ -135,10 +135,11 @@ class PerWindow final : public AggregateBlueprint, public PaneReader {
     // A lead of 1 means that a window is complete once time has reached its end.
     const Time lag = shifted(negated(window_.lead), window_.shape->grid ? 1 : 0);
     if (lag == kForever) {
-      details.push_back(
-          {"waits", window_.lacks_end()
-                        ? "for the end of input: window_end was dropped"
-                        : "for the end of input: nothing bounds the window's column"});
+      details.push_back({"waits",
+                         window_.lacks_end()
+                             ? "for the end of input: window_end was dropped"
+                             : "for the end of input: nothing bounds the window's column",
+                         false});
       details.push_back({"state", "unbounded: the groups of every window"});
       return details;
     }

@@ -208,8 +208,10 @@ class SessionBlueprint final : public Blueprint {
   std::vector<Detail> describe(std::span<const Demand> /*outputs*/) const override {
     std::vector<Detail> details{{"gap", describe_duration(rule_.gap)}, {"by", rule_.time.name()}};
     if (!partition_.empty()) details.push_back({"partition", column_names(input_, partition_)});
-    details.push_back({"waits", is_bounded() ? "until each session has ended"
-                                             : "for the end of input: nothing bounds the column"});
+    details.push_back({"waits",
+                       is_bounded() ? "until each session has ended"
+                                    : "for the end of input: nothing bounds the column",
+                       is_bounded()});
     details.push_back({"state", is_bounded() ? "the rows of the sessions that are going on"
                                              : "unbounded: every row"});
     return details;

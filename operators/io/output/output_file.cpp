@@ -12,8 +12,8 @@
 #include <system_error>
 #include <utility>
 
+#include "core/console.hpp"
 #include "core/diagnostic.hpp"
-#include "operators/io/output/console.hpp"
 
 namespace braid {
 namespace {
@@ -58,7 +58,7 @@ OutputFile::OutputFile(const OutputTarget& target, Context& context)
   if (target.path.empty()) {
     descriptor_ = STDOUT_FILENO;
     owns_descriptor_ = false;
-    console_ = Console::current();
+    console_ = context.console();
   } else {
     open_path(target);
   }

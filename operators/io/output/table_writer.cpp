@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/console.hpp"
 #include "core/names.hpp"
-#include "operators/io/output/console.hpp"
 #include "operators/io/output/result_writer.hpp"
 #include "operators/io/output/table_layout.hpp"
 #include "operators/io/output/terminal_text.hpp"

@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "core/memory_limit.hpp"
 #include "core/saved_state.hpp"
 #include "operators/io/sort/run_merger.hpp"
 
@@ -55,7 +54,7 @@ class ExternalSort::Work {
   Work(std::unique_ptr<RowOrder> order, Context& context, std::size_t limit)
       : order_(std::move(order)),
         context_(context),
-        budget_(memory_limit_of(context), context.tasks().threads()),
+        budget_(context.memory_limit(), context.tasks().threads()),
         limit_(limit) {}
 
   void add(Batch batch) {

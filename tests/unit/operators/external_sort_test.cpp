@@ -10,7 +10,6 @@
 #include <string>
 #include <vector>
 
-#include "core/memory_limit.hpp"
 #include "core/saved_state.hpp"
 #include "core/task_pool.hpp"
 
@@ -20,7 +19,7 @@ namespace {
 constexpr std::size_t kRows = 6000;
 constexpr std::size_t kBatchRows = 100;
 
-class LimitedRun final : public Context, public MemoryLimited {
+class LimitedRun final : public Context {
  public:
   LimitedRun(std::size_t limit, std::size_t threads) : limit_(limit), tasks_(threads) {}
 

@@ -15,24 +15,6 @@ struct Console {
   std::size_t table_rows = 0;
   /// Set by a table that is still open: ends it where it stands, for a run that stops early.
   std::function<void()> end_table{};
-
-  /// The one that an output takes if it is opened on this thread now; null if there is none.
-  static Console*& current() {
-    static thread_local Console* console = nullptr;
-    return console;
-  }
-
-  /// Makes a console the current one while it lives.
-  class Scope {
-   public:
-    explicit Scope(Console& console) { current() = &console; }
-    Scope(const Scope&) = delete;
-    Scope& operator=(const Scope&) = delete;
-    ~Scope() { current() = outer_; }
-
-   private:
-    Console* outer_ = current();
-  };
 };
 
 }  // namespace braid
