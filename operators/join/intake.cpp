@@ -16,6 +16,7 @@
 namespace braid {
 namespace {
 
+constexpr std::size_t kBatchesAfterPoorSifting = 15;
 constexpr ValueRange kAllValues{kNever, kForever};
 
 /// Integers in the order of the values. NaN comes last, as it does in comparisons.
@@ -88,35 +89,63 @@ Intake::Intake(const JoinSpec& spec, std::size_t side, JoinState& state, Context
 
 Intake::~Intake() = default;
 
-void Intake::add(const Batch& arrived, std::optional<Time> other_first_start) {
+void Intake::add(const Batch& arrived, const Opposite& opposite) {
   Batch batch = side_.band ? keep_ordered_values(arrived) : arrived;
   if (batch.rows == 0) return;
   if (side_.as_table) batch.start = column_of(kBeforeTime, TypeId::Timestamp).repeat(0, batch.rows);
   if (!side_.schema.timing.has_ends) batch.end = {};
 
   const RowNumber first = state_.end();
+  if (!first_start_) first_start_ = batch.starts()[0];
+  if (first <= 1 && first + batch.rows > 1) second_start_ = batch.starts()[1 - first];
+  // An eager join's rows may come in any order.
+  last_start_ = std::reduce(batch.starts(), batch.starts() + batch.rows, last_start_,
+                            [](Time a, Time b) { return std::max(a, b); });
+
+  hash_rows(batch);
+  if (opposite.only_partners != nullptr && !keys_can_fail_ &&
+      shifted(last_start_, lifetime_) <= opposite.time) {
+    batch = without_hopeless_rows(batch, *opposite.only_partners);
+    if (batch.rows == 0) return;
+  }
   std::vector<Column> stored(batch.columns.size());
   for (std::size_t column = 0; column < stored.size(); ++column) {
     // A shard gets one more column, with the positions of its rows.
     if (column == stored_.size() || stored_[column]) stored[column] = batch.columns[column];
   }
   state_.append(batch, stored);
-  hash_rows(batch);
   if (side_.ordered_by || spec_.has_bounds()) find_ranges(batch);
   // The other side's first row may match whatever the timeout, so rows wait for it.
   fill_entries(batch, first,
-               spec_.timeout ? shifted(other_first_start.value_or(kForever), 1) : kNever);
+               spec_.timeout ? shifted(opposite.first_start.value_or(kForever), 1) : kNever);
   if (side_.limit) displace(batch, first);
   for (std::size_t row = 0; state_.layout().ids && row < batch.rows; ++row) {
     serials_by_id_->emplace(batch.id.values<std::int64_t>()[row], first + row);
   }
   forget_freed_rows();
+}
 
-  if (first == 0) first_start_ = batch.starts()[0];
-  if (first <= 1 && state_.end() > 1) second_start_ = batch.starts()[1 - first];
-  // An eager join's rows may come in any order.
-  last_start_ =
-      std::max(last_start_, *std::max_element(batch.starts(), batch.starts() + batch.rows));
+/// No partner is still to come for these rows, so one whose bucket is empty is not worth storing.
+Batch Intake::without_hopeless_rows(const Batch& batch, JoinState& partners) {
+  if (!unmatchable_.empty()) return batch;
+  if (batches_unsifted_ > 0) {
+    --batches_unsifted_;
+    return batch;
+  }
+  partners.link_all();
+  const Buckets buckets = partners.buckets();
+  const RowNumber oldest = partners.cursors.expired;
+  Selection hopeful(batch.rows);
+  std::uint64_t* hashes = hashes_.data();
+  std::size_t count = 0;
+  for (std::uint32_t row = 0, rows = batch.rows; row < rows; ++row) {
+    hopeful[count] = row;
+    count += buckets[hashes[row]] >= oldest ? 1 : 0;
+  }
+  if (2 * count > batch.rows) batches_unsifted_ = kBatchesAfterPoorSifting;
+  for (std::size_t i = 0; i < count; ++i) hashes[i] = hashes[hopeful[i]];
+  hashes_.resize(count);
+  return batch.gather(std::span(hopeful).first(count));
 }
 
 Batch Intake::keep_ordered_values(const Batch& batch) {
@@ -252,6 +281,7 @@ void Intake::displace(const Batch& batch, RowNumber first) {
   for (std::size_t row = 0; limit.only_matchable && row < unmatchable_.size(); ++row)
     displaced_[unmatchable_[row]] = RowStore::kNoRow;
   for (std::size_t row = 0; limit.size > 0 && row < batch.rows; ++row) {
+    newest_serials_.prefetch(groups_, row);
     RowNumber& serial = displaced_[row];
     if (serial == RowStore::kNoRow) continue;
     if (static_cast<std::int64_t>(newest_serials_.size(groups_[row])) < limit.size) {

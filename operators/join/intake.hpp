@@ -26,9 +26,16 @@ class Intake {
   Intake(const JoinSpec& spec, std::size_t side, JoinState& state, Context& context);
   ~Intake();
 
-  /// With a timeout, `other_first_start` is when the other side's first row started, if it has
-  /// come.
-  void add(const Batch& arrived, std::optional<Time> other_first_start);
+  /// What the join knows of the other side when rows arrive.
+  struct Opposite {
+    std::optional<Time> first_start;
+    /// Set if rows probe this state as they arrive, and are of no use without a partner.
+    JoinState* only_partners = nullptr;
+    /// No row of the other side that is still to come starts before this.
+    Time time = kNever;
+  };
+
+  void add(const Batch& arrived, const Opposite& opposite);
   void close(std::span<const Closing> closings);
 
   /// Whether a key of this side can raise an error, and whether one has.
@@ -52,6 +59,7 @@ class Intake {
 
   Batch keep_ordered_values(const Batch& batch);
   void hash_rows(const Batch& batch);
+  Batch without_hopeless_rows(const Batch& batch, JoinState& partners);
   void find_ranges(const Batch& batch);
   void find_range_ends(const ExprPtr& value, const Batch& batch, std::int64_t ValueRange::*end);
   void fill_entries(const Batch& batch, RowNumber first, Time not_before);
@@ -76,6 +84,8 @@ class Intake {
   GroupQueues<RowNumber> newest_serials_;
   std::unique_ptr<SerialsById> serials_by_id_;
   std::size_t next_sweep_ = 0;
+  /// After a batch in which few rows were hopeless, so many more are taken whole.
+  std::size_t batches_unsifted_ = 0;
 
   bool groups_by_keys_ = false;  ///< The count limit can use the hashes of the keys.
   bool keys_can_fail_ = false;

@@ -61,7 +61,11 @@ class JoinOperator final : public Operator, public Pausable {
 
   void push(std::size_t port, const Batch& batch) override {
     const RowNumber first = states_[port].end();
-    intakes_[port].add(batch, intakes_[other(port)].first_start());
+    const bool needs_partner_now =
+        mode_.eager && !spec_.keys.empty() && !spec_.has_band() && !spec_.settles(port);
+    intakes_[port].add(batch,
+                       {intakes_[other(port)].first_start(),
+                        needs_partner_now ? &states_[other(port)] : nullptr, times_[other(port)]});
     if (!mode_.eager) return;
     probe_arrivals(port);
     if (!spec_.settles(port)) return;

@@ -9,7 +9,7 @@ namespace {
 /// With this many buckets a probe for a missing key rarely touches an entry, yet they fit in the
 /// cache.
 constexpr std::size_t kSmallTable = std::size_t{1} << 15;
-constexpr std::size_t kLinkPrefetch = 16;
+constexpr std::size_t kRowsAhead = 24;
 
 template <typename T>
 void move_rows(PagedArray<T>& values, const std::vector<RowNumber>& kept, RowNumber end) {
@@ -48,6 +48,8 @@ void JoinState::append(const Batch& batch, std::span<const Column> columns) {
 void JoinState::expire(std::span<const RowNumber> rows, std::span<const Time> times, Time delay) {
   const auto entries = entries_.view();
   for (std::size_t i = 0; i < rows.size(); ++i) {
+    const RowNumber later = rows[std::min(i + kRowsAhead, rows.size() - 1)];
+    if (later != RowStore::kNoRow) __builtin_prefetch(&entries[later]);
     if (rows[i] == RowStore::kNoRow) continue;
     Time& until = entries[rows[i]].until;
     until = std::min(until, shifted(times[i], delay));
@@ -74,10 +76,20 @@ void JoinState::relink(std::size_t bucket_count) {
     prefer_huge_pages(buckets_.data(), bucket_count * sizeof(RowNumber));
   }
   buckets_.assign(bucket_count, Entry::kEndOfChain);
+  link(cursors.expired, cursors.linked);
+}
+
+void JoinState::link_all() {
+  reserve_buckets();
+  link(cursors.linked, end());
+  cursors.linked = end();
+}
+
+void JoinState::link(RowNumber first, RowNumber end) {
   const Buckets table = buckets();
   const auto rows = entries();
-  for (RowNumber row = cursors.expired, end = cursors.linked; row < end; ++row) {
-    table.prefetch(rows[std::min<RowNumber>(row + kLinkPrefetch, end - 1)]);
+  for (RowNumber row = first; row < end; ++row) {
+    table.prefetch(rows[std::min<RowNumber>(row + kRowsAhead, end - 1)]);
     table.link(rows[row], row);
   }
 }

@@ -127,6 +127,8 @@ class JoinState {
 
   /// Makes room in the buckets for all rows. It moves chains, so no probe may be under way.
   void reserve_buckets();
+  /// Puts every row in its chain, for probes that may see them all.
+  void link_all();
   Buckets buckets() { return {buckets_.data(), buckets_.size() - 1}; }
 
   /// Frees the rows that are no longer needed, given that no probe will start before `horizon`.
@@ -145,6 +147,7 @@ class JoinState {
   void cover(RowNumber first);
   void free_before(RowNumber row);
   void compact(const std::vector<RowNumber>& kept);
+  void link(RowNumber first, RowNumber end);
   void relink(std::size_t bucket_count);
 
   Layout layout_;

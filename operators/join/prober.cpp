@@ -22,6 +22,30 @@ constexpr std::size_t kChainsAhead = 12;
   __builtin_prefetch(&entries[second >= nearer.oldest ? second : nearer.next]);
 }
 
+/// Takes the first probes for as long as their chains have one row, which is usual. Whether that
+/// row matches cannot be guessed, so no branch depends on it.
+std::span<Probe> collect_lone_rows(PagedArray<Entry>::View entries, std::span<Probe> probes,
+                                   Time last_start, std::size_t enough, RowList& own,
+                                   RowList& found) {
+  std::size_t count = found.size();
+  RowNumber* const own_rows = own.with_room_for(enough);
+  RowNumber* const found_rows = found.with_room_for(enough);
+  for (; !probes.empty() && count < enough; probes = probes.subspan(1)) {
+    const Probe probe = probes[0];
+    const Entry entry = entries[probe.next];
+    if (probe.start > last_start || entry.previous >= probe.oldest) break;
+    prefetch_chains(entries, probes);
+    own_rows[count] = probe.row;
+    found_rows[count] = probe.next;
+    count += static_cast<std::size_t>(entry.hash == probe.hash) &
+             static_cast<std::size_t>(entry.until > probe.start) &
+             static_cast<std::size_t>(entry.start <= probe.latest);
+  }
+  own.truncate(count);
+  found.truncate(count);
+  return probes;
+}
+
 }  // namespace
 
 std::span<Probe> Prober::prepare(RowNumber end, Time time, bool other_has_failed_keys) {
@@ -73,8 +97,10 @@ Probe* Prober::find_chains(RowNumber end, bool other_has_failed_keys, Probe* out
     // A row that cannot match still moves the band, or a run of NULL keys would free nothing.
     if (kBand) move_view(entry.start, own_ranges[row]);
     if (!entry.is_matchable()) continue;
-    if (!kBand && entry.start != viewed) move_view(entry.start, ValueRange{});
-    viewed = entry.start;
+    // For eager rows the view is the same at every start.
+    const Time view = settings.eager ? kForever : entry.start;
+    if (!kBand && view != viewed) move_view(entry.start, ValueRange{});
+    viewed = view;
 
     // Rows that start later are in view only with a lookahead, and must start while this one lasts.
     Time latest = settings.lookahead > 0 ? shifted(entry.until, -1) : entry.start;
@@ -134,8 +160,15 @@ std::span<Probe> Prober::collect(std::span<Probe> probes, Time last_start, std::
   const Entries entries = other_.entries();
   const bool all_fit = !other_.layout().is_keyed && other_.expires_in_order() &&
                        settings_.lookahead <= 0 && !settings_.yields_ties && !ranges_;
-  for (; !probes.empty() && probes[0].start <= last_start && found.size() < enough;
-       probes = probes.subspan(1)) {
+  const bool has_plain_chains = other_.layout().is_keyed && !settings_.keys_can_fail;
+  const auto goes_on = [&] {
+    return !probes.empty() && probes[0].start <= last_start && found.size() < enough;
+  };
+  for (; goes_on(); probes = probes.subspan(1)) {
+    if (has_plain_chains && !ranges_) {
+      probes = collect_lone_rows(entries, probes, last_start, enough, own, found);
+      if (!goes_on()) break;
+    }
     Probe& probe = probes[0];
     if (all_fit) {
       found.add_run(probe.oldest, 1, probe.next + 1 - probe.oldest);

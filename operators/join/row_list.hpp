@@ -21,6 +21,11 @@ class RowList {
   std::span<const RowNumber> view() const { return {rows_.data(), size_}; }
 
   void truncate(std::size_t size) { size_ = size; }
+  /// For a loop that writes up to `size` rows in all itself, and then truncates.
+  RowNumber* with_room_for(std::size_t size) {
+    if (size > rows_.size()) rows_.resize(size);
+    return rows_.data();
+  }
   void add(RowNumber row) { *extend(1) = row; }
   void add(std::span<const RowNumber> rows) {
     std::copy(rows.begin(), rows.end(), extend(rows.size()));

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -20,6 +21,18 @@ class GroupQueues {
 
   std::size_t size(std::size_t group) const { return queues_[group].size; }
   T& front(std::size_t group) { return nodes_[queues_[group].first].item; }
+
+  /// For a loop that is at `groups[at]`: fetches the queue of a later group, and the ends of one
+  /// whose queue has arrived by now.
+  [[gnu::always_inline]] void prefetch(std::span<const std::uint32_t> groups,
+                                       std::size_t at) const {
+    if (at + 2 * kGroupsAhead >= groups.size()) return;
+    __builtin_prefetch(&queues_[groups[at + 2 * kGroupsAhead]]);
+    const Queue& nearer = queues_[groups[at + kGroupsAhead]];
+    if (nearer.size == 0) return;
+    __builtin_prefetch(&nodes_[nearer.first]);
+    __builtin_prefetch(&nodes_[nearer.last]);
+  }
 
   void push(std::size_t group, const T& item) {
     std::uint32_t node = free_;
@@ -89,6 +102,7 @@ class GroupQueues {
   }
 
  private:
+  static constexpr std::size_t kGroupsAhead = 16;
   static constexpr std::uint32_t kNone = ~std::uint32_t{0};
 
   struct Node {

@@ -64,6 +64,11 @@ int order_of(const GeoPoint& a, const GeoPoint& b) {
 }  // namespace
 
 void hash_keys(std::span<const Column> keys, std::size_t rows, std::uint64_t* hashes) {
+  if (keys.size() == 1 && keys[0].type() == TypeId::BigInt && !keys[0].may_have_nulls()) {
+    std::transform(keys[0].values<std::uint64_t>(), keys[0].values<std::uint64_t>() + rows, hashes,
+                   [](std::uint64_t word) { return mix(word); });
+    return;
+  }
   std::fill_n(hashes, rows, 0);
   for (const Column& key : keys) {
     with_storage(key.type(), [&]<typename T>(T) {

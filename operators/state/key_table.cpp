@@ -15,6 +15,7 @@ using Group = KeyTable::Group;
 constexpr Group kEmpty = ~Group{0};
 constexpr std::size_t kFirstCapacity = 16;
 constexpr std::size_t kPrefetchDistance = 16;
+constexpr std::size_t kCachedSlots = std::size_t{1} << 15;
 constexpr std::size_t kLeastGarbageBytes = std::size_t{1} << 20;
 
 struct Slot {
@@ -50,12 +51,22 @@ struct KeyTable::Table {
 
   std::size_t mask() const { return slots.size() - 1; }
 
+  /// Fetches the key that a row with this hash will be compared with. It may lie one slot on.
+  [[gnu::always_inline]] void prefetch_key(std::uint32_t hash) const {
+    const std::size_t home = hash & mask();
+    const Group group = slots[(home + (slots[home].hash == hash ? 0 : 1)) & mask()].group;
+    for (const Column& key : keys)
+      __builtin_prefetch(key.values<char>() + (group != kEmpty ? group : 0) * width_of(key.type()));
+  }
+
   template <typename Same>
   void find_all(std::span<const Column> given, std::span<const std::uint64_t> hashes, Group* groups,
                 Same same) {
+    const bool is_large = slots.size() > kCachedSlots;
     for (std::size_t row = 0, rows = hashes.size(); row < rows; ++row) {
-      if (row + kPrefetchDistance < rows) {
-        __builtin_prefetch(&slots[hashes[row + kPrefetchDistance] & mask()]);
+      if (row + 2 * kPrefetchDistance < rows) {
+        __builtin_prefetch(&slots[hashes[row + 2 * kPrefetchDistance] & mask()]);
+        if (is_large) prefetch_key(static_cast<std::uint32_t>(hashes[row + kPrefetchDistance]));
       }
       const auto hash = static_cast<std::uint32_t>(hashes[row]);
       for (std::size_t at = hash & mask();; at = (at + 1) & mask()) {

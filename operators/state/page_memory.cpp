@@ -66,9 +66,9 @@ class PageSource {
     std::set<char*>& with_room = with_room_[bytes];
     slab->second.push_back(page);
     with_room.insert(slab->first);
-    // The last one with room stays, so that a state of steady size does not map and unmap all the
-    // time.
-    if (slab->second.size() < kHugePageBytes / bytes || with_room.size() == 1) return;
+    // One to spare stays beside the one being filled, so that a state of steady size does not map
+    // and unmap all the time.
+    if (slab->second.size() < kHugePageBytes / bytes || with_room.size() <= 2) return;
     ::munmap(slab->first, kHugePageBytes);
     with_room.erase(slab->first);
     free_pages_.erase(slab);

@@ -9,6 +9,9 @@ namespace {
 
 constexpr RowNumber kRowMask = kPageRows - 1;
 
+constexpr std::size_t kCachedPages = 8;
+constexpr std::size_t kRowsAhead = 48;
+
 struct Page {
   PagePtr values;
   std::unique_ptr<bool[]> is_null;  ///< Made with the page's first NULL.
@@ -56,13 +59,25 @@ class RowStore::StoredColumn {
       T* __restrict out = result.values<T>();
       const Page* pages = pages_.data();
       const RowNumber first_page = first_page_;
-      for (std::size_t i = 0; i < rows.size(); ++i) {
+      const auto place_of = [&](RowNumber row) {
+        return static_cast<const T*>(pages[(row >> kPageBits) - first_page].values.get()) +
+               (row & kRowMask);
+      };
+      const std::size_t prefetched =
+          !kPadded && pages_.size() > kCachedPages && rows.size() > kRowsAhead
+              ? rows.size() - kRowsAhead
+              : 0;
+      std::size_t i = 0;
+      for (; i < prefetched; ++i) {
+        __builtin_prefetch(place_of(rows[i + kRowsAhead]));
+        std::memcpy(out + i, place_of(rows[i]), sizeof(T));
+      }
+      for (; i < rows.size(); ++i) {
         if (kPadded && rows[i] == kNoRow) {
           out[i] = T{};
           continue;
         }
-        const void* values = pages[(rows[i] >> kPageBits) - first_page].values.get();
-        std::memcpy(out + i, static_cast<const T*>(values) + (rows[i] & kRowMask), sizeof(T));
+        std::memcpy(out + i, place_of(rows[i]), sizeof(T));
       }
     });
     for (std::size_t i = 0; (kPadded || has_nulls_) && i < rows.size(); ++i) {

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
+#include <span>
 #include <utility>
 
 #include "core/expr/convert.hpp"
@@ -22,6 +24,10 @@ Time instant_of(double ticks, Time tick) {
   return nearest_instant(ticks, tick);
 }
 
+bool is_in_range(Time start) {
+  return start > kBeforeTime && start < kForever;
+}
+
 Column instants_of(const Column& column, Time tick) {
   if (column.type() == TypeId::Timestamp) return column;
   Column instants(TypeId::Timestamp, column.size());
@@ -37,6 +43,24 @@ Column instants_of(const Column& column, Time tick) {
   return instants;
 }
 
+/// The usual case in one pass: whole ticks in order, so that the two ends vouch for the range of
+/// all.
+std::optional<Column> instants_if_in_order(const Column& column, Time tick) {
+  if (column.type() != TypeId::BigInt || column.may_have_nulls()) return std::nullopt;
+  const std::span<const std::int64_t> ticks(column.values<std::int64_t>(), column.size());
+  if (!is_in_range(instant_of(ticks.front(), tick)) || !is_in_range(instant_of(ticks.back(), tick)))
+    return std::nullopt;
+  Column instants(TypeId::Timestamp, ticks.size());
+  auto* out = instants.values<std::uint64_t>();
+  std::int64_t before = ticks.front();
+  for (const std::int64_t count : ticks) {
+    if (count < before) return std::nullopt;
+    *out++ = static_cast<std::uint64_t>(count) * static_cast<std::uint64_t>(tick);
+    before = count;
+  }
+  return instants;
+}
+
 bool is_minus_one(const Column& column, std::size_t row) {
   if (column.type() == TypeId::Double) return column.values<double>()[row] == -1;
   return column.type() == TypeId::BigInt && column.values<std::int64_t>()[row] == -1;
@@ -46,13 +70,18 @@ bool is_minus_one(const Column& column, std::size_t row) {
 
 bool read_starts(const SourcePlan& plan, Batch& batch, DroppedRows& dropped) {
   const Column& column = batch.columns[*plan.time];
+  if (std::optional<Column> starts = instants_if_in_order(column, plan.options.unit)) {
+    batch.start = std::move(*starts);
+    return true;
+  }
   const std::size_t count = column.size();
   batch.start = column.type() == TypeId::Null ? Column::nulls(TypeId::Timestamp, count)
                                               : instants_of(column, plan.options.unit);
   const Time* starts = batch.starts();
   const bool is_sorted = std::is_sorted(starts, starts + count);
-  const auto in_range = [](Time start) { return start > kBeforeTime && start < kForever; };
-  if (!column.may_have_nulls() && is_sorted && in_range(starts[0]) && in_range(starts[count - 1])) {
+
+  if (!column.may_have_nulls() && is_sorted && is_in_range(starts[0]) &&
+      is_in_range(starts[count - 1])) {
     return true;
   }
   const std::string& name = plan.columns[*plan.time].name;
@@ -61,7 +90,7 @@ bool read_starts(const SourcePlan& plan, Batch& batch, DroppedRows& dropped) {
       dropped.emplace(row, fmt::format("column {}: the row's time is missing; fill it in, or set "
                                        "time = 'none' or on_error = 'skip'",
                                        name));
-    } else if (!in_range(starts[row])) {
+    } else if (!is_in_range(starts[row])) {
       dropped.emplace(
           row, fmt::format("column {}: {} times {} from 1970 is outside the years 1678 to 2261; "
                            "set unit to 's', 'ms', 'us' or 'ns'",
