@@ -1,7 +1,7 @@
 #include "runtime/split/recorded_call.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <memory>
 #include <utility>
 
 #include "core/expr/evaluate.hpp"
@@ -21,43 +21,44 @@ RecordedCall::RecordedCall(std::size_t port, Time time) : port_(port), time_(tim
 void RecordedCall::deal(const Splitting& splitting, std::size_t shards) {
   if (batch_.rows == 0) return;
   const std::lock_guard lock(dealing_);
-  if (shard_begins_.empty()) sort_by_shard(splitting.keys[port_], shards);
+  if (owners_.empty()) find_owners(splitting.keys[port_], shards);
 }
 
-void RecordedCall::sort_by_shard(std::span<const ExprPtr> keys, std::size_t shards) {
+void RecordedCall::find_owners(std::span<const ExprPtr> keys, std::size_t shards) {
   const std::size_t rows = batch_.rows;
   Failures none;
   std::vector<Column> values;
   values.reserve(keys.size());
   for (const ExprPtr& key : keys) values.push_back(evaluate(*key, batch_, none));
   Column scratch(TypeId::BigInt, rows);
-  auto* owners = scratch.values<std::uint64_t>();
-  hash_keys(values, rows, owners);
+  auto* hashes = scratch.values<std::uint64_t>();
+  hash_keys(values, rows, hashes);
 
   // The high bits choose the shard, since the low ones choose the bucket within it.
-  std::vector<std::uint32_t> next(shards + 1);
-  for (std::size_t row = 0; row < rows; ++row) {
-    owners[row] = (owners[row] >> 32) * shards >> 32;
-    ++next[owners[row] + 1];
-  }
-  std::partial_sum(next.begin(), next.end(), next.begin());
-  rows_by_shard_.resize(rows);
-  shard_begins_ = next;
-  for (std::uint32_t row = 0; row < rows; ++row) rows_by_shard_[next[owners[row]]++] = row;
+  owners_.resize(rows);
+  std::transform(hashes, hashes + rows, owners_.data(), [shards](std::uint64_t hash) {
+    return static_cast<std::uint16_t>((hash >> 32) * shards >> 32);
+  });
 }
 
 void RecordedCall::make_on(Operator& target, std::size_t shard, const Splitting& splitting) const {
   if (!closings_.empty()) return target.close(port_, closings_);
   if (batch_.rows == 0) return target.advance(port_, time_);
 
-  const Positions rows(rows_by_shard_.data() + shard_begins_[shard],
-                       rows_by_shard_.data() + shard_begins_[shard + 1]);
+  const auto chosen = std::make_unique_for_overwrite<std::uint32_t[]>(batch_.rows);
+  std::uint32_t* next = chosen.get();
+  std::uint32_t row = 0;
+  for (const std::uint16_t owner : owners_) {
+    *next = row++;
+    next += owner == shard ? 1 : 0;
+  }
+  const Positions rows(chosen.get(), next);
   if (rows.empty()) return;
   Batch part = batch_.gather(rows);
   if (splitting.numbers_rows) {
     Column& positions = part.columns.emplace_back(TypeId::BigInt, rows.size());
     std::transform(rows.begin(), rows.end(), positions.values<std::int64_t>(),
-                   [first = position_](std::uint32_t row) { return first + row; });
+                   [first = position_](std::uint32_t place) { return first + place; });
   }
   target.push(port_, part);
 }

@@ -25,7 +25,7 @@ class RecordedCall {
   void make_on(Operator& target, std::size_t shard, const Splitting& splitting) const;
 
  private:
-  void sort_by_shard(std::span<const ExprPtr> keys, std::size_t shards);
+  void find_owners(std::span<const ExprPtr> keys, std::size_t shards);
 
   std::size_t port_;
   Batch batch_;
@@ -34,8 +34,7 @@ class RecordedCall {
   Time time_ = kNever;
 
   std::mutex dealing_;
-  Selection rows_by_shard_;
-  std::vector<std::uint32_t> shard_begins_;
+  std::vector<std::uint16_t> owners_;  ///< The shard of each row.
 };
 
 /// Calls in the order they were made, and how many rows they bring.

@@ -23,16 +23,18 @@ constexpr std::size_t kTrialBytes = std::size_t{12} << 20;
 constexpr std::size_t kTrialCalls = 1024;
 constexpr std::chrono::milliseconds kTrialWork{15};
 
+/// A state that has kept most rows so far will outgrow the cache, and then cost this much more.
+constexpr int kCostOutsideCache = 2;
 constexpr std::size_t kRowsBetweenFlushes = 1 << 14;
 
 /// Beyond this the driving thread cannot keep the shards busy.
 constexpr std::size_t kMostShards = 16;
-constexpr std::size_t kMostSavedShards = 1 << 16;
+constexpr std::size_t kMostShardsAsked = 1024;
 
 /// The share of the driving thread's time from which an operator is split. With more cores, text is
 /// done sooner and a smaller share holds up the run.
 double bottleneck_share(std::size_t threads) {
-  return std::max(1.5 / static_cast<double>(threads), 0.2);
+  return std::max(1.4 / static_cast<double>(threads), 0.2);
 }
 
 class SplittingOperator final : public Operator {
@@ -42,7 +44,7 @@ class SplittingOperator final : public Operator {
       : stage_(stage), blueprint_(blueprint), splitting_(std::move(splitting)) {
     // The whole is made even so, for the sake of its warnings and refusals.
     operator_ = stage.node().blueprint->create(stage);
-    if (shards > 1) split(new_recorder(), shards);
+    if (shards > 1) split(new_recorder(), std::min(shards, kMostShardsAsked));
     if (shards == 0 && stage.tasks().threads() > 1) trial_.emplace(Trial{new_recorder()});
   }
 
@@ -82,7 +84,7 @@ class SplittingOperator final : public Operator {
   void restore(StateReader& in) override {
     trial_.reset();
     const auto shards = in.take<std::size_t>();
-    if (shards == 0 || shards > kMostSavedShards) StateReader::fail();
+    if (shards == 0 || shards > kMostShardsAsked) StateReader::fail();
     if (shards > 1) {
       split(new_recorder(), shards);
     } else if (std::exchange(shards_, 1) > 1) {
@@ -97,7 +99,8 @@ class SplittingOperator final : public Operator {
     CallRecorder recorder;
     std::size_t bytes = 0;
     std::size_t flushes = 0;
-    steady_clock::time_point began{};
+    steady_clock::time_point timed_since{};
+    steady_clock::duration untimed_work{};
   };
 
   CallRecorder new_recorder() const {
@@ -119,14 +122,23 @@ class SplittingOperator final : public Operator {
 
   /// Ends the trial once it has gone on long enough.
   void judge() {
-    const std::size_t calls = trial_->recorder.log().calls.size();
-    if (calls == 0) trial_->began = steady_clock::now();
     const StageStatistics& so_far = stage_.statistics();
-    if (trial_->bytes < kTrialBytes && calls < kTrialCalls && so_far.time < kTrialWork) return;
+    const auto has_reached = [&](std::size_t thirds) {
+      return 3 * trial_->bytes >= thirds * kTrialBytes || 3 * so_far.time >= thirds * kTrialWork ||
+             3 * trial_->recorder.log().calls.size() >= thirds * kTrialCalls;
+    };
+    // The first third is left out, since the start of a run keeps the thread from the operator.
+    if (!has_reached(1) || trial_->timed_since == steady_clock::time_point{}) {
+      trial_->timed_since = steady_clock::now();
+      trial_->untimed_work = so_far.time;
+    }
+    if (!has_reached(3)) return;
 
     const std::size_t threads = stage_.tasks().threads();
+    const bool still_grows = 2 * operator_->state().rows > trial_->recorder.log().rows;
+    const auto work = (so_far.time - trial_->untimed_work) * (still_grows ? kCostOutsideCache : 1);
     const bool holds_up_run =
-        so_far.time > (steady_clock::now() - trial_->began) * bottleneck_share(threads);
+        work > (steady_clock::now() - trial_->timed_since) * bottleneck_share(threads);
     // Every flush waits for the shards, which costs more than they gain on a few rows.
     const bool has_long_runs = trial_->recorder.log().rows >= trial_->flushes * kRowsBetweenFlushes;
     CallRecorder recorder = std::move(trial_->recorder);
