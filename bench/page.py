@@ -80,10 +80,15 @@ def _beside_flink(figures: Figures) -> str:
 
 def _threads(figures: Figures) -> str:
     rows = [
-        (f"`{name}`", *_seconds(entry, "one", "two"), f"{ratio(entry, 'one', 'two'):.2f}")
+        (
+            f"`{name}`",
+            *_seconds(entry, "one", "two"),
+            f"{ratio(entry, 'one', 'two'):.2f}",
+            f"{2 * ratio(entry, 'one', 'copies'):.2f}",
+        )
         for name, entry in _in_order(figures, "threads", WORKLOADS)
     ]
-    return _table("Workload|One thread s|Two threads s|Ratio", rows)
+    return _table("Workload|One thread s|Two threads s|Ratio|Two copies", rows)
 
 
 def _scale(figures: Figures) -> str:

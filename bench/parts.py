@@ -3,6 +3,7 @@
 import json
 import statistics
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -51,6 +52,12 @@ def _in_turns(runs: int, contenders: dict[str, Callable[[], Cost]]) -> Entry:
     return {name: _summary(costs) for name, costs in zip(contenders, zip(*turns))}
 
 
+def _at_once(runs: list[Callable[[], Cost]]) -> Cost:
+    """The mean time of runs that share nothing but the machine."""
+    with ThreadPoolExecutor(len(runs)) as pool:
+        return Cost(statistics.mean(cost.seconds for cost in pool.map(lambda run: run(), runs)))
+
+
 @dataclass(frozen=True)
 class Parts:
     engines: Engines
@@ -79,10 +86,12 @@ class Parts:
                 yield name, entry | self._verdict(load, "flink")
 
     def threads(self) -> Entries:
-        """the seven workloads on one thread and on two"""
+        """the seven workloads on one thread, on two, and as two copies at once"""
         one, two = (replace(self.engines, threads=count) for count in (1, 2))
         for name, load in self._workloads(CORE):
             contenders = {"one": self._braid(load, one), "two": self._braid(load, two)}
+            copies = [partial(one.braid, load, self._out(f"copy{n}")) for n in (1, 2)]
+            contenders["copies"] = partial(_at_once, copies)
             yield name, _in_turns(self.runs, contenders)
 
     def scale(self) -> Entries:

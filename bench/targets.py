@@ -62,6 +62,7 @@ def _startup(figures: Figures) -> Values:
 
 
 _OVER_DUCKDB = _ratios("duckdb", "duckdb", "braid", CORE)
+_TWO_THREADS = _ratios("threads", "one", "two", CORE)
 TARGETS = [
     Target("4 times DuckDB, as a geometric mean", _mean(_OVER_DUCKDB), operator.ge, 4, "×"),
     Target("2.5 times DuckDB on each of the seven", _OVER_DUCKDB, operator.ge, 2.5, "×"),
@@ -82,12 +83,13 @@ TARGETS = [
     Target("Under 100 MiB on the seven, but for `big-state`", _memory, operator.lt, 100, " MiB"),
     Target("Under half of DuckDB's memory on `big-state`", _share_of_memory, operator.lt, 50, "%"),
     Target(
-        "Two threads 1.7 times as fast as one, on each of the seven",
-        _ratios("threads", "one", "two", CORE),
+        "Two threads 1.7 times as fast as one, as a geometric mean",
+        _mean(_TWO_THREADS),
         operator.ge,
         1.7,
         "×",
     ),
+    Target("The same on each of the seven", _TWO_THREADS, operator.ge, 1.7, "×"),
     Target(
         "Ten times the rows in at most 11 times as long",
         _ratios("scale", "large", "small", WORKLOADS),
