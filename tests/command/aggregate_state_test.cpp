@@ -24,8 +24,9 @@ std::int64_t peak_state_bytes(const std::string& query, int rows) {
   for (int row = 0; row < rows; ++row) input += fmt::format("{0},{0},n{0}\n", row);
   folder.write("s.csv", input);
   folder.write("t.csv", "k\n1\n");
-  const Outcome outcome = run_braid(folder.path(), {"run", "-e", kDeclarations + query, "--batch",
-                                                    "100", "--stats", "stats.json"});
+  const Outcome outcome =
+      run_braid(folder.path(), {"run", "-e", kDeclarations + query, "--batch", "100", "--shards",
+                                "1", "--stats", "stats.json"});
   REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
   const nlohmann::json stats = nlohmann::json::parse(folder.read("stats.json"));
   std::int64_t bytes = 0;

@@ -37,8 +37,8 @@ Peak peak_state(const std::string& query, int rows) {
     script += fmt::format(
         "CREATE STREAM {} (ts BIGINT, k BIGINT, tag STRING, few BIGINT) FROM 'timed.csv';", name);
   }
-  const Outcome outcome = run_braid(
-      folder.path(), {"run", "-e", script + query, "--batch", "64", "--stats", "stats.json"});
+  const Outcome outcome = run_braid(folder.path(), {"run", "-e", script + query, "--batch", "64",
+                                                    "--shards", "1", "--stats", "stats.json"});
   REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
   CHECK(lines_of(outcome.out).size() > static_cast<std::size_t>(rows) / 10);
 

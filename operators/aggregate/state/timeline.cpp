@@ -14,6 +14,7 @@ constexpr std::int64_t kNone = -1;
 /// Keeps a stretch in the cache while a whole window drains.
 constexpr std::size_t kChangesPerStretch = 4096;
 constexpr std::size_t kPrefetchDistance = 8;
+constexpr std::size_t kLeastToErase = 128;
 
 /// Items by their `end`. Most come in order, and those cost no more than a queue.
 template <typename Item>
@@ -40,7 +41,7 @@ class EndQueue {
     const Item item = in_order ? in_order_[first_] : others_.top();
     if (!in_order) {
       others_.pop();
-    } else if (++first_ > kChangesPerStretch && 2 * first_ >= in_order_.size()) {
+    } else if (++first_ > kLeastToErase && 2 * first_ >= in_order_.size()) {
       in_order_.erase(in_order_.begin(), in_order_.begin() + static_cast<std::ptrdiff_t>(first_));
       first_ = 0;
     }
