@@ -125,7 +125,8 @@ void Intake::add(const Batch& arrived, const Opposite& opposite) {
   forget_freed_rows();
 }
 
-/// No partner is still to come for these rows, so one whose bucket is empty is not worth storing.
+/// No partner is still to come for these rows, so one that has none in its bucket is not worth
+/// storing.
 Batch Intake::without_hopeless_rows(const Batch& batch, JoinState& partners) {
   if (!unmatchable_.empty()) return batch;
   if (batches_unsifted_ > 0) {
@@ -135,17 +136,27 @@ Batch Intake::without_hopeless_rows(const Batch& batch, JoinState& partners) {
   partners.link_all();
   const Buckets buckets = partners.buckets();
   const RowNumber oldest = partners.cursors.expired;
-  Selection hopeful(batch.rows);
-  std::uint64_t* hashes = hashes_.data();
-  std::size_t count = 0;
+  const auto entries = partners.entries();
+  hopeful_.resize(batch.rows);
+  std::uint32_t* const hopeful = hopeful_.data();
+  std::uint64_t* const hashes = hashes_.data();
+  std::size_t in_buckets = 0;
   for (std::uint32_t row = 0, rows = batch.rows; row < rows; ++row) {
+    hopeful[in_buckets] = row;
+    in_buckets += buckets[hashes[row]] >= oldest ? 1 : 0;
+  }
+  std::size_t count = 0;
+  for (const std::uint32_t row : std::span(hopeful, in_buckets)) {
+    const std::uint64_t hash = hashes[row];
+    const Entry& newest = entries[buckets[hash]];
     hopeful[count] = row;
-    count += buckets[hashes[row]] >= oldest ? 1 : 0;
+    hashes[count] = hash;
+    count += static_cast<std::size_t>(newest.hash == hash) |
+             static_cast<std::size_t>(newest.previous >= oldest);
   }
   if (2 * count > batch.rows) batches_unsifted_ = kBatchesAfterPoorSifting;
-  for (std::size_t i = 0; i < count; ++i) hashes[i] = hashes[hopeful[i]];
   hashes_.resize(count);
-  return batch.gather(std::span(hopeful).first(count));
+  return batch.gather({hopeful, count});
 }
 
 Batch Intake::keep_ordered_values(const Batch& batch) {

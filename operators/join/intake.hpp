@@ -76,6 +76,7 @@ class Intake {
   // Of the batch at hand.
   std::vector<std::uint64_t> hashes_;
   Selection unmatchable_;
+  Selection hopeful_;
   std::vector<ValueRange> ranges_;
   std::vector<KeyTable::Group> groups_;
   std::vector<RowNumber> displaced_;

@@ -9,6 +9,13 @@
 #include "operators/io/input/source_run.hpp"
 
 namespace braid {
+namespace {
+
+bool is_short_ascii(const StringRef& text) {
+  return text.is_inline() && ((text.word(0) | text.word(1)) & 0x8080808080808080) == 0;
+}
+
+}  // namespace
 
 PushedSource::PushedSource(const SourcePlan& plan, Context& context)
     : plan_(plan), context_(context), timeline_(plan, context), supply_(plan.options.supply) {}
@@ -50,8 +57,9 @@ void PushedSource::check_text(Batch& batch, DroppedRows& dropped) {
     Column& column = batch.columns[position];
     if (column.is_absent() || column.type() != TypeId::String) continue;
     for (std::size_t row = 0; row < batch.rows; ++row) {
-      const std::string_view text = column.values<StringRef>()[row].view();
-      if (column.is_null(row) || is_utf8(text)) continue;
+      const StringRef& value = column.values<StringRef>()[row];
+      const std::string_view text = value.view();
+      if (is_short_ascii(value) || column.is_null(row) || is_utf8(text)) continue;
       std::string message =
           fmt::format("column {}: {} is not UTF-8; convert it before it is pushed",
                       plan_.columns[position].name, quoted_excerpt(text));
