@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "cli/shell/text.hpp"
+#include "core/names.hpp"
 
 namespace braid::cli {
 namespace {
@@ -205,6 +206,13 @@ std::optional<Entry> as_command(std::string_view text) {
   return std::nullopt;
 }
 
+std::string remedy_for(const std::string& unknown) {
+  std::vector<std::string> names;
+  for (const ShellCommand& command : kCommands) names.emplace_back(command.name);
+  const std::string remedy = suggest(unknown, names, "commands");
+  return remedy.starts_with("did you mean") ? remedy : ".help lists the commands";
+}
+
 void check_argument(const ShellCommand& command, const std::string& argument) {
   const bool is_wrong = command.takes == Takes::Nothing ||
                         (command.takes == Takes::Choice && !is_one_of(argument, command.choices));
@@ -239,7 +247,7 @@ void perform_entry(ShellState& shell, const std::string& text) {
   const std::optional<Entry> entry = as_command(text);
   if (!entry) return shell.execute(text);
   const ShellCommand* command = find_shell_command(entry->name);
-  if (command == nullptr) refuse("unknown command " + entry->name, ".help lists the commands");
+  if (command == nullptr) refuse("unknown command " + entry->name, remedy_for(entry->name));
   if (command->takes == Takes::Statement) return command->perform(shell, entry->argument);
   std::string_view argument = without_blanks(entry->argument);
   if (argument.ends_with(';')) argument = without_blanks(argument.substr(0, argument.size() - 1));

@@ -16,6 +16,11 @@
 namespace braid::cli {
 namespace {
 
+/// What people type when they do not see why the prompt wants more.
+bool is_attempt_to_end(std::string_view line) {
+  return line.empty() || is_one_of(line, "quit exit help .quit .exit .q .help \\q");
+}
+
 /// Reads entries from the keyboard, a line at a time, and keeps their history.
 class Prompt {
  public:
@@ -56,12 +61,12 @@ class Prompt {
       }
       if (outcome == LineEditor::Outcome::Interrupted) {
         entry_.clear();
-      } else if (!without_blanks(line).empty()) {
-        entry_ += line;
       } else if (!entry_.empty()) {
         entry_ += line;
-        if (!editor_.was_pasted())
+        if (is_attempt_to_end(without_blanks(line)) && !editor_.was_pasted())
           shell_.say("(The statement goes on: end it with ; or drop it with Ctrl-C.)");
+      } else if (!without_blanks(line).empty()) {
+        entry_ = line;
       }
     }
     return true;

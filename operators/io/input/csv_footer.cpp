@@ -1,10 +1,12 @@
 #include "operators/io/input/csv_footer.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 
 #include "core/names.hpp"
 #include "operators/io/input/csv_sample.hpp"
+#include "operators/io/input/values/numbers.hpp"
 
 namespace braid {
 namespace {
@@ -31,6 +33,38 @@ bool is_closing_remark(const SampleRow& row) {
                              text.substr(words).starts_with(" row")));
 }
 
+bool is_bare_sum(const SampleRow& row) {
+  return row.fields[0].empty() && row.values == row.filled && row.values > 0;
+}
+
+/// Whether a field of the last row is the sum of several above it.
+bool is_sum_at(std::size_t field, std::span<const SampleRow> rows, DecimalMark mark) {
+  constexpr double kRounding = 1e-9;
+  double total = 0;
+  if (!read_double(rows.back().fields[field], mark, total)) return false;
+  double sum = 0;
+  std::size_t terms = 0;
+  for (const SampleRow& row : rows.first(rows.size() - 1)) {
+    double term = 0;
+    if (!row.has_value_at(field) || !read_double(row.fields[field], mark, term)) continue;
+    sum += term;
+    terms += term != 0 ? 1 : 0;
+  }
+  return terms > 1 && std::abs(sum - total) <= kRounding * std::abs(total);
+}
+
+/// Whether the last row of a whole table holds nothing but the sums of its columns.
+bool ends_with_sums(std::string_view table, const CsvDialect& dialect) {
+  const std::vector<SampleRow> rows = sample_rows(table, 0, dialect, table.size());
+  for (std::size_t field = 0; field < rows.back().width(); ++field) {
+    if (rows.back().is_value[field] && !is_sum_at(field, rows, DecimalMark::Point) &&
+        !is_sum_at(field, rows, DecimalMark::Comma)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 enum class Verdict : std::uint8_t { Data, Doubtful, Footer };
 
 Verdict judge(const SampleRow& row, std::span<const SampleRow> data) {
@@ -39,8 +73,7 @@ Verdict judge(const SampleRow& row, std::span<const SampleRow> data) {
   if (label == row.width()) {
     const bool is_set_apart =
         row.follows_blank && std::ranges::none_of(data, &SampleRow::follows_blank);
-    const bool is_bare_sum = row.fields[0].empty() && row.values == row.filled && row.values > 0;
-    return is_set_apart && is_bare_sum ? Verdict::Doubtful : Verdict::Data;
+    return is_set_apart && is_bare_sum(row) ? Verdict::Doubtful : Verdict::Data;
   }
   const auto has_label = [&](const SampleRow& other) {
     return label < other.width() && is_label(other.fields[label]);
@@ -70,7 +103,10 @@ CsvFooter detect_footer(std::string_view head, std::string_view tail, const CsvD
     const std::string_view line = trimmed(tail.substr(row.begin, row.next - row.begin));
     if (after.find(dialect.quote) != after.npos || line.find('\n') != line.npos) break;
     // In a short file the footer is among the first rows too.
-    const Verdict verdict = judge(row, std::span(first).first(first.size() - count));
+    Verdict verdict = judge(row, std::span(first).first(first.size() - count));
+    if (count == 1 && is_bare_sum(row) && head.ends_with(tail) && ends_with_sums(head, dialect)) {
+      verdict = Verdict::Doubtful;
+    }
     if (verdict == Verdict::Data || (verdict == Verdict::Doubtful && footer.is_certain)) break;
     footer = {count, std::string(line), verdict == Verdict::Footer};
     if (!footer.is_certain) break;

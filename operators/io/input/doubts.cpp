@@ -17,38 +17,101 @@ const ColumnSurvey* lacking_in(const Survey& other, const Survey& one) {
   return nullptr;
 }
 
+bool is_read_as_number(const ColumnSurvey& column, const Survey& survey,
+                       const SourceOptions& options) {
+  if (options.read.declared.empty()) {
+    return Type(survey.type_of(column, options.spelling)).is_number();
+  }
+  return std::ranges::any_of(options.read.declared, [&](const ColumnDeclaration& declared) {
+    return Type(declared.type).is_number() && same_name(declared.name.text, column.name);
+  });
+}
+
 }  // namespace
 
-void warn_of_doubtful_marks(const OpenInput& input, const Survey& file, const SourcePlan& plan,
-                            const OperatorCall& call) {
-  if (input.dialect.delimiter != ';' || plan.options.read.by_position) return;
-  const Spelling& given = plan.options.spelling;
+void BorrowedMarks::add(const OpenInput& input, const Survey& file) {
+  const SourceOptions& options = plan_.options;
+  if (input.dialect.delimiter == ',' || options.read.by_position) return;
   for (const ColumnSurvey& column : file.columns()) {
-    // On its own such a comma is an error, but in a glob another file may seem to settle it.
-    const bool has_commas = column.count(NumberShape::EitherComma) > 0 && plan.paths.size() > 1;
-    if ((column.count(NumberShape::EitherPoint) == 0 && !has_commas) ||
-        file.type_of(column, given) != TypeId::Double ||
-        file.spelling_of(column, given).decimal != DecimalMark::Unknown) {
-      continue;
+    const bool has_commas = column.count(NumberShape::EitherComma) > 0;
+    if ((has_commas || column.count(NumberShape::EitherPoint) > 0) &&
+        is_read_as_number(column, file, options) &&
+        file.spelling_of(column, options.spelling).decimal == DecimalMark::Unknown) {
+      doubts_.push_back({input.name, column.name, has_commas});
     }
-    const auto is_its_declaration = [&](const InputColumn& declared) {
-      return declared.type == TypeId::Double && same_name(declared.name, column.name);
-    };
-    if (!plan.columns.empty() && std::ranges::none_of(plan.columns, is_its_declaration)) continue;
-    if (has_commas) {
-      return call.environment.warn(
-          call.span,
-          fmt::format("{}: the commas in column {} may mark decimals or thousands, and are read as "
-                      "in the other files",
-                      input.name, column.name),
-          "set decimal, or read files of different origin as different streams");
+  }
+}
+
+void BorrowedMarks::warn(const Survey& all) const {
+  for (const Doubt& doubt : doubts_) {
+    if (all.spelling_of(*all.find(doubt.column), {}).decimal == DecimalMark::Unknown) continue;
+    return call_.environment.warn(
+        call_.span,
+        fmt::format("{}: the {} in column {} may mark decimals or thousands, and are read as in "
+                    "the other files",
+                    doubt.file, doubt.has_commas ? "commas" : "points", doubt.column),
+        "set decimal, or read files of different origin as different streams");
+  }
+}
+
+std::optional<std::string> doubt_about_commas(const OpenInput& input, const Survey& survey,
+                                              const SourceOptions& options) {
+  if (input.dialect.delimiter != ',' || options.spelling.decimal != DecimalMark::Unknown) {
+    return std::nullopt;
+  }
+  for (const ColumnSurvey& column : survey.columns()) {
+    if (column.own_mark() == DecimalMark::Unknown &&
+        survey.spelling_of(column, {}).decimal == DecimalMark::Comma &&
+        is_read_as_number(column, survey, options)) {
+      return fmt::format(
+          "{}: the commas in column {} are read as decimal commas, as in another column, but may "
+          "set thousands apart; set decimal = ',' to confirm that, or decimal = '.'",
+          input.name, column.name);
     }
+  }
+  return std::nullopt;
+}
+
+bool has_key(const Survey& survey, const std::string& name) {
+  const std::string object = name + ".";
+  return survey.find(name) != nullptr ||
+         std::ranges::any_of(survey.columns(), [&](const ColumnSurvey& key) {
+           return same_name(std::string_view(key.name).substr(0, object.size()), object);
+         });
+}
+
+std::vector<std::string> misspelt_keys(const Survey& survey,
+                                       std::span<const ColumnDeclaration> declared) {
+  std::vector<std::string> unread;
+  for (const ColumnSurvey& key : survey.columns()) {
+    const auto reads_it = [&](const auto& column) { return same_name(column.name.text, key.name); };
+    if (std::ranges::none_of(declared, reads_it)) unread.push_back(key.name);
+  }
+  std::vector<std::string> misspelt;
+  for (const ColumnDeclaration& column : declared) {
+    if (has_key(survey, column.name.text)) continue;
+    const std::string remedy = suggest(column.name.text, unread, "keys");
+    if (remedy.starts_with("did you mean")) {
+      misspelt.push_back(fmt::format("no {}; {}", column.name.text, remedy));
+    }
+  }
+  return misspelt;
+}
+
+void warn_of_wrapped_rows(const Survey& survey, const SourcePlan& plan, const OperatorCall& call) {
+  const auto& may_read = call.environment.may_read;
+  if (!survey.is_json() || survey.rows() != 1 || !may_read ||
+      std::ranges::any_of(survey.columns(), may_read, &ColumnSurvey::name)) {
+    return;
+  }
+  for (const ColumnSurvey& column : survey.columns()) {
+    const std::string_view excerpt = column.first_text;
+    if (!excerpt.starts_with("'[") || excerpt.starts_with("'[]")) continue;
     return call.environment.warn(
         call.span,
-        fmt::format("{}: the points in column {} are read as decimal points, but may set thousands "
-                    "apart",
-                    input.name, column.name),
-        "set decimal = '.' to confirm that, or decimal = ','");
+        fmt::format("{} is one record, with an array in column {}", plan.options.path, column.name),
+        fmt::format("to read its elements as rows, pipe it through jq -c '.{}[]' and read '-'",
+                    column.name));
   }
 }
 

@@ -89,6 +89,7 @@ Survey survey_files(SourcePlan& plan, const OperatorCall& call, Reach reach) {
   const bool whole = reach != Reach::Sample;
   SourceOptions& options = plan.options;
   Survey survey;
+  BorrowedMarks borrowed(plan, call);
   bool is_uniform = true;
   for (const std::string& path : plan.paths) {
     const OpenInput input = open_file(path, options.read);
@@ -99,7 +100,9 @@ Survey survey_files(SourcePlan& plan, const OperatorCall& call, Reach reach) {
       sample = with_unread_marked(sample, options, call.environment);
     const Survey file =
         whole ? survey_whole(input, sample, options.spelling, call.environment) : sample;
-    warn_of_doubtful_marks(input, file, plan, call);
+    borrowed.add(input, file);
+    if (const auto doubt = doubt_about_commas(input, file, options))
+      call.environment.warn(call.span, *doubt);
     if (is_uniform && plan.columns.empty())
       is_uniform = !warn_of_other_columns(input, file, survey, call);
     survey.add(file);
@@ -111,11 +114,17 @@ Survey survey_files(SourcePlan& plan, const OperatorCall& call, Reach reach) {
       return survey_files(plan, call, reach);
     }
   }
-  return leans_on_unread(survey) ? survey_files(plan, call, Reach::AllColumns) : survey;
+  if (leans_on_unread(survey)) return survey_files(plan, call, Reach::AllColumns);
+  borrowed.warn(survey);
+  return survey;
 }
 
-Survey survey_live(const SourcePlan& plan) {
-  return plan.first_records ? survey_sample(*plan.first_records, plan.options.spelling) : Survey();
+Survey survey_live(const SourcePlan& plan, const OperatorCall& call) {
+  if (!plan.first_records) return {};
+  Survey survey = survey_sample(*plan.first_records, plan.options.spelling);
+  if (const auto doubt = doubt_about_commas(*plan.first_records, survey, plan.options))
+    call.environment.warn(call.span, *doubt);
+  return survey;
 }
 
 Survey check_declared_files(SourcePlan& plan, const OperatorCall& call) {
@@ -133,10 +142,7 @@ Survey check_declared_files(SourcePlan& plan, const OperatorCall& call) {
   for (const ColumnSurvey& column : survey.columns()) keys.push_back(column.name);
   for (const ColumnDeclaration& column : plan.options.read.declared) {
     const std::string& name = column.name.text;
-    const auto lies_inside = [&](std::string_view key) {
-      return same_name(key.substr(0, name.size() + 1), name + ".");
-    };
-    if (survey.rows() == 0 || survey.find(name) || std::ranges::any_of(keys, lies_inside)) continue;
+    if (survey.rows() == 0 || has_key(survey, name)) continue;
     call.environment.warn(
         column.name.span,
         fmt::format("the first records of {} have no {}", plan.options.path, name),
@@ -209,13 +215,23 @@ Survey find_columns(SourcePlan& plan, const OperatorCall& call) {
   if (is_declared) return plan.is_live ? Survey() : check_declared_files(plan, call);
 
   const Reach reach = will_run ? Reach::NeededColumns : Reach::Sample;
-  Survey survey = plan.is_live ? survey_live(plan) : survey_files(plan, call, reach);
+  Survey survey = plan.is_live ? survey_live(plan, call) : survey_files(plan, call, reach);
   infer_columns(plan, survey);
+  if (!plan.is_live) warn_of_wrapped_rows(survey, plan, call);
   return survey;
 }
 
-void learn_spellings(const OpenInput& input, std::span<InputColumn> columns) {
-  adopt_spellings(survey_sample(input, columns.front().spelling), columns);
+std::vector<std::string> learn_spellings(const OpenInput& input, const SourceOptions& options,
+                                         std::span<InputColumn> columns) {
+  const Survey survey = survey_sample(input, columns.front().spelling);
+  adopt_spellings(survey, columns);
+  std::vector<std::string> warnings;
+  if (auto doubt = doubt_about_commas(input, survey, options))
+    warnings.push_back(std::move(*doubt));
+  for (const std::string& lack : misspelt_keys(survey, options.read.declared)) {
+    warnings.push_back(fmt::format("the first records of {} have {}", input.name, lack));
+  }
+  return warnings;
 }
 
 std::vector<std::optional<std::size_t>> fields_of(const OpenInput& input,

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "operators/io/input/source_plan.hpp"
@@ -20,8 +21,10 @@ void infer_columns(SourcePlan& plan, const Survey& survey);
 /// Gives columns the decimal marks and the orders of dates that were surveyed.
 void adopt_spellings(const Survey& survey, std::span<InputColumn> columns);
 
-/// Lets the first records of a live input tell how its declared columns are spelt.
-void learn_spellings(const OpenInput& input, std::span<InputColumn> columns);
+/// Lets the first records of a live input tell how its declared columns are spelt. Returns the
+/// warnings that those records call for.
+std::vector<std::string> learn_spellings(const OpenInput& input, const SourceOptions& options,
+                                         std::span<InputColumn> columns);
 
 /// The field of a CSV or line input that holds each column. One that was inferred from another file
 /// may have none; for a declared one, that is a RunError.

@@ -11,6 +11,7 @@
 #include "core/names.hpp"
 #include "operators/io/input/bytes/decoders.hpp"
 #include "operators/io/input/csv_detection.hpp"
+#include "operators/io/input/csv_doubts.hpp"
 #include "operators/io/input/csv_footer.hpp"
 #include "operators/io/input/records/json.hpp"
 #include "operators/io/input/sniffing.hpp"
@@ -51,13 +52,25 @@ Peek peek_records(Bytes& bytes, std::uint64_t offset, char terminator) {
   }
 }
 
-/// In lower case, and without that of a compression.
-std::string extension_of(const std::string& path) {
+/// In lower case, and without the extension of a compression.
+std::string plain_name(const std::string& path) {
   std::string name = lower_case(path);
   if (name.ends_with(".gz") || name.ends_with(".zst") || name.ends_with(".zstd")) {
     name.erase(name.rfind('.'));
   }
+  return name;
+}
+
+std::string extension_of(const std::string& path) {
+  const std::string name = plain_name(path);
   return name.substr(std::min(name.rfind('.'), name.size()));
+}
+
+/// Also as it is named after a rotation: `app.log.1` or `app.log-20240313.gz`.
+bool is_named_as_log(const std::string& path) {
+  std::string name = plain_name(path);
+  name.erase(name.find_last_not_of("0123456789.-_") + 1);
+  return name.ends_with(".log");
 }
 
 /// Peels an input layer by layer. Each step returns false if a live input has to send more first.
@@ -182,6 +195,9 @@ class Opener {
         (text.starts_with("<?xml ") || same_name(text.substr(0, 14), "<!DOCTYPE html"))) {
       refuse("XML or a web page");
     }
+    if (input_.format == Format::Csv && !text.empty() && is_plain_log()) {
+      input_.format = Format::Lines;
+    }
     if (input_.format == Format::Json && json_ignores_lines(text)) {
       add_layer(json_value_decoder());
       input_.terminator = kRecordSeparator;
@@ -190,6 +206,14 @@ class Opener {
       input_.names = {options_.declared.empty() ? "line" : options_.declared[0].name.text};
     }
     return true;
+  }
+
+  bool is_plain_log() const {
+    const bool asks_for_csv = options_.format || options_.delimiter || options_.header ||
+                              options_.by_position || options_.declared.size() > 1;
+    if (asks_for_csv || !is_named_as_log(path_)) return false;
+    const Peek head = peek_records(*input_.bytes, input_.data_begin, '\n');
+    return !is_clearly_table(head.view(), detect_csv(head.view(), options_), options_);
   }
 
   bool find_csv_layout() {
@@ -218,6 +242,10 @@ class Opener {
           fmt::format("{}: the first row has none of the declared names, and is read as data; set "
                       "header = false to confirm that, and skip = 1 to pass over it",
                       input_.name));
+    }
+    for (std::string& doubt :
+         doubts_about_layout(head.view(), layout, options_, input_.name, input_.first_line)) {
+      input_.warnings.push_back(std::move(doubt));
     }
     input_.dialect = layout.dialect;
     input_.names = std::move(layout.names);

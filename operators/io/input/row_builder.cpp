@@ -17,6 +17,19 @@ bool demands(const Demand& demand, std::size_t column) {
   return column < demand.columns.size() && demand.columns[column];
 }
 
+/// The first row with a number whose point may as well set thousands apart.
+std::optional<std::size_t> first_doubtful_point(const Records& records, const Cells cells) {
+  constexpr std::size_t kShortest = std::string_view("1.234").size();
+  for (std::size_t row = 0; row < cells.count; ++row) {
+    const std::string_view cell = cells[row];
+    if (cell.size() < kShortest) continue;
+    const bool ends_with_digit = cell.back() >= '0' && cell.back() <= '9';
+    if (ends_with_digit && cell[cell.size() - 4] != '.') continue;
+    if (number_shape(trimmed(records.unquoted(cell))) == NumberShape::EitherPoint) return row;
+  }
+  return std::nullopt;
+}
+
 /// The declaration that would have read a value that does not fit the guessed types.
 std::string declaration_with(std::span<const InputColumn> columns, const InputColumn& misfit,
                              const std::string& stream) {
@@ -69,6 +82,7 @@ class RowBuilder::Work {
     const Cells& cells = records_.fields[*read.field];
     Selection misfits;
     values = convert(records_, cells, column, read.is_kept, misfits);
+    if (read.has_open_mark) note_doubtful_point(cells, column);
 
     const bool keeps_rows = plan_.options.nulls_bad_values && read.column != plan_.time;
     for (const std::uint32_t row : misfits) {
@@ -79,6 +93,16 @@ class RowBuilder::Work {
         rows_.first_nulled = {row, records_.rows[row], RowFault::BadValue, message()};
       }
     }
+  }
+
+  void note_doubtful_point(const Cells& cells, const InputColumn& column) {
+    const std::optional<std::size_t> row = first_doubtful_point(records_, cells);
+    if (!row || (rows_.first_doubtful && rows_.first_doubtful->row <= *row)) return;
+    rows_.first_doubtful = Rejection{
+        *row, records_.rows[*row], RowFault::BadValue,
+        fmt::format("the points in column {} are read as decimal points, but in {} may set "
+                    "thousands apart; set decimal = '.' to confirm that, or decimal = ','",
+                    column.name, quoted_excerpt(trimmed(records_.unquoted(cells[*row]))))};
   }
 
   std::string describe(std::string_view text, const InputColumn& column) const {
@@ -122,12 +146,18 @@ RowBuilder::RowBuilder(const SourcePlan& plan, std::vector<InputColumn> columns,
   const bool is_json = input.format == Format::Json;
   std::vector<std::optional<std::size_t>> fields;
   if (!is_json) fields = fields_of(input, columns_);
+  const bool may_have_decimal_commas = input.format == Format::Csv &&
+                                       input.dialect.delimiter != ',' &&
+                                       !plan.options.read.by_position;
   for (std::size_t column = 0; column < columns_.size(); ++column) {
     columns_[column].spelling.trim = input.dialect.trim;
     const bool is_kept = demands(demand, column) || column == plan.time || column == plan.end;
+    const bool has_open_mark = is_kept && may_have_decimal_commas &&
+                               columns_[column].type == TypeId::Double &&
+                               columns_[column].spelling.decimal == DecimalMark::Unknown;
     // An inferred type already fits every value of a file.
     if (is_kept || columns_[column].is_declared) {
-      reads_.push_back({column, is_json ? column : fields[column], is_kept});
+      reads_.push_back({column, is_json ? column : fields[column], is_kept, has_open_mark});
     }
   }
 }

@@ -31,6 +31,8 @@ struct BlockRows {
   std::size_t nulled = 0;
   Rejection first_nulled;
   std::size_t empty_intervals = 0;
+  /// The first value such as `1.234` in a column whose decimal mark nothing has shown.
+  std::optional<Rejection> first_doubtful;
 };
 
 /// Turns the records of one input into rows: all the work that needs no other block.
@@ -51,6 +53,7 @@ class RowBuilder {
     std::size_t column = 0;
     std::optional<std::size_t> field;
     bool is_kept = false;
+    bool has_open_mark = false;
   };
 
   const SourcePlan& plan_;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "operators/io/input/row_times.hpp"
+#include "operators/io/input/values/digit_dates.hpp"
 
 namespace braid {
 namespace {
@@ -28,6 +29,8 @@ void RowNotes::take(const BlockRows& rows, const std::string& origin,
   if (nulled_ == 0 && rows.nulled > 0)
     first_nulled_ = place_of(rows.first_nulled.extent) + ": " + rows.first_nulled.message;
   nulled_ += rows.nulled;
+  if (rows.first_doubtful && !std::exchange(has_reported_doubtful_, true))
+    context_.warn(place_of(rows.first_doubtful->extent) + ": " + rows.first_doubtful->message);
   empty_intervals_ += rows.empty_intervals;
   if (rows.batch.rows > 0 && !std::exchange(has_rows_, true)) check_unit(rows.batch, origin);
 }
@@ -36,12 +39,19 @@ void RowNotes::check_unit(const Batch& first, const std::string& origin) const {
   const Time tick = plan_.schema.timing.written_as.tick;
   if (!plan_.time || tick == 0) return;
   const std::int64_t ticks = first.starts()[0] / tick;
+  const InputColumn& column = plan_.columns[*plan_.time];
+  const bool is_unit_given = plan_.options.spelling.epoch_unit != 0;
+  if (const auto remedy = digit_date_remedy(std::to_string(ticks), column);
+      remedy && !is_unit_given) {
+    return context_.warn(
+        fmt::format("{}: column {} is read as milliseconds since 1970, but {} {}, or unit = 'ms'",
+                    origin, column.name, ticks, *remedy));
+  }
   const auto likely = likely_unit(ticks);
   if (!likely || likely->second == tick) return;
   context_.warn(fmt::format(
       "{}: column {} is read in units of {}, but {} looks like a time in {}; set unit = '{}'",
-      origin, plan_.columns[*plan_.time].name, describe_duration(tick), ticks, likely->first,
-      likely->first));
+      origin, column.name, describe_duration(tick), ticks, likely->first, likely->first));
 }
 
 void RowNotes::report_first_nulled() {

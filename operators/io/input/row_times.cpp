@@ -9,6 +9,7 @@
 
 #include "core/expr/convert.hpp"
 #include "core/text/format.hpp"
+#include "operators/io/input/values/digit_dates.hpp"
 
 namespace braid {
 namespace {
@@ -66,6 +67,17 @@ bool is_minus_one(const Column& column, std::size_t row) {
   return column.type() == TypeId::BigInt && column.values<std::int64_t>()[row] == -1;
 }
 
+std::string describe_out_of_range(const SourcePlan& plan, std::string_view number) {
+  const InputColumn& column = plan.columns[*plan.time];
+  const std::string_view whole = number.substr(0, number.find('.'));
+  if (const auto remedy = digit_date_remedy(whole, column))
+    return fmt::format("column {}: {} {}", column.name, whole, *remedy);
+  return fmt::format(
+      "column {}: {} times {} from 1970 is outside the years 1678 to 2261; set unit to 's', 'ms', "
+      "'us' or 'ns'",
+      column.name, number, describe_duration(plan.options.unit));
+}
+
 }  // namespace
 
 bool read_starts(const SourcePlan& plan, Batch& batch, DroppedRows& dropped) {
@@ -91,10 +103,7 @@ bool read_starts(const SourcePlan& plan, Batch& batch, DroppedRows& dropped) {
                                        "time = 'none' or on_error = 'skip'",
                                        name));
     } else if (!is_in_range(starts[row])) {
-      dropped.emplace(
-          row, fmt::format("column {}: {} times {} from 1970 is outside the years 1678 to 2261; "
-                           "set unit to 's', 'ms', 'us' or 'ns'",
-                           name, display_value(column, row), describe_duration(plan.options.unit)));
+      dropped.emplace(row, describe_out_of_range(plan, display_value(column, row)));
     }
   }
   // No start that stays is NULL.

@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/names.hpp"
 #include "core/saved_state.hpp"
+#include "operators/io/input/doubts.hpp"
 #include "operators/io/input/inference.hpp"
 #include "operators/io/input/records/json.hpp"
+#include "operators/io/input/sniffing.hpp"
 
 namespace braid::messages {
 namespace {
@@ -53,6 +54,15 @@ Column pseudo_column(Part part, std::span<const Message> messages, Positions row
   return column;
 }
 
+/// The faults of JSON that is read as CSV would not tell what is wrong.
+void point_out_json(std::span<const Message> messages, DecodedBlock& decoded) {
+  for (Rejection& rejection : decoded.rows.rejections) {
+    if (!looks_like_json(payload_text(messages[decoded.block.message_of(rejection.extent)])))
+      continue;
+    rejection.message = "this message is JSON, but the source is read as CSV; set format = 'json'";
+  }
+}
+
 }  // namespace
 
 MessageDecoder::MessageDecoder(const MessagePlan& plan, Context& context)
@@ -92,22 +102,10 @@ void MessageDecoder::settle(std::span<const Message> messages) {
   if (layout_.format == PayloadFormat::Json) warn_of_misspellings(messages);
 }
 
-/// A message may well lack a column, but not one whose name it nearly has.
 void MessageDecoder::warn_of_misspellings(std::span<const Message> messages) const {
   const Survey survey = survey_payloads(messages, layout_, {});
-  const std::vector<ColumnDeclaration>& declared = plan_.payloads.read.declared;
-  std::vector<std::string> unread;
-  for (const ColumnSurvey& key : survey.columns()) {
-    const auto reads_it = [&](const auto& column) { return same_name(column.name.text, key.name); };
-    if (std::ranges::none_of(declared, reads_it)) unread.push_back(key.name);
-  }
-  for (const ColumnDeclaration& column : declared) {
-    if (survey.find(column.name.text) != nullptr) continue;
-    const std::string remedy = suggest(column.name.text, unread, "keys");
-    if (!remedy.starts_with("did you mean")) continue;
-    context_.warn(fmt::format("the first messages of {} have no {}; {}", plan_.endpoint.name,
-                              column.name.text, remedy));
-  }
+  for (const std::string& lack : misspelt_keys(survey, plan_.payloads.read.declared))
+    context_.warn(fmt::format("the first messages of {} have {}", plan_.endpoint.name, lack));
 }
 
 DecodedBlock MessageDecoder::decode(std::span<const Message> messages) {
@@ -120,6 +118,7 @@ DecodedBlock MessageDecoder::decode(std::span<const Message> messages) {
     Records records = decoded.block.split(*splitter_);
     decoded.rows = builder_->build(records);
     decoded.message_of_row = decoded.block.messages_of(decoded.rows.extents);
+    if (layout_.format == PayloadFormat::Csv) point_out_json(messages, decoded);
   }
   const bool has_rows = decoded.rows.batch.rows > 0;
   if (has_rows) add_pseudo_columns(messages, decoded);

@@ -8,6 +8,7 @@
 #include "core/names.hpp"
 #include "operators/io/input/bytes/decoders.hpp"
 #include "operators/io/input/csv_detection.hpp"
+#include "operators/io/input/doubts.hpp"
 #include "operators/io/input/sniffing.hpp"
 #include "operators/io/messages/payload_block.hpp"
 
@@ -99,6 +100,11 @@ PayloadLayout layout_for_one_column(std::span<const Message> sample,
   if (options.read.declared.empty() || !is_mostly_json(sample)) return bare;
   const std::string& name = options.read.declared[0].name.text;
   if (has_json_key(sample, name, options)) return json_layout(options);
+  const std::vector<std::string> misspelt =
+      misspelt_keys(survey_payloads(sample, json_layout(options), {}), options.read.declared);
+  for (const std::string& lack : misspelt)
+    bare.input.warnings.push_back(
+        fmt::format("the first messages of {} have {}", options.origin, lack));
   bare.input.warnings.push_back(
       fmt::format("{}: the first messages have no key {}, so that column is the whole payload; set "
                   "format = 'bare' to confirm that, or format = 'json'",

@@ -123,7 +123,7 @@ class LiveSource final : public Source {
     for (const std::string& warning : input->warnings) context_.warn(warning);
     // What one client writes says nothing about the next.
     std::vector<InputColumn> columns = has_clients_ || columns_.empty() ? plan_.columns : columns_;
-    if (!is_sampled) learn_spellings(*input, columns);
+    if (!is_sampled) report_doubts(learn_spellings(*input, plan_.options, columns));
     if (!has_clients_) {
       columns_ = columns;
       SegmentLayout layout = SegmentLayout::of(*input);
@@ -132,6 +132,12 @@ class LiveSource final : public Source {
     reading.reader =
         std::make_unique<RowReader>(plan_, std::move(columns), *input, context_, block_bytes_);
     return true;
+  }
+
+  /// Of one segment only, since clients and rotations may never end.
+  void report_doubts(const std::vector<std::string>& warnings) {
+    if (warnings.empty() || std::exchange(has_reported_doubts_, true)) return;
+    for (const std::string& warning : warnings) context_.warn(warning);
   }
 
   void finish(Place place) {
@@ -182,6 +188,7 @@ class LiveSource final : public Source {
   std::size_t blocks_in_turn_ = 0;
   std::string failure_;  ///< Of the segment that was just abandoned.
   std::uint64_t finished_bytes_ = 0;
+  bool has_reported_doubts_ = false;
   BlockDelivery delivery_;
 };
 

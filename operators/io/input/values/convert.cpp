@@ -10,6 +10,7 @@
 #include "core/names.hpp"
 #include "core/text/parse.hpp"
 #include "operators/io/input/records/json.hpp"
+#include "operators/io/input/values/digit_dates.hpp"
 #include "operators/io/input/values/plain_numbers.hpp"
 #include "operators/io/input/values/plain_texts.hpp"
 #include "operators/io/input/values/quick.hpp"
@@ -44,7 +45,8 @@ bool read_epoch(std::string_view text, Time unit, Time& value) {
 }
 
 /// Whether a DOUBLE would not give back the digits of this number.
-bool loses_digits(std::string_view text) {
+bool loses_digits(std::string_view text, double value) {
+  if (std::abs(value) < kMaxExactInteger && text.size() <= quick::kDigitsOfDouble + 1) return false;
   const NumberShape shape = number_shape(text);
   return shape == NumberShape::None || shape == NumberShape::WideInteger;
 }
@@ -104,7 +106,7 @@ class Converter {
     if (takes_point) read_printed_doubles();
     read_odd<double>([&](std::string_view text, double& value) {
       return read_double(text, decimal, value) &&
-             !(column_.is_guessed && std::abs(value) >= kMaxExactInteger && loses_digits(text));
+             !(column_.is_guessed && loses_digits(text, value));
     });
   }
 
@@ -272,6 +274,7 @@ std::string timestamp_remedy(std::string_view text, const InputColumn& column) {
                            ? "may have the day or the month first"
                            : "has day and month in another order than the rest of the column");
   }
+  if (const auto remedy = digit_date_remedy(text, column)) return *remedy;
   if (parse_bigint(text, number)) {
     return "is not a TIMESTAMP; if it counts from 1970, set unit to 's', 'ms', 'us' or 'ns'";
   }

@@ -2,14 +2,18 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
+#include <cmath>
 #include <cstddef>
 
 #include "core/text/parse.hpp"
+#include "operators/io/input/values/quick.hpp"
 
 namespace braid {
 namespace {
 
 constexpr std::size_t kMostWholeDigits = 17;
+constexpr std::size_t kLongestNumber = 128;
 
 bool is_digit(char c) {
   return c >= '0' && c <= '9';
@@ -75,7 +79,7 @@ class PlainNumber {
   }
 
   std::string_view rest_;
-  std::array<char, 128> buffer_;
+  std::array<char, kLongestNumber> buffer_;
   std::size_t size_ = 0;
   std::size_t whole_digits_ = 0;
   double value_ = 0;
@@ -98,7 +102,25 @@ PlainNumber plain_number(std::string_view text, DecimalMark mark) {
 bool is_long_decimal(std::string_view text) {
   const std::size_t point = text.find('.');
   return point <= kMostWholeDigits && text.size() > point + 4 &&
+         text.size() <= quick::kDigitsOfDouble + 1 &&
          std::ranges::count_if(text, is_digit) + 1 == std::ssize(text);
+}
+
+/// Whether a double keeps all the digits: there are few, or they are its own, as `%.18e` prints.
+bool fits_double(const PlainNumber& number) {
+  std::array<char, kLongestNumber> written;
+  std::size_t size = 0;
+  for (const char c : number.text()) {
+    if (c == 'e' || c == 'E') break;
+    if (is_digit(c) && (size > 0 || c != '0')) written[size++] = c;
+  }
+  while (size > 0 && written[size - 1] == '0') --size;
+  if (size <= quick::kDigitsOfDouble) return true;
+
+  std::array<char, 2 * kLongestNumber> own{};
+  std::to_chars(own.data(), own.data() + own.size(), std::abs(number.value()),
+                std::chars_format::scientific, static_cast<int>(size) - 1);
+  return own[0] == written[0] && std::equal(&written[1], written.data() + size, &own[2]);
 }
 
 NumberShape integer_shape(std::string_view text) {
@@ -143,7 +165,9 @@ NumberShape number_shape(std::string_view text) {
   const PlainNumber with_point(text, '.');
   const PlainNumber with_comma(text, ',');
   const PlainNumber& number = with_point ? with_point : with_comma;
-  if (!number || number.whole_digits() > kMostWholeDigits) return NumberShape::None;
+  if (!number || number.whole_digits() > kMostWholeDigits || !fits_double(number)) {
+    return NumberShape::None;
+  }
   if (with_point && with_comma && with_point.text() != with_comma.text()) {
     return with_point.has_mark() ? NumberShape::EitherPoint : NumberShape::EitherComma;
   }

@@ -37,20 +37,24 @@ inline bool boolean(std::string_view cell, std::uint8_t& value) {
   return word == load(kWords[value]);
 }
 
+/// So many significant digits tell any double from its neighbours.
+inline constexpr std::size_t kDigitsOfDouble = 17;
+
 /// A double as programs print it in full, which has the NumberShape Point: digits with no zero in
-/// front, a point, and more digits than a group of thousands has.
+/// front, a point, more digits than a group of thousands has, and no more than a double needs.
 class PrintedDouble {
  public:
   explicit PrintedDouble(std::string_view cell) : cell_(cell) {
-    constexpr std::size_t kMostWholeDigits = 17;
-    constexpr std::size_t kMostPlaces = 24;
+    constexpr std::size_t kMostPlaces = 19;
+    constexpr Word kTooManyDigits = 100'000'000'000'000'000;
     const char* end = cell.data() + cell.size();
     const char* first = cell.data() + (cell.starts_with('-') ? 1 : 0);
     whole_ = count_digits(first, end);
     places_ = end - first - whole_ - 1;
-    is_valid_ = whole_ - 1 < kMostWholeDigits && (*first != '0' || whole_ == 1) && places_ > 3 &&
+    is_valid_ = whole_ - 1 < kDigitsOfDouble && (*first != '0' || whole_ == 1) && places_ > 3 &&
                 places_ <= kMostPlaces && first[whole_] == '.' &&
-                read_digits(end, places_, fraction_);
+                read_digits(end, places_, fraction_) &&
+                (*first == '0' ? fraction_ < kTooManyDigits : whole_ + places_ <= kDigitsOfDouble);
   }
 
   explicit operator bool() const { return is_valid_; }

@@ -39,13 +39,20 @@ Choice majority(std::size_t for_first, Choice first, std::size_t for_second, Cho
   return for_first >= for_second ? first : second;
 }
 
-DecimalMark own_mark(const ColumnSurvey& column) {
-  return majority(
-      column.count(NumberShape::Point) + column.count(NumberShape::PointWhole), DecimalMark::Point,
-      column.count(NumberShape::Comma) + column.count(NumberShape::CommaWhole), DecimalMark::Comma);
+/// Digits around an E. Programs print an exponent with a sign or a point, and people write `1e6`.
+bool may_be_code(std::string_view text) {
+  constexpr std::string_view kDigits = "0123456789";
+  const std::size_t letter = text.find_first_not_of(kDigits);
+  return letter != std::string_view::npos && letter == text.find_last_not_of(kDigits) &&
+         (text[letter] == 'E' || (text[letter] == 'e' && letter > 1));
 }
 
 }  // namespace
+
+DecimalMark ColumnSurvey::own_mark() const {
+  return majority(count(NumberShape::Point) + count(NumberShape::PointWhole), DecimalMark::Point,
+                  count(NumberShape::Comma) + count(NumberShape::CommaWhole), DecimalMark::Comma);
+}
 
 std::size_t ColumnSurvey::numbers() const {
   return std::reduce(number_shapes.begin(), number_shapes.end());
@@ -57,7 +64,7 @@ std::size_t ColumnSurvey::dates() const {
 
 bool ColumnSurvey::is_ambiguous() const {
   return (count(NumberShape::EitherPoint) + count(NumberShape::EitherComma) > 0 &&
-          own_mark(*this) == DecimalMark::Unknown) ||
+          own_mark() == DecimalMark::Unknown) ||
          (count(DateShape::Either) > 0 &&
           count(DateShape::DayFirst) + count(DateShape::MonthFirst) == 0);
 }
@@ -96,8 +103,10 @@ void ColumnSurvey::add(const Records& records, const Cells& cells, const Spellin
   for (const std::uint32_t row : odd) {
     const std::string_view cell = cells[row];
     if (cell.empty()) continue;
-    add_odd(trimmed(records.unquoted(cell)), !(records.is_json && records.is_quoted(cell)),
-            spelling);
+    const std::string_view text = trimmed(records.unquoted(cell));
+    const std::size_t exponents = count(NumberShape::Exponent);
+    add_odd(text, !(records.is_json && records.is_quoted(cell)), spelling);
+    if (count(NumberShape::Exponent) > exponents && !records.is_json && may_be_code(text)) ++codes;
   }
 }
 
@@ -121,6 +130,7 @@ void ColumnSurvey::add(const ColumnSurvey& other) {
   booleans += other.booleans;
   null_words += other.null_words;
   texts += other.texts;
+  codes += other.codes;
   is_unread = is_unread || other.is_unread;
   if (first_text.empty()) first_text = other.first_text;
 }
@@ -181,15 +191,16 @@ const Survey::Habits& Survey::habits() const {
 }
 
 DecimalMark Survey::decimal_mark(const ColumnSurvey& column) const {
-  const DecimalMark own = own_mark(column);
+  const DecimalMark own = column.own_mark();
   const bool has_points = column.count(NumberShape::EitherPoint) > 0;
   const bool has_commas = column.count(NumberShape::EitherComma) > 0;
-  if (own != DecimalMark::Unknown || !(has_points || has_commas)) return own;
+  if (own != DecimalMark::Unknown) return own;
 
   const Habits& file = habits();
   if (file.points == file.commas) return DecimalMark::Unknown;
   if (file.points) return DecimalMark::Point;
-  return has_points ? DecimalMark::Doubtful : DecimalMark::Comma;
+  if (has_points) return DecimalMark::Doubtful;
+  return has_commas ? DecimalMark::Comma : DecimalMark::Unknown;
 }
 
 DateOrder Survey::date_order(const ColumnSurvey& column) const {
@@ -223,7 +234,8 @@ TypeId Survey::type_of(const ColumnSurvey& column, const Spelling& given) const 
   const std::size_t by_points =
       column.count(NumberShape::CommaWhole) + column.count(NumberShape::PointGroups);
   // Groups are thousands only if the column itself, or the user, says so.
-  const DecimalMark sure = given.decimal != DecimalMark::Unknown ? given.decimal : own_mark(column);
+  const DecimalMark sure =
+      given.decimal != DecimalMark::Unknown ? given.decimal : column.own_mark();
   if ((by_commas > 0 && sure != DecimalMark::Point) ||
       (by_points > 0 && sure != DecimalMark::Comma)) {
     return TypeId::String;
@@ -233,6 +245,7 @@ TypeId Survey::type_of(const ColumnSurvey& column, const Spelling& given) const 
   if (has_commas) whole += column.count(NumberShape::EitherPoint);
   if (mark == DecimalMark::Point) whole += column.count(NumberShape::EitherComma);
   if (whole == values) return TypeId::BigInt;
+  if (whole + column.codes == values) return TypeId::String;
   return column.count(NumberShape::WideInteger) > 0 ? TypeId::String : TypeId::Double;
 }
 

@@ -22,6 +22,8 @@ struct ColumnSurvey {
   std::size_t booleans = 0;
   std::size_t null_words = 0;
   std::size_t texts = 0;
+  /// The numbers such as `12E3`, which may as well be codes.
+  std::size_t codes = 0;
   /// The first of the texts that is not made of digits alone, quoted for a message.
   std::string first_text{};
   /// Only a sample was counted, as nothing reads the column. It is text, which fits any value.
@@ -37,6 +39,8 @@ struct ColumnSurvey {
   bool is_mostly_text() const { return 2 * texts > values(); }
   /// Whether it takes the other columns to tell how its numbers or dates are to be read.
   bool is_ambiguous() const;
+  /// The decimal mark that its own values show.
+  DecimalMark own_mark() const;
 
   void add(const Records& records, const Cells& cells, const Spelling& spelling);
   void add(const ColumnSurvey& other);

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "operators/io/input/values/convert.hpp"
+
+namespace braid {
+
+/// For a number that spells a date, such as `20240313` or `20240313080000`: the words that follow
+/// it in a message, and say how to read its column as dates.
+std::optional<std::string> digit_date_remedy(std::string_view digits, const InputColumn& column);
+
+}  // namespace braid
