@@ -1,0 +1,184 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "braid/engine.hpp"
+
+// A plan on a cluster, with nothing of the cluster itself: whoever moves bytes and keeps them can
+// run it. One *head* reads the inputs and deals their rows into *parcels* for a fixed number of
+// *shards*. One *body* for each shard takes that shard's parcels, in order, and gives results.
+//
+// Every failure is a braid::Error. After one, a head or a body can only be destroyed.
+
+namespace braid::cluster {
+
+/// The most tasks that can share the bodies of a job, unless the user asks for another number.
+inline constexpr std::size_t kDefaultShards = 24;
+inline constexpr std::size_t kMostShards = 32768;
+
+/// What the user asked for.
+struct Request {
+  Script script;
+  /// Without callbacks. A `format` of `table` is refused, and none means CSV.
+  Options options{};
+  std::vector<std::string> plugins{};
+  std::size_t shards = kDefaultShards;
+  /// Bodies give columns, and not text.
+  bool wants_columns = false;
+  /// Row errors go to Output::rejected and the job goes on, as they do with `options.errors_file`.
+  bool takes_rejected = false;
+};
+
+/// Plans the request, once for all tasks, and returns the job's *description*.
+std::string describe(const Request& request, const Engine::MessageHandler& on_message);
+
+struct ColumnInfo {
+  std::string name;
+  DataType type = DataType::Null;
+};
+
+/// One sink of the script.
+struct ResultInfo {
+  std::string name;
+  /// The absolute path that the script or --output gives; empty for standard output.
+  std::string path;
+  std::string format;       ///< `csv`, `tsv` or `jsonl`.
+  std::string compression;  ///< `gzip`, `zstd` or nothing. Bodies do not compress.
+  bool appends = false;
+  /// What goes before the first row of each file, with its line break; it may be empty.
+  std::string header;
+  /// Without the `_start` and `_end` of `times`, which a ResultBatch holds apart.
+  std::vector<ColumnInfo> columns;
+  bool has_times = false;
+};
+
+/// One of the `pushed` inputs that some result reads.
+struct InputInfo {
+  std::string name;
+  std::vector<ColumnInfo> columns;
+  bool is_table = false;
+  std::optional<std::size_t> time_column{};
+};
+
+struct TaskSettings {
+  /// For parsing in a head. A body works on its caller's thread alone.
+  std::size_t threads = 1;
+  /// Where this machine has the request's plugins.
+  std::vector<std::string> plugins{};
+};
+
+/// A description, loaded. It outlives its head and its bodies, and one thread at a time uses them
+/// all. Tasks share nothing with each other. Loading opens no input and no output.
+class Task {
+ public:
+  Task(std::string_view description, const TaskSettings& settings);
+  ~Task();
+
+  /// 1 if the plan cannot be split.
+  std::size_t shards() const;
+  /// Whether the plan can be split.
+  bool is_split() const;
+  /// As `explain` has it: `by a.k, b.k`, or `none: ` with the reason and the remedy.
+  std::string distribution() const;
+  const std::vector<ResultInfo>& results() const;
+  const std::vector<InputInfo>& inputs() const;
+  /// Whether every input that is not pushed is a file, which ends.
+  bool is_bounded() const;
+  /// Equal for two descriptions if each can restore what the other saved.
+  std::string fingerprint() const;
+
+  struct State;
+  State& state() const { return *state_; }
+
+ private:
+  std::unique_ptr<State> state_;
+};
+
+/// Takes a parcel, which lasts until the call returns.
+using ParcelHandler = std::function<void(std::size_t shard, std::string_view parcel)>;
+
+/// The inputs, and the stateless operators that come before the shuffle. It gathers rows until the
+/// parcels are large, and then sends one to every shard. Its warnings and its rejected rows travel
+/// in the parcels of shard 0.
+class Head {
+ public:
+  Head(const Task& task, ParcelHandler send, std::optional<std::string_view> saved = std::nullopt);
+  ~Head();
+
+  /// Reads until it has sent parcels, or for about `patience`. Returns false once the inputs have
+  /// ended and the last parcels are sent. It is for a job without pushed inputs.
+  bool step(std::chrono::milliseconds patience = std::chrono::milliseconds(50));
+
+  /// As in Job, by position in Task::inputs(). Streams that come before a pushed table is finished
+  /// wait in the head, and are saved with it.
+  void push(std::size_t input, std::span<const ColumnView> columns);
+  void advance(std::size_t input, Instant time);
+  void finish(std::size_t input);
+  /// Ends all pushed inputs, reads the others to their ends, and sends the last parcels.
+  void finish();
+
+  /// Sends what it has gathered, and how far time has come. With pushed inputs, call it now and
+  /// then: it also lets the wall clock move the inputs that follow it.
+  void flush();
+  /// Flushes, and returns all that the head remembers. It fits the bodies as they are once they
+  /// have taken every parcel sent so far.
+  std::string save();
+
+  std::uint64_t rows_read() const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+/// Where a body's results go, by position in Task::results(). All last until the call returns.
+struct Output {
+  /// Whole records, each with its line break.
+  std::function<void(std::size_t result, std::string_view text)> text{};
+  /// In place of `text`, if the request wants columns.
+  std::function<void(std::size_t result, const ResultBatch& rows)> columns{};
+  /// A row error, and its line as --errors writes it, with the line break.
+  std::function<void(const RejectedRow& row, std::string_view line)> rejected{};
+  /// A warning for the user. Several shards may give the same one.
+  std::function<void(const std::string& message)> message{};
+};
+
+/// The numbers of rejected rows, by their code.
+using RejectionCounts = std::map<std::string, std::uint64_t>;
+
+/// The rest of the plan, for one shard. It holds no result back between calls.
+class Body {
+ public:
+  Body(const Task& task, std::size_t shard, Output output,
+       std::optional<std::string_view> saved = std::nullopt);
+  ~Body();
+
+  /// Refuses a parcel that is not the next one for this shard.
+  void take(std::string_view parcel);
+  /// Whether it has had the head's last parcel.
+  bool is_done() const;
+  std::string save() const;
+
+  std::uint64_t rows_written() const;
+  /// Since the job first began. Those of shard 0 include the head's.
+  RejectionCounts rejections() const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+/// What to tell the user at the end, given the sum over all shards; empty if that is none.
+std::string summary_of(const RejectionCounts& counts);
+
+}  // namespace braid::cluster
