@@ -16,7 +16,7 @@ braid_layer(core PUBLIC fmt::fmt Threads::Threads
             PRIVATE Boost::headers FastFloat::fast_float PkgConfig::re2 date::date-tz)
 braid_layer(parser PUBLIC braid_core PRIVATE Boost::headers)
 braid_layer(planner PUBLIC braid_core
-            PRIVATE braid_parser Boost::headers nlohmann_json::nlohmann_json)
+            PRIVATE braid_parser Boost::headers nlohmann_json::nlohmann_json PkgConfig::xxhash)
 braid_layer(operators PUBLIC braid_core
             PRIVATE Boost::headers FastFloat::fast_float hwy::hwy simdjson::simdjson PkgConfig::re2
                     PkgConfig::xxhash PkgConfig::zstd ZLIB::ZLIB date::date-tz)

@@ -7,13 +7,17 @@
 #include <CLI/Formatter.hpp>
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <map>
+
+#include "cli/shell/text.hpp"
 
 namespace braid::cli {
 namespace {
 
 constexpr std::size_t kMaxThreads = 1024;
 constexpr std::size_t kMaxBatchRows = std::size_t{1} << 20;
+constexpr double kMostSeconds = 1e9;
 
 enum class Name { Required, Optional };
 
@@ -120,6 +124,45 @@ void add_run_flags(CLI::App& command, Options& options) {
       ->type_name("SIZE");
 }
 
+/// A bare number counts milliseconds, as in a script. The result is 0 if the text is no duration.
+double seconds_in(const std::string& text) {
+  char* rest = nullptr;
+  const double amount = std::strtod(text.c_str(), &rest);
+  const std::string unit = in_lower_case(without_blanks(rest));
+  for (const auto& [names, seconds] : {std::pair{"us microsecond microseconds", 1e-6},
+                                       {"ms millisecond milliseconds", 1e-3},
+                                       {"s sec second seconds", 1.0},
+                                       {"m min minute minutes", 60.0},
+                                       {"h hour hours", 3600.0},
+                                       {"d day days", 86400.0}}) {
+    if (is_one_of(unit.empty() ? "ms" : unit, names)) return amount * seconds;
+  }
+  return 0;
+}
+
+void add_checkpoint_flags(CLI::App& command, Options& options) {
+  auto* folder =
+      command
+          .add_option("--checkpoint", options.checkpoint,
+                      "Go on from the last checkpoint in DIR, if any, and write more")
+          ->check([](const std::string& path) { return path.empty() ? "name a folder" : ""; })
+          ->type_name("DIR");
+  const auto read_interval = [&options](const std::string& text) {
+    const double seconds = seconds_in(text);
+    if (!(seconds > 0 && seconds < kMostSeconds)) {
+      throw CLI::ValidationError("--checkpoint-every",
+                                 "write a length of time such as 500ms, 30s or 5min, not " + text);
+    }
+    options.checkpoint_every =
+        std::chrono::ceil<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
+  };
+  command
+      .add_option_function<std::string>("--checkpoint-every", read_interval,
+                                        "The time between checkpoints; 10s by default")
+      ->needs(folder)
+      ->type_name("DURATION");
+}
+
 void add_plugin_command(CLI::App& app, Request& request) {
   app.add_subcommand("plugin", "Start an operator of your own: braid plugin new NAME")
       ->footer("")
@@ -166,6 +209,7 @@ std::variant<Request, int> read_flags(int argc, const char* const* argv) {
         &add_command("check", Verb::Check, "Check a script against a sample of its inputs")}) {
     add_script_flags(*command, request);
     add_run_flags(*command, request.options);
+    add_checkpoint_flags(*command, request.options);
   }
   CLI::App& shell = add_command("shell", Verb::Shell, "Type statements and see their results");
   add_binding_flags(shell, request.options);

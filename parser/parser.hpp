@@ -35,6 +35,7 @@ struct ScriptSettings {
   std::function<void(const Span&, const std::string&)> print{};
   /// Takes each variable that the script defines, and without a value each that it undefines.
   std::function<void(std::string_view, std::optional<std::string>)> on_variable{};
+  std::function<void(const std::shared_ptr<const ScriptFile>&)> on_include{};
 };
 
 /// Runs a script's directives, and parses its statements, each as PQL or CQL.

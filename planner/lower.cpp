@@ -44,10 +44,12 @@ ScriptSettings script_settings(const Bindings& bindings, const Environment& envi
 
 Plan lower_script(ScriptFile script, const Bindings& bindings, Environment& environment) {
   const auto file = std::make_shared<const ScriptFile>(std::move(script));
-  const std::vector<ast::Statement> statements =
-      parse_script(file, script_settings(bindings, environment));
+  Plan plan(environment, bindings.resolutions);
+  plan.files = {file};
+  ScriptSettings settings = script_settings(bindings, environment);
+  settings.on_include = [&](const auto& included) { plan.files.push_back(included); };
+  const std::vector<ast::Statement> statements = parse_script(file, settings);
   environment.may_read = lower::readable_columns(statements, bindings, environment.registry);
-  Plan plan(environment);
   lower::lower_statements(plan, statements, bindings,
                           statements.empty() ? Span{file} : statements.back().span);
   plan.prune();

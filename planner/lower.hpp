@@ -38,6 +38,8 @@ struct Bindings {
   BundledTransportsLoader bundled_transports = nullptr;
   /// If set, it hears of the URIs that sources will read, before the first of them is bound.
   std::function<void(const Word&)> on_expected_input{};
+  /// Of the saved plan that this lowering is for.
+  Resolutions resolutions{};
 };
 
 /// Parses a script in either language or both, and lowers it to a plan in which every result ends

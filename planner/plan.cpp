@@ -10,6 +10,8 @@
 #include <deque>
 #include <tuple>
 
+#include "core/resolved.hpp"
+
 namespace braid {
 namespace {
 
@@ -57,15 +59,26 @@ void check_call(const OperatorDescriptor& descriptor, const Arguments& arguments
   }
 }
 
+/// The operator, and the name that the script gives a source or a sink.
+std::string kind_of(const OperatorDescriptor& descriptor, const Arguments& arguments) {
+  const Arguments::Entry* entry =
+      arguments.entry(descriptor.role == Role::Sink ? "sink" : "source");
+  const auto* name = entry != nullptr ? std::get_if<std::string>(&entry->content) : nullptr;
+  return descriptor.name + " " + (name != nullptr ? *name : "");
+}
+
 }  // namespace
 
 struct Plan::Graph {
-  Dag dag;
-  std::deque<Node> nodes;
+  Resolutions known;
+  Dag dag{};
+  std::deque<Node> nodes{};
+  std::map<std::string, std::size_t> count_by_kind{};
+  bool keeps_order = true;
 };
 
-Plan::Plan(const Environment& environment)
-    : environment_(environment), graph_(std::make_unique<Graph>()) {}
+Plan::Plan(const Environment& environment, Resolutions known)
+    : environment_(environment), graph_(std::make_unique<Graph>(Graph{std::move(known)})) {}
 Plan::Plan(Plan&&) noexcept = default;
 Plan::~Plan() = default;
 
@@ -76,13 +89,29 @@ Stream Plan::add(const OperatorDescriptor& descriptor, Arguments arguments,
     throw ScriptError(span, fmt::format("the plan has more than {} operators", kMaxOperators),
                       "split the script into several");
   }
-  const NodeId node = boost::add_vertex(graph_->dag);
-  graph_->nodes.push_back({&descriptor, std::move(arguments), span});
-  for (std::size_t port = 0; port < inputs.size(); ++port) {
-    boost::add_edge(inputs[port].node, node, Ports{inputs[port].port, port}, graph_->dag);
+  const std::string kind = kind_of(descriptor, arguments);
+  Node node{&descriptor, std::move(arguments), span};
+  node.origin = fmt::format("{} {}", kind, ++graph_->count_by_kind[kind]);
+  if (const auto known = graph_->known.find(node.origin); known != graph_->known.end()) {
+    node.arguments.set(kResolution, known->second);
   }
-  rebind(node);
-  return {node, 0};
+  graph_->keeps_order = false;
+  return {append(std::move(node), inputs), 0};
+}
+
+NodeId Plan::adopt(Node node, const std::vector<Stream>& inputs) {
+  check_call(*node.descriptor, node.arguments, inputs.size(), node.span);
+  return append(std::move(node), inputs);
+}
+
+NodeId Plan::append(Node node, const std::vector<Stream>& inputs) {
+  const NodeId id = boost::add_vertex(graph_->dag);
+  graph_->nodes.push_back(std::move(node));
+  for (std::size_t port = 0; port < inputs.size(); ++port) {
+    boost::add_edge(inputs[port].node, id, Ports{inputs[port].port, port}, graph_->dag);
+  }
+  rebind(id);
+  return id;
 }
 
 Stream Plan::add(std::string_view name, Arguments arguments, const std::vector<Stream>& inputs,
@@ -147,6 +176,7 @@ std::vector<Reader> Plan::readers(NodeId node) const {
 }
 
 void Plan::connect(Stream from, NodeId node, std::size_t port) {
+  graph_->keeps_order = false;
   Dag& dag = graph_->dag;
   for (const auto edge : boost::make_iterator_range(boost::in_edges(node, dag))) {
     if (dag[edge].to != port) continue;
@@ -179,7 +209,17 @@ std::vector<NodeId> Plan::in_order() const {
     if ((*this)[node].descriptor->role != Role::Sink) continue;
     boost::depth_first_visit(upstream, node, ListOnFinish{{}, &order}, colours.data());
   }
+  if (graph_->keeps_order) std::ranges::sort(order);
   return order;
+}
+
+Resolutions Plan::resolutions() const {
+  Resolutions all = graph_->known;
+  for (const Node& node : graph_->nodes) {
+    const auto* resolved = dynamic_cast<const Resolved*>(node.blueprint.get());
+    if (resolved != nullptr) all.try_emplace(node.origin, resolved->resolution());
+  }
+  return all;
 }
 
 void Plan::prune() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -12,6 +13,9 @@
 namespace braid {
 
 using NodeId = std::size_t;
+using ScriptFiles = std::vector<std::shared_ptr<const ScriptFile>>;
+/// What the nodes that look at the world found there (see Resolved), by their origins.
+using Resolutions = std::map<std::string, std::string>;
 
 /// One output port of a node.
 struct Stream {
@@ -41,13 +45,16 @@ struct Node {
   std::shared_ptr<const JoinStrategy> strategy{};
   /// What the readers need from each output port, once the plan is finished.
   std::vector<Demand> demands{};
+  /// Tells the node from the others, and is the same whenever the script is lowered.
+  std::string origin{};
 };
 
 /// The DAG of operators that both languages lower to. A stream with several readers is one node,
 /// and so is computed once. Only what leads to a sink is part of the plan that runs.
 class Plan {
  public:
-  explicit Plan(const Environment& environment);
+  /// A node that `known` has a resolution for takes that in place of a look at the world.
+  explicit Plan(const Environment& environment, Resolutions known = {});
   Plan(Plan&&) noexcept;
   ~Plan();
 
@@ -59,6 +66,9 @@ class Plan {
              const std::vector<Stream>& inputs, const Span& span);
   Stream add(std::string_view name, Arguments arguments, const std::vector<Stream>& inputs,
              const Span& span);
+
+  /// Adds a node of a saved plan. A plan made only in this way keeps its nodes in this order.
+  NodeId adopt(Node node, const std::vector<Stream>& inputs);
 
   /// References stay valid as the plan grows.
   Node& operator[](NodeId node);
@@ -83,8 +93,15 @@ class Plan {
   /// Cuts off the nodes that lead to no sink, so that they no longer count as readers.
   void prune();
 
+  Resolutions resolutions() const;
+
+  /// The script, and then the files that it includes.
+  ScriptFiles files;
+
  private:
   struct Graph;
+
+  NodeId append(Node node, const std::vector<Stream>& inputs);
 
   const Environment& environment_;
   std::unique_ptr<Graph> graph_;

@@ -2,53 +2,22 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
 
 #include "core/text/printable.hpp"
 #include "operators/builtins.hpp"
-#include "operators/io/input/options.hpp"
 #include "plugins/loader/loader.hpp"
 #include "runtime/job_state.hpp"
 #include "runtime/reference.hpp"
-#include "runtime/script_bindings.hpp"
+#include "runtime/script_program.hpp"
 
 namespace braid {
 namespace {
 
 /// Reading stops here, well past the parser's limit, so that a wrong file is refused quickly.
 constexpr std::size_t kMostScriptBytesRead = std::size_t{17} << 20;
-
-/// The scheme is no URI for users: such an input would end at once, with no rows.
-void check_pushed_inputs(const Plan& plan, const Options& options) {
-  for (const NodeId id : plan.in_order()) {
-    if (plan[id].descriptor->role != Role::Source) continue;
-    const auto uri = plan[id].arguments.get<std::string>("uri");
-    if (!uri.starts_with(kPushedScheme) ||
-        std::ranges::count(options.pushed, uri.substr(kPushedScheme.size())) > 0) {
-      continue;
-    }
-    throw ScriptError(plan[id].span, fmt::format("braid cannot read from {}", kPushedScheme),
-                      "a program names the inputs that it feeds in Options::pushed");
-  }
-}
-
-Program program_of(const Script& script, const Options& options) {
-  Options::Pairs given = options.variables;
-  given.insert(given.end(), options.settings.begin(), options.settings.end());
-  std::ranges::stable_sort(given, {}, &Options::Pairs::value_type::first);
-  StateWriter identity;
-  identity(script.text);
-  for (const auto& [name, value] : given) identity(name, value);
-  return {identity.bytes(), script.folder, [&script](PreparedPlan& prepared) {
-            Plan plan = lower_script({script.name, script.text}, bindings_of(prepared),
-                                     prepared.environment);
-            check_pushed_inputs(plan, prepared.options);
-            return plan;
-          }};
-}
 
 }  // namespace
 

@@ -71,6 +71,18 @@ void Execution::save(StateWriter& out) const {
   for (const auto& stage : stages_) stage->save(out);
 }
 
+Sync Execution::sync() {
+  std::vector<Sync> parts;
+  for (const auto& stage : stages_) {
+    if (auto* anchored = dynamic_cast<Anchored*>(&stage->op())) parts.push_back(anchored->sync());
+  }
+  return [parts] {
+    for (const Sync& part : parts) {
+      if (part) part();
+    }
+  };
+}
+
 void Execution::run_to_end() {
   const std::function<void()> before_waiting = [this] {
     flush();
@@ -79,10 +91,16 @@ void Execution::run_to_end() {
   drive([&] {
     while (!stop_.is_raised() && scheduler_.step(before_waiting)) {
       rehearse_recovery();
+      if (between_steps_) between_steps_();
       if (on_progress_ || prints_promptly_) keep_informed();
     }
     flush_shards();
   });
+}
+
+bool Execution::come_to_rest() {
+  if (!is_cut_short_) drive([&] { flush(); });
+  return !is_cut_short_;
 }
 
 void Execution::keep_informed() {
@@ -100,6 +118,7 @@ void Execution::catch_up(std::optional<Time> horizon) {
   drive([&] {
     do {
       rehearse_recovery();
+      if (between_steps_) between_steps_();
     } while (!stop_.is_raised() && scheduler_.step_towards(horizon));
     flush();
   });

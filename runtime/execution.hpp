@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "braid/options.hpp"
+#include "core/recovery.hpp"
 #include "runtime/scheduler.hpp"
 
 namespace braid {
@@ -35,7 +36,15 @@ class Execution {
 
   void start();
   void restore(StateReader& in);
+  /// Writes out what is only buffered, as must be done before save(). Returns false if a stop has
+  /// interrupted an operator, which then cannot be saved.
+  bool come_to_rest();
   void save(StateWriter& out) const;
+  /// To be taken after save(), and called before what was saved is relied on.
+  Sync sync();
+  void note_cut_short() { is_cut_short_ = true; }
+  /// `action` may save the run.
+  void call_between_steps(std::function<void()> action) { between_steps_ = std::move(action); }
 
   /// Runs until the sinks are done or the signal is raised.
   void run_to_end();
@@ -66,6 +75,7 @@ class Execution {
   bool is_cut_short_ = false;
   bool rehearses_;
   std::function<void(const Progress&)> on_progress_;
+  std::function<void()> between_steps_;
   /// Someone watches standard output, so its rows do not wait for a buffer to fill.
   bool prints_promptly_;
   std::chrono::steady_clock::time_point informed_ = started_;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/names.hpp"
+#include "planner/saved/saved_plan.hpp"
 #include "runtime/saved_job.hpp"
 
 namespace braid {
@@ -35,11 +36,44 @@ RunSettings settings_of(const PreparedPlan& prepared, Console& console) {
           &console};
 }
 
+Job start_with_checkpoints(const Engine& engine, const Program& program, const Options& options) {
+  const auto say = [&](std::string_view severity, const std::string& message) {
+    detail::Backstage::state_of(engine)->on_message(render_diagnostic(severity, {}, message));
+  };
+  CheckpointFolder folder(options.checkpoint);
+  const auto found = folder.read_latest([&](const std::string& text) { say("warning", text); });
+  std::optional<SavedJob> saved;
+  std::shared_ptr<detail::JobState> job;
+  try {
+    if (found) saved.emplace(found->bytes, program);
+    job = std::make_shared<detail::JobState>(engine, program, options, saved ? &*saved : nullptr);
+  } catch (const std::runtime_error&) {
+    if (found)
+      say("note", fmt::format("cannot go on from {}; to start anew, remove {}", found->path,
+                              options.checkpoint));
+    throw;
+  }
+  if (found && job->is_running()) {
+    say("note", "going on from " + found->path);
+    warn_of_repeats(job->prepared().plan);
+  } else if (found && !job->prepared().stop.is_raised()) {
+    say("note",
+        fmt::format("this run is complete; to run it again, remove {}", options.checkpoint));
+  }
+  job->keep_checkpoints(std::move(folder), found.has_value());
+  return detail::Backstage::make_job(std::move(job));
+}
+
 }  // namespace
 
 Job start_job(const Engine& engine, const Program& program, const Options& options,
               std::optional<std::string_view> saved) {
   return guarded([&] {
+    if (!options.checkpoint.empty() && saved) {
+      detail::refuse_call("a job cannot be resumed both from bytes and from a checkpoint",
+                          "start it, and it goes on from the folder by itself");
+    }
+    if (!options.checkpoint.empty()) return start_with_checkpoints(engine, program, options);
     std::optional<SavedJob> opened;
     if (saved) opened.emplace(*saved, program);
     return detail::Backstage::make_job(
@@ -64,8 +98,9 @@ JobState::Call::Call(const Job& job) : state_(Backstage::state_of(job)) {
 JobState::JobState(const Engine& engine, const Program& program, const Options& options,
                    const SavedJob* saved)
     : prepared_(engine, program, options,
-                saved != nullptr ? std::optional(saved->now()) : std::nullopt, false) {
-  if (saved != nullptr) saved->check_plan(prepared_.plan);
+                saved != nullptr ? std::optional(saved->now()) : std::nullopt, false,
+                saved != nullptr ? std::string_view(saved->plan()) : std::string_view()),
+      saved_plan_(saved != nullptr ? saved->plan() : "") {
   console_ = {options.on_text, options.table_width, options.table_rows};
   execution_.emplace(prepared_.plan, settings_of(prepared_, console_), stop_);
   // A live result has no last rows to wait for.
@@ -77,6 +112,24 @@ JobState::JobState(const Engine& engine, const Program& program, const Options& 
   });
   if (has_concluded_) throw Stopped{};
   find_inputs();
+}
+
+void JobState::keep_checkpoints(CheckpointFolder folder, bool is_resumed) {
+  if (!inputs_.empty()) {
+    refuse_call(fmt::format("a checkpoint cannot tell the program where to go on with {}",
+                            inputs_.front().name()),
+                "call Job::save, and store its bytes with your own place in the input");
+  }
+  work([&] {
+    checkpointer_.emplace(std::move(folder), prepared_.options.checkpoint_every, saved_head(),
+                          *execution_, is_resumed);
+  });
+  execution_->call_between_steps([this] { checkpointer_->tick(); });
+}
+
+std::string JobState::saved_head() {
+  if (saved_plan_.empty()) saved_plan_ = save_plan(prepared_.plan);
+  return SavedJob::head(prepared_, saved_plan_);
 }
 
 void JobState::find_inputs() {
@@ -193,6 +246,7 @@ void JobState::finish() {
   work([&] {
     for (const Input& input : inputs_) end(input);
     execution_->run_to_end();
+    if (checkpointer_) checkpointer_->settle();
     conclude();
   });
 }
@@ -200,10 +254,17 @@ void JobState::finish() {
 std::string JobState::save() {
   check_not_failed();
   if (!has_caught_up_ && !has_concluded_) work([&] { catch_up(); });
+  bool is_at_rest = false;
+  work([&] { is_at_rest = execution_->come_to_rest(); });
+  if (!is_at_rest) {
+    refuse_call("the job was cancelled in the middle of a step, so it cannot be saved",
+                "resume it from an earlier save");
+  }
   return guarded([&] {
-    StateWriter out;
-    execution_->save(out);
-    return SavedJob::seal(prepared_, out.bytes());
+    StateWriter state;
+    execution_->save(state);
+    const std::string head = saved_head();
+    return head + state.bytes() + SavedJob::tail(head, state.bytes());
   });
 }
 
@@ -212,6 +273,7 @@ void JobState::work(const std::function<void()>& action) {
     try {
       action();
     } catch (const Stopped&) {
+      execution_->note_cut_short();
       conclude();
     }
   } catch (const MemoryLimitPassed&) {
@@ -234,6 +296,7 @@ void JobState::conclude() {
     const bool is_wanted = console_.table_rows != 0 || (console_.print && !failure_);
     if (is_wanted && console_.end_table) std::exchange(console_.end_table, nullptr)();
   });
+  checkpointer_.reset();
 }
 
 void JobState::fail(const std::string& reason) {

@@ -10,6 +10,7 @@
 
 #include "core/console.hpp"
 #include "operators/io/input/pushed_source.hpp"
+#include "runtime/checkpoint/checkpointer.hpp"
 #include "runtime/execution.hpp"
 #include "runtime/prepared_plan.hpp"
 
@@ -17,7 +18,7 @@ namespace braid {
 
 class SavedJob;
 
-/// Plans a program and starts it, anew or from what a job saved.
+/// Plans a program and starts it: anew, from what a job saved, or from its last checkpoint.
 Job start_job(const Engine& engine, const Program& program, const Options& options,
               std::optional<std::string_view> saved);
 
@@ -50,6 +51,9 @@ class detail::JobState {
   JobState(const Engine& engine, const Program& program, const Options& options,
            const SavedJob* saved);
 
+  /// From now on. Returns once the folder has a checkpoint of this job.
+  void keep_checkpoints(CheckpointFolder folder, bool is_resumed);
+
   const PreparedPlan& prepared() const { return prepared_; }
   std::span<const std::unique_ptr<Stage>> stages() const { return execution_->stages(); }
   bool is_running() const;
@@ -67,6 +71,7 @@ class detail::JobState {
 
  private:
   void find_inputs();
+  std::string saved_head();
   const Input& input_named(std::string_view name) const;
   const Input* unfinished_table() const;
   void check_not_failed() const;
@@ -82,6 +87,8 @@ class detail::JobState {
   StopSignal& stop_ = prepared_.stop;
   Console console_;
   std::optional<Execution> execution_;
+  std::string saved_plan_;  ///< Empty until it is needed.
+  std::optional<Checkpointer> checkpointer_;
   std::vector<Input> inputs_;
   std::atomic<bool> is_busy_ = false;
   bool has_caught_up_ = false;

@@ -10,6 +10,8 @@
 #include "core/text/printable.hpp"
 #include "planner/explain.hpp"
 #include "planner/finish.hpp"
+#include "planner/saved/saved_plan.hpp"
+#include "runtime/checkpoint/checkpointer.hpp"
 
 namespace braid {
 namespace {
@@ -39,9 +41,10 @@ Time current_time(const Options& options) {
 }
 
 PreparedPlan::PreparedPlan(const Engine& owner, const Program& program, Options given,
-                           std::optional<Time> now, bool sample_only)
+                           std::optional<Time> now, bool sample_only, std::string_view saved_plan)
     : engine(detail::Backstage::state_of(owner)),
       identity(program.identity),
+      bindings(program.bindings),
       options(std::move(given)),
       stop(stop_signal_of(options)),
       tasks(options.threads != 0 ? options.threads : usable_cores()),
@@ -55,8 +58,24 @@ PreparedPlan::PreparedPlan(const Engine& owner, const Program& program, Options 
                   },
                   {},
                   [this] { stop.heed(); }},
-      plan(program.build(*this)) {
-  finish_plan(plan, options.optimize);
+      resolutions(saved_plan.empty() ? Resolutions{} : saved_resolutions(saved_plan)),
+      plan(make_plan(program, saved_plan)) {
+  if (!options.checkpoint.empty()) check_recovery(plan);
+}
+
+Plan PreparedPlan::make_plan(const Program& program, std::string_view saved_plan) {
+  Plan fresh = program.build(*this);
+  if (saved_plan.empty() && !options.rehearse_recovery) {
+    finish_plan(fresh, options.optimize);
+    return fresh;
+  }
+  // The saved plan may have calls that the rules remove, or that only the rules make.
+  ScriptParts parts;
+  parts.gather(fresh);
+  finish_plan(fresh, options.optimize || !saved_plan.empty());
+  parts.gather(fresh);
+  return load_plan(saved_plan.empty() ? save_plan(fresh) : std::string(saved_plan), parts,
+                   environment);
 }
 
 std::string PreparedPlan::explain(Notation notation) const {

@@ -46,18 +46,21 @@ struct Program {
   std::string folder;
   /// Adds the nodes, which no rule has touched yet.
   std::function<Plan(PreparedPlan&)> build;
+  /// Changes with what the options say of its variables, inputs and outputs.
+  std::string bindings{};
 };
 
 /// A program's finished plan, with everything that the plan refers to.
 struct PreparedPlan {
-  /// `now` takes the place of the options' own.
+  /// `now` takes the place of the options' own, and a saved plan that of the planner's choices.
   PreparedPlan(const Engine& owner, const Program& program, Options given, std::optional<Time> now,
-               bool sample_only);
+               bool sample_only, std::string_view saved_plan = {});
 
   std::string explain(Notation notation) const;
 
   std::shared_ptr<const detail::EngineState> engine;
   std::string identity;
+  std::string bindings;
   Options options;  ///< Its `interrupt` is always set.
   StopSignal& stop;
   std::set<std::string> warnings;
@@ -67,7 +70,12 @@ struct PreparedPlan {
   std::deque<OperatorDescriptor> own_operators;
   /// Of a dataflow: its pushed inputs, by name.
   std::map<std::string, std::shared_ptr<const ElementLayout>> element_inputs;
+  /// Of the saved plan, if there is one.
+  Resolutions resolutions;
   Plan plan;
+
+ private:
+  Plan make_plan(const Program& program, std::string_view saved_plan);
 };
 
 /// The value of CURRENT_TIMESTAMP() for a run that starts now.

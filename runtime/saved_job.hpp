@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -8,24 +7,26 @@
 
 namespace braid {
 
-/// The envelope of a job's state: a mark, the format's version, hashes of the program and of its
-/// plan, `now`, the state itself, and a checksum of all that.
+/// The envelope of a job's state, as Job::save returns it and as a checkpoint holds it. The bytes
+/// are a head, the state and a tail; docs/checkpoint-format.md has the layout.
 class SavedJob {
  public:
-  static std::string seal(const PreparedPlan& prepared, std::string_view state);
+  static std::string head(const PreparedPlan& prepared, std::string_view plan);
+  static std::string tail(std::string_view head, std::string_view state);
 
-  /// Refuses bytes that are damaged, or that another program saved.
+  /// Whether the bytes are all that was written, in whichever version of the format.
+  static bool is_whole(std::string_view bytes);
+
+  /// Refuses bytes that are damaged, or that another program saved. They must outlive it.
   SavedJob(std::string_view bytes, const Program& program);
 
-  /// Refuses a plan that the state does not fit.
-  void check_plan(const Plan& plan) const;
-
   Time now() const { return now_; }
+  const std::string& plan() const { return plan_; }
   std::string_view state() const { return state_; }
 
  private:
-  std::uint64_t plan_hash_ = 0;
   Time now_ = 0;
+  std::string plan_;
   std::string_view state_;
 };
 

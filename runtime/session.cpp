@@ -52,9 +52,11 @@ Program program_of(const lower::Excerpt& excerpt) {
 
 Options session_options(const detail::OptionList& list) {
   Options options = read_options(list);
-  if (options.pushed.empty() && options.outputs.empty()) return options;
-  detail::refuse_call("a session takes neither pushed inputs nor the option outputs",
-                      "use Engine::start, or write a result with INSERT INTO or SINK");
+  if (options.pushed.empty() && options.outputs.empty() && options.checkpoint.empty())
+    return options;
+  detail::refuse_call(
+      "a session takes neither pushed inputs nor the options outputs and checkpoint",
+      "use Engine::start, or write a result with INSERT INTO or SINK");
 }
 
 /// For a plan that will not run. Several results then share no sink, and so no format.

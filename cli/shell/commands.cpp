@@ -7,7 +7,6 @@
 #include <cstdlib>
 
 #include "cli/shell/text.hpp"
-#include "core/names.hpp"
 
 namespace braid::cli {
 namespace {
@@ -207,10 +206,13 @@ std::optional<Entry> as_command(std::string_view text) {
 }
 
 std::string remedy_for(const std::string& unknown) {
-  std::vector<std::string> names;
-  for (const ShellCommand& command : kCommands) names.emplace_back(command.name);
-  const std::string remedy = suggest(unknown, names, "commands");
-  return remedy.starts_with("did you mean") ? remedy : ".help lists the commands";
+  constexpr std::size_t kDotAndThreeLetters = 4;
+  const std::string start = in_lower_case(unknown.substr(0, kDotAndThreeLetters));
+  for (const ShellCommand& command : kCommands) {
+    if (start.size() == kDotAndThreeLetters && command.name.starts_with(start))
+      return fmt::format("did you mean {}?", command.name);
+  }
+  return ".help lists the commands";
 }
 
 void check_argument(const ShellCommand& command, const std::string& argument) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -97,6 +98,11 @@ struct Options {
   std::size_t table_width = 0;
   /// Of a longer result from files, such a table shows the first and the last rows; 0 for all.
   std::size_t table_rows = 0;
+
+  /// A folder. The job goes on from the last checkpoint in it, if there is one, and writes more.
+  std::string checkpoint{};
+  /// From the end of one checkpoint to the next; 0 for the default, which is ten seconds.
+  std::chrono::nanoseconds checkpoint_every{};
 };
 
 namespace detail {
@@ -131,6 +137,8 @@ void for_each_option(SomeOptions& options, Visit visit) {
   visit("interrupt", options.interrupt);
   visit("table_width", options.table_width);
   visit("table_rows", options.table_rows);
+  visit("checkpoint", options.checkpoint);
+  visit("checkpoint_every", options.checkpoint_every);
 }
 
 inline OptionList list_options(const Options& options) {

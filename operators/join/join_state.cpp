@@ -17,6 +17,27 @@ void move_rows(PagedArray<T>& values, const std::vector<RowNumber>& kept, RowNum
   std::for_each(kept.rbegin(), kept.rend(), [&](RowNumber row) { values[--end] = values[row]; });
 }
 
+/// Writes a number or a flag for each row, as one column.
+template <typename ValueOf>
+void save_values(StateWriter& out, RowNumber first, RowNumber end, ValueOf value_of) {
+  constexpr bool kIsFlag = std::is_same_v<decltype(value_of(first)), bool>;
+  Column column(kIsFlag ? TypeId::Boolean : TypeId::BigInt, end - first);
+  auto* values = column.values<std::conditional_t<kIsFlag, std::uint8_t, std::int64_t>>();
+  for (RowNumber row = first; row < end; ++row) values[row - first] = value_of(row);
+  out(column);
+}
+
+template <typename Set>
+void restore_values(StateReader& in, RowNumber first, RowNumber end, Set set) {
+  const auto column = in.take<Column>();
+  if (column.size() != static_cast<std::size_t>(end - first)) StateReader::fail();
+  const bool is_flag = column.type() == TypeId::Boolean;
+  for (RowNumber row = first; row < end; ++row) {
+    set(row, is_flag ? column.values<std::uint8_t>()[row - first]
+                     : column.values<std::int64_t>()[row - first]);
+  }
+}
+
 }  // namespace
 
 JoinState::JoinState(Layout layout, std::size_t least_to_compact)
@@ -165,14 +186,18 @@ void JoinState::save(StateWriter& out) const {
   columns_.save(out);
   out(cursors.expired, cursors.linked, cursors.probed, cursors.settled, expires_in_order_,
       moved_.all(), moved_.end());
-  for (RowNumber row = columns_.begin(); row < end(); ++row) {
-    const Entry& entry = entries_[row];
-    out(entry.hash, entry.is_matchable(), entry.start, entry.until);
-    if (layout_.ends) out(ends_[row]);
-    if (layout_.ids) out(ids_[row]);
-    if (layout_.matches) out(matched_[row]);
-    if (layout_.ranges) out(ranges_[row].low, ranges_[row].high);
-  }
+  const auto save_each = [&](auto value_of) {
+    save_values(out, columns_.begin(), end(), value_of);
+  };
+  save_each([&](RowNumber row) { return entries_[row].hash; });
+  save_each([&](RowNumber row) { return entries_[row].is_matchable(); });
+  save_each([&](RowNumber row) { return entries_[row].start; });
+  save_each([&](RowNumber row) { return entries_[row].until; });
+  if (layout_.ends) save_each([&](RowNumber row) { return ends_[row]; });
+  if (layout_.ids) save_each([&](RowNumber row) { return ids_[row]; });
+  if (layout_.matches) save_each([&](RowNumber row) { return matched_[row]; });
+  if (layout_.ranges) save_each([&](RowNumber row) { return ranges_[row].low; });
+  if (layout_.ranges) save_each([&](RowNumber row) { return ranges_[row].high; });
 }
 
 void JoinState::restore(StateReader& in) {
@@ -181,16 +206,22 @@ void JoinState::restore(StateReader& in) {
   auto serials = in.take<std::vector<RowNumber>>();
   moved_ = {std::move(serials), in.take<RowNumber>()};
   cover(columns_.begin());
-  for (RowNumber row = columns_.begin(); row < end(); ++row) {
-    Entry& entry = entries_[row];
-    in(entry.hash);
-    entry.previous = in.take<bool>() ? Entry::kEndOfChain : Entry::kUnmatchable;
-    in(entry.start, entry.until);
-    if (layout_.ends) in(ends_[row]);
-    if (layout_.ids) in(ids_[row]);
-    if (layout_.matches) in(matched_[row]);
-    if (layout_.ranges) in(ranges_[row].low, ranges_[row].high);
-    if (!expires_in_order_) note_hastened(row);
+  const auto restore_each = [&](auto set) { restore_values(in, columns_.begin(), end(), set); };
+  restore_each([&](RowNumber row, std::int64_t hash) { entries_[row].hash = hash; });
+  restore_each([&](RowNumber row, bool is_matchable) {
+    entries_[row].previous = is_matchable ? Entry::kEndOfChain : Entry::kUnmatchable;
+  });
+  restore_each([&](RowNumber row, Time start) { entries_[row].start = start; });
+  restore_each([&](RowNumber row, Time until) { entries_[row].until = until; });
+  if (layout_.ends) restore_each([&](RowNumber row, Time time) { ends_[row] = time; });
+  if (layout_.ids) restore_each([&](RowNumber row, std::int64_t id) { ids_[row] = id; });
+  if (layout_.matches) restore_each([&](RowNumber row, bool did) { matched_[row] = did; });
+  if (layout_.ranges) {
+    restore_each([&](RowNumber row, std::int64_t low) { ranges_[row].low = low; });
+    restore_each([&](RowNumber row, std::int64_t high) { ranges_[row].high = high; });
+  }
+  for (RowNumber row = columns_.begin(); !expires_in_order_ && row < end(); ++row) {
+    note_hastened(row);
   }
   relink(1);
 }

@@ -258,6 +258,7 @@ class Preprocessor {
     }
     const fs::path path = (open_files_.back().parent_path() / written).lexically_normal();
     const std::shared_ptr<const ScriptFile> file = read_included(path, line.argument);
+    if (settings_.on_include) settings_.on_include(file);
     open_files_.push_back(path);
     run_lines(split_lines(file), line.span);
     open_files_.pop_back();

@@ -120,9 +120,10 @@ TEST_CASE("bytes that do not fit are refused") {
   CHECK_REFUSED(engine.resume({script.text + " WHERE v > 0"}, options, saved),
                 "script or dataflow has changed");
   options.times = true;
-  CHECK_REFUSED(engine.resume(script, options, saved), "the plan has changed");
+  CHECK_REFUSED(engine.resume(script, options, saved), "the command has changed");
+  options.times = false;
   options.variables = {{"size", "6"}};
-  CHECK_REFUSED(engine.resume(script, options, saved), "script or dataflow has changed");
+  CHECK_REFUSED(engine.resume(script, options, saved), "the command has changed");
 }
 
 TEST_CASE("a plugin's operator that cannot save is named") {

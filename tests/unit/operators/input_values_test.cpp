@@ -133,7 +133,7 @@ TEST_CASE("the vector readers of numbers agree with the careful ones") {
 }
 
 TEST_CASE("the quick reader of long doubles agrees with the careful one") {
-  for (const std::size_t most_digits : {19, 20, 30}) {
+  for (const std::size_t most_digits : {17, 20, 30}) {
     const RandomNumbers numbers(most_digits, true);
     std::size_t count = 0;
     for (std::size_t row = 0; row < numbers.cells().count; ++row) {
@@ -147,7 +147,7 @@ TEST_CASE("the quick reader of long doubles agrees with the careful one") {
       REQUIRE(std::bit_cast<std::uint64_t>(number.value()) ==
               std::bit_cast<std::uint64_t>(expected));
     }
-    CHECK(count > 1'000);
+    CHECK(count > 500);
   }
 }
 

@@ -1,0 +1,161 @@
+#include "planner/saved/plan_codec.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/expr/kernel.hpp"
+#include "core/expr/node.hpp"
+#include "core/names.hpp"
+#include "planner/saved/script_parts.hpp"
+
+namespace braid {
+namespace {
+
+/// A shorter value is no secret, and occurs in other text by chance.
+constexpr std::size_t kShortestSecret = 4;
+
+class ExpressionFinder {
+ public:
+  explicit ExpressionFinder(std::unordered_set<const Expr*>& seen) : seen_(seen) {}
+
+  template <typename... Values>
+  void operator()(const Values&... values) {
+    (search(values), ...);
+  }
+
+  std::vector<ExprPtr> found;
+
+ private:
+  template <typename T>
+  void search(const T& value) {
+    if constexpr (std::is_class_v<T>) visit_members(value, *this);
+  }
+  template <typename T>
+  void search(const std::vector<T>& values) {
+    for (const T& value : values) search(value);
+  }
+  void search(const Arguments::Content& content) { std::visit(*this, content); }
+  void search(const std::string& /*text*/) {}
+  void search(const Span& /*span*/) {}
+  void search(const ExprPtr& expr) {
+    if (expr == nullptr || !seen_.insert(expr.get()).second) return;
+    search(expr->operands);
+    found.push_back(expr);
+  }
+
+  std::unordered_set<const Expr*>& seen_;
+};
+
+}  // namespace
+
+std::vector<ExprPtr> new_subexpressions(const Node& node, std::unordered_set<const Expr*>& seen) {
+  ExpressionFinder finder(seen);
+  finder(node.arguments.entries());
+  if (node.strategy) finder(*node.strategy);
+  return std::move(finder.found);
+}
+
+std::map<std::string, std::string> environment_of(const ScriptFiles& files) {
+  constexpr std::string_view kPrefix = "env:";
+  std::map<std::string, std::string> variables;
+  for (const auto& file : files) {
+    const std::string_view text = file->text;
+    for (std::size_t at = text.find("${"); at != std::string_view::npos; at = text.find("${", at)) {
+      const std::size_t begin = at + 2;
+      at = std::min(text.find_first_of("}\n", at), text.size());
+      const std::string_view inside = trimmed(text.substr(begin, at - begin));
+      if (!same_name(inside.substr(0, kPrefix.size()), kPrefix)) continue;
+      const std::string name(inside.substr(kPrefix.size()));
+      if (const char* value = std::getenv(name.c_str())) variables[name] = value;
+    }
+  }
+  return variables;
+}
+
+PlanWriter::PlanWriter(StateWriter& out, const ScriptFiles& files)
+    : out_(out), files_(files), environment_(environment_of(files)) {
+  std::erase_if(environment_, [](const auto& one) { return one.second.size() < kShortestSecret; });
+}
+
+void PlanWriter::define_expressions(const Node& node) {
+  const std::vector<ExprPtr> expressions = new_subexpressions(node, defined_);
+  out_(expressions.size());
+  for (const ExprPtr& expr : expressions) {
+    (*this)(expr->kind, expr->type, expr->operands, expr->column, expr->value, expr->name,
+            expr->span);
+    if (expr->kind == ExprKind::Call) out_(expr->kernel->variant, expr->kernel->can_fail);
+    numbers_.emplace(expr.get(), numbers_.size() + 1);
+  }
+}
+
+void PlanWriter::write(const std::string& text) {
+  for (std::size_t done = 0;;) {
+    std::size_t first = std::string::npos;
+    std::pair<std::string_view, std::string_view> variable;
+    for (const auto& [name, value] : environment_) {
+      const std::size_t at = text.find(value, done);
+      if (at == std::string::npos || at > first) continue;
+      if (at < first || value.size() > variable.second.size()) variable = {name, value};
+      first = at;
+    }
+    out_(std::string_view(text).substr(done, first - done), variable.first);
+    if (variable.first.empty()) return;
+    done = first + variable.second.size();
+  }
+}
+
+void PlanWriter::write(const Span& span) {
+  const auto file = std::ranges::find(files_, span.file);
+  out_(file != files_.end());
+  if (file != files_.end()) out_(file - files_.begin(), span.offset, span.length);
+}
+
+PlanReader::PlanReader(StateReader& in, const ScriptParts& parts)
+    : in_(in), parts_(parts), environment_(environment_of(parts.files())) {}
+
+void PlanReader::define_expressions() {
+  for (std::size_t count = in_.take_count(); count > 0; --count) {
+    expressions_.push_back(read_definition());
+  }
+}
+
+ExprPtr PlanReader::read_definition() {
+  Expr expr;
+  (*this)(expr.kind, expr.type, expr.operands, expr.column, expr.value, expr.name, expr.span);
+  if (expr.kind == ExprKind::Literal) return literal(expr.value, expr.type, expr.span);
+  if (expr.kind == ExprKind::Call) {
+    const auto kernel = std::make_shared<Kernel>();
+    expr.kernel = kernel;
+    in_(kernel->variant);
+    const Kernel* code = parts_.kernel_for(expr);
+    if (code == nullptr) refuse_change("a call of " + expr.name + " in the script");
+    *kernel = *code;
+    in_(kernel->can_fail);
+  }
+  return finish_node(std::move(expr));
+}
+
+void PlanReader::read(std::string& text) {
+  text = in_.take<std::string>();
+  for (auto name = in_.take<std::string>(); !name.empty(); in_(name)) {
+    if (!environment_.contains(name)) refuse_change("the environment variable " + name);
+    text += environment_[name] + in_.take<std::string>();
+  }
+}
+
+void PlanReader::read(Span& span) {
+  span = {};
+  if (!in_.take<bool>()) return;
+  const auto file = in_.take<std::size_t>();
+  if (file >= parts_.files().size()) StateReader::fail();
+  span.file = parts_.files()[file];
+  in_(span.offset, span.length);
+}
+
+void PlanReader::read(ExprPtr& expr) {
+  const auto number = in_.take<std::size_t>();
+  if (number >= expressions_.size()) StateReader::fail();
+  expr = expressions_[number];
+}
+
+}  // namespace braid

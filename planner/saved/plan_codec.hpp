@@ -1,0 +1,157 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <type_traits>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "core/join_strategy.hpp"
+#include "core/saved_state.hpp"
+#include "planner/plan.hpp"
+
+// The values that a plan is made of, as bytes. The order of each type's members below, of the
+// alternatives of Value and Arguments::Content, and of the enums in them is part of the format.
+
+namespace braid {
+
+class ScriptParts;
+
+/// Calls `visit` with the saved members of a value, which may be const.
+template <typename T, typename Visit>
+void visit_members(T& value, Visit& visit) {
+  using Plain = std::remove_const_t<T>;
+  if constexpr (std::is_same_v<Plain, Type>) {
+    visit(value.id, value.tick);
+  } else if constexpr (std::is_same_v<Plain, GeoPoint>) {
+    visit(value.longitude, value.latitude);
+  } else if constexpr (std::is_same_v<Plain, Duration>) {
+    visit(value.amount, value.unit);
+  } else if constexpr (std::is_same_v<Plain, Word>) {
+    visit(value.text, value.span);
+  } else if constexpr (std::is_same_v<Plain, NamedExpr>) {
+    visit(value.expr, value.name, value.qualifier);
+  } else if constexpr (std::is_same_v<Plain, AggregateCall>) {
+    visit(value.function, value.operands, value.name, value.distinct, value.filter, value.result);
+  } else if constexpr (std::is_same_v<Plain, SortKey>) {
+    visit(value.expr, value.descending, value.nulls_first);
+  } else if constexpr (std::is_same_v<Plain, ColumnDeclaration>) {
+    visit(value.name, value.type, value.role);
+  } else if constexpr (std::is_same_v<Plain, Option>) {
+    visit(value.key, value.value);
+  } else if constexpr (std::is_same_v<Plain, Arguments::Entry>) {
+    visit(value.name, value.content, value.span);
+  } else if constexpr (std::is_same_v<Plain, JoinKey>) {
+    visit(value.conjunct, value.sides[kLeft], value.sides[kRight], value.nulls_match);
+  } else if constexpr (std::is_same_v<Plain, JoinStrategy>) {
+    visit(value.keys, value.bounds.gap.low, value.bounds.gap.high, value.bounds.implied,
+          value.bounds.columns, value.index);
+  } else if constexpr (std::is_same_v<Plain, Demand>) {
+    visit(value.columns, value.order, value.ends, value.exact_if_ordered);
+  } else {
+    static_assert(std::is_same_v<Plain, std::monostate>);
+  }
+}
+
+/// The expressions in a node that are not in `seen`, each after its operands. It adds them to it.
+std::vector<ExprPtr> new_subexpressions(const Node& node, std::unordered_set<const Expr*>& seen);
+
+/// The variables that the files read with `${env:NAME}`, with their values now.
+std::map<std::string, std::string> environment_of(const ScriptFiles& files);
+
+class PlanWriter {
+ public:
+  PlanWriter(StateWriter& out, const ScriptFiles& files);
+
+  /// Writes the expressions of a node, to which the values after it then refer by number.
+  void define_expressions(const Node& node);
+
+  template <typename... Values>
+  void operator()(const Values&... values) {
+    (write(values), ...);
+  }
+
+ private:
+  template <typename T>
+  void write(const T& value) {
+    if constexpr (SavedAsInteger<T> || std::is_same_v<T, double>) {
+      out_(value);
+    } else {
+      visit_members(value, *this);
+    }
+  }
+  template <typename T>
+  void write(const std::vector<T>& values) {
+    out_(values.size());
+    for (const T& value : values) write(value);
+  }
+  template <typename... Alternatives>
+  void write(const std::variant<Alternatives...>& value) {
+    out_(value.index());
+    std::visit(*this, value);
+  }
+  /// A value from the environment may be a secret, so its variable's name takes its place.
+  void write(const std::string& text);
+  void write(const Span& span);
+  void write(const ExprPtr& expr) { out_(expr != nullptr ? numbers_.at(expr.get()) : 0); }
+
+  StateWriter& out_;
+  const ScriptFiles& files_;
+  std::map<std::string, std::string> environment_;
+  std::unordered_set<const Expr*> defined_;
+  std::unordered_map<const Expr*, std::size_t> numbers_;  ///< From 1.
+};
+
+class PlanReader {
+ public:
+  PlanReader(StateReader& in, const ScriptParts& parts);
+
+  void define_expressions();
+
+  template <typename... Values>
+  void operator()(Values&... values) {
+    (read(values), ...);
+  }
+
+  template <typename T>
+  T take() {
+    T value{};
+    read(value);
+    return value;
+  }
+
+ private:
+  template <typename T>
+  void read(T& value) {
+    if constexpr (SavedAsInteger<T> || std::is_same_v<T, double>) {
+      in_(value);
+    } else {
+      visit_members(value, *this);
+    }
+  }
+  template <typename T>
+  void read(std::vector<T>& values) {
+    values.clear();
+    for (std::size_t count = in_.take_count(); count > 0; --count) values.push_back(take<T>());
+  }
+  template <typename... Alternatives>
+  void read(std::variant<Alternatives...>& value) {
+    const auto wanted = in_.take<std::size_t>();
+    if (wanted >= sizeof...(Alternatives)) StateReader::fail();
+    std::size_t index = 0;
+    ((index++ == wanted ? read(value.template emplace<Alternatives>()) : void()), ...);
+  }
+  void read(std::string& text);
+  void read(Span& span);
+  void read(ExprPtr& expr);
+  ExprPtr read_definition();
+
+  StateReader& in_;
+  const ScriptParts& parts_;
+  std::map<std::string, std::string> environment_;
+  std::vector<ExprPtr> expressions_{nullptr};
+};
+
+}  // namespace braid

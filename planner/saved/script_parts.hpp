@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "planner/plan.hpp"
+
+namespace braid {
+
+/// What a saved plan only refers to, because it is code or may be secret: the kernels of calls, and
+/// the sources, sinks and plugins with their text options. They come from lowering the script anew.
+class ScriptParts {
+ public:
+  /// Adds the parts of a plan, including those of nodes that lead nowhere.
+  void gather(const Plan& plan);
+
+  /// The kernel for a call whose own is empty but for its `variant`. Null if there is none.
+  const Kernel* kernel_for(const Expr& call) const;
+  /// Null if the script has no such node.
+  const Node* node(const std::string& origin) const;
+  const ScriptFiles& files() const { return files_; }
+
+ private:
+  std::map<std::string, std::shared_ptr<const Kernel>> kernels_;
+  std::map<std::string, Node> nodes_;
+  ScriptFiles files_;
+};
+
+/// Refuses to go on from a saved state, since `what` has changed.
+[[noreturn]] void refuse_change(const std::string& what);
+
+}  // namespace braid

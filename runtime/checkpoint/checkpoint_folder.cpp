@@ -1,0 +1,154 @@
+#include "runtime/checkpoint/checkpoint_folder.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+
+#include "core/diagnostic.hpp"
+#include "runtime/saved_job.hpp"
+
+namespace braid {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kPrefix = "checkpoint-";
+/// A checkpoint holds the user's rows.
+constexpr mode_t kOwnerOnly = 0600;
+/// The kernel frees a killed run's lock only after its memory, which a restart may overtake.
+constexpr Time kLockPatience = 2 * kSecond;
+
+bool take_lock(const Descriptor& file) {
+  for (const Time started = monotonic_time(); ::flock(file.get(), LOCK_EX | LOCK_NB) != 0;) {
+    if (errno != EWOULDBLOCK || monotonic_time() - started > kLockPatience) return false;
+    await_events(-1, 0, 10 * kMillisecond);
+  }
+  return true;
+}
+
+bool read_file(const fs::path& path, std::string& bytes) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat facts {};
+  if (!file.is_open() || ::fstat(file.get(), &facts) != 0) return false;
+  bytes.resize(facts.st_size);
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t count = ::read(file.get(), bytes.data() + done, bytes.size() - done);
+    if (count < 0 && errno != EINTR) return false;
+    if (count == 0) bytes.resize(done);
+    done += std::max<ssize_t>(count, 0);
+  }
+  return true;
+}
+
+bool write_all(const Descriptor& file, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(file.get(), bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return false;
+    bytes.remove_prefix(std::max<ssize_t>(count, 0));
+  }
+  return true;
+}
+
+}  // namespace
+
+CheckpointFolder::CheckpointFolder(fs::path path) : path_(std::move(path)) {
+  const auto refuse = [&](const std::string& reason) {
+    throw ScriptError({}, fmt::format("cannot keep checkpoints in {}: {}", path_.string(), reason),
+                      "give --checkpoint a folder that you may write to");
+  };
+  std::error_code error;
+  const bool is_new = fs::create_directories(path_, error);
+  if (error) refuse(error.message());
+  lock_ = Descriptor(::open((path_ / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, kOwnerOnly));
+  if (!lock_.is_open()) refuse(system_message());
+  if (!take_lock(lock_)) {
+    if (errno != EWOULDBLOCK && errno != EINTR) refuse(system_message());
+    throw ScriptError({}, fmt::format("another run keeps its checkpoints in {}", path_.string()),
+                      "stop that run, or give this one a folder of its own");
+  }
+  if (is_new) sync_folder(path_ / "..");
+}
+
+fs::path CheckpointFolder::file_of(std::uint64_t number) const {
+  return path_ / fmt::format("{}{:010}", kPrefix, number);
+}
+
+std::vector<std::uint64_t> CheckpointFolder::numbers() const {
+  std::vector<std::uint64_t> found;
+  std::error_code error;
+  for (fs::directory_iterator at(path_, error), end; !error && at != end; at.increment(error)) {
+    const std::string name = at->path().filename();
+    if (!name.starts_with(kPrefix)) continue;
+    std::uint64_t number = 0;
+    std::from_chars(name.data() + kPrefix.size(), name.data() + name.size(), number);
+    if (file_of(number).filename() == name) found.push_back(number);
+  }
+  if (error) {
+    throw RunError(render_diagnostic(
+        "error", {}, fmt::format("cannot list {}: {}", path_.string(), error.message()),
+        "check the folder and its permissions"));
+  }
+  std::ranges::sort(found, std::greater());
+  return found;
+}
+
+std::optional<CheckpointFolder::Found> CheckpointFolder::read_latest(const Warn& warn) {
+  const std::vector<std::uint64_t> all = numbers();
+  if (all.empty()) return std::nullopt;
+  newest_ = all.front();
+  for (const std::uint64_t number : all) {
+    Found found{file_of(number), {}};
+    // A file that the disk cannot give is damaged. One that we may not read is not.
+    if (!read_file(found.path, found.bytes) && errno != EIO) {
+      throw ScriptError({}, fmt::format("cannot read {}: {}", found.path, system_message()),
+                        "run as the user who wrote it");
+    }
+    if (SavedJob::is_whole(found.bytes)) {
+      last_whole_ = number;
+      return found;
+    }
+    if (number != all.back()) warn(found.path + " is damaged, so the one before it is taken");
+  }
+  throw ScriptError({}, fmt::format("every checkpoint in {} is damaged", path_.string()),
+                    "put back a copy of the folder, or remove it to start anew");
+}
+
+void CheckpointFolder::write(std::initializer_list<std::string_view> parts) {
+  const fs::path partial = path_ / "partial";
+  const Descriptor file(
+      ::open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, kOwnerOnly));
+  const auto put = [&](std::string_view part) { return write_all(file, part); };
+  if (!file.is_open() || !std::ranges::all_of(parts, put) || ::fdatasync(file.get()) != 0 ||
+      ::rename(partial.c_str(), file_of(newest_ + 1).c_str()) != 0) {
+    const int reason = errno;
+    ::unlink(partial.c_str());
+    errno = reason;
+    fail_to_write();
+  }
+  sync_folder(path_);
+  const std::uint64_t fallback = std::exchange(last_whole_, ++newest_);
+  for (const std::uint64_t number : numbers()) {
+    if (number != newest_ && number != fallback) ::unlink(file_of(number).c_str());
+  }
+}
+
+void CheckpointFolder::sync_folder(const fs::path& folder) const {
+  const Descriptor handle(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  // Some file systems cannot sync a folder, and need not.
+  if (handle.is_open() && ::fsync(handle.get()) != 0 && errno != EINVAL) fail_to_write();
+}
+
+void CheckpointFolder::fail_to_write() const {
+  const std::string reason = system_message();
+  throw RunError(render_diagnostic(
+      "error", {}, fmt::format("cannot write a checkpoint in {}: {}", path_.string(), reason),
+      "see that the folder has room for three checkpoints; the same command then goes on from "
+      "the last one"));
+}
+
+}  // namespace braid

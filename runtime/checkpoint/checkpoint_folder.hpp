@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "operators/io/descriptor.hpp"
+
+namespace braid {
+
+/// The numbered checkpoint files of one run. Whenever the process or the machine dies, the folder
+/// holds the last checkpoint that write() returned from, or a later one.
+class CheckpointFolder {
+ public:
+  struct Found {
+    std::string path;
+    std::string bytes;
+  };
+
+  /// Makes the folder if need be, and refuses one that another run holds.
+  explicit CheckpointFolder(std::filesystem::path path);
+
+  /// The newest checkpoint that is whole, with a warning for each newer one. Nothing if there is no
+  /// checkpoint, and a refusal if there are only damaged ones.
+  std::optional<Found> read_latest(const Warn& warn);
+
+  /// Adds a checkpoint, and removes all others but the last whole one before it.
+  void write(std::initializer_list<std::string_view> parts);
+
+ private:
+  std::filesystem::path file_of(std::uint64_t number) const;
+  /// In falling order.
+  std::vector<std::uint64_t> numbers() const;
+  void sync_folder(const std::filesystem::path& folder) const;
+  [[noreturn]] void fail_to_write() const;
+
+  std::filesystem::path path_;
+  Descriptor lock_;
+  std::uint64_t newest_ = 0;
+  std::uint64_t last_whole_ = 0;
+};
+
+}  // namespace braid

@@ -1,0 +1,102 @@
+#include "runtime/checkpoint/checkpointer.hpp"
+
+#include "core/recovery.hpp"
+#include "core/saved_state.hpp"
+#include "runtime/progress.hpp"
+#include "runtime/saved_job.hpp"
+
+namespace braid {
+namespace {
+
+using std::chrono::steady_clock;
+
+constexpr std::chrono::seconds kDefaultInterval(10);
+
+template <typename Visit>
+void for_each_recovery(const Plan& plan, Recovery::Kind kind, Visit visit) {
+  for (const NodeId id : plan.in_order()) {
+    const auto* blueprint = dynamic_cast<const Recoverable*>(plan[id].blueprint.get());
+    const Recovery recovery = blueprint != nullptr ? blueprint->recovery() : Recovery{};
+    if (recovery.kind == kind) visit(plan[id].span, recovery);
+  }
+}
+
+void warn_of(const Plan& plan, Recovery::Kind kind) {
+  for_each_recovery(plan, kind, [&](const Span& span, const Recovery& recovery) {
+    plan.environment().warn(span, recovery.message, recovery.remedy);
+  });
+}
+
+}  // namespace
+
+void check_recovery(const Plan& plan) {
+  for_each_recovery(plan, Recovery::Kind::CannotSave,
+                    [](const Span& span, const Recovery& recovery) {
+                      throw ScriptError(span, recovery.message, recovery.remedy);
+                    });
+  warn_of(plan, Recovery::Kind::Unreplayable);
+}
+
+void warn_of_repeats(const Plan& plan) {
+  warn_of(plan, Recovery::Kind::AtLeastOnce);
+}
+
+Checkpointer::Checkpointer(CheckpointFolder folder, std::chrono::nanoseconds every,
+                           std::string head, Execution& execution, bool is_resumed)
+    : folder_(std::move(folder)),
+      every_(every.count() > 0 ? every : kDefaultInterval),
+      head_(std::move(head)),
+      execution_(execution),
+      saved_activity_(activity()) {
+  if (is_resumed) return;
+  // This one fixes the plan, `now` and the length of a file that is appended to.
+  take();
+  await_writing();
+}
+
+std::vector<std::int64_t> Checkpointer::activity() const {
+  std::vector<std::int64_t> marks{
+      static_cast<std::int64_t>(progress_of(execution_.stages()).bytes_read)};
+  for (const auto& stage : execution_.stages()) {
+    const StageStatistics& counts = stage->statistics();
+    marks.insert(marks.end(), {stage->time(), static_cast<std::int64_t>(stage->is_active()),
+                               static_cast<std::int64_t>(counts.rows_out + counts.rows_rejected),
+                               static_cast<std::int64_t>(stage->held().rows)});
+  }
+  return marks;
+}
+
+void Checkpointer::tick() {
+  if (writing_.valid() && writing_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
+    return;
+  }
+  await_writing();
+  if (steady_clock::now() - taken_ >= every_ && activity() != saved_activity_) take();
+}
+
+void Checkpointer::settle() {
+  await_writing();
+  if (activity() != saved_activity_) take();
+  await_writing();
+}
+
+void Checkpointer::take() {
+  if (!execution_.come_to_rest()) return;
+  StateWriter saved;
+  execution_.save(saved);
+  saved_activity_ = activity();
+  taken_ = steady_clock::now();
+  auto write = [this, taken = std::move(saved), sync = execution_.sync()]() mutable {
+    // The future outlives the thread, and should not keep a copy of the state alive.
+    const StateWriter state = std::move(taken);
+    if (sync) sync();
+    folder_.write({head_, state.bytes(), SavedJob::tail(head_, state.bytes())});
+  };
+  writing_ = std::async(std::launch::async, std::move(write));
+}
+
+void Checkpointer::await_writing() {
+  if (writing_.valid()) writing_.get();
+}
+
+}  // namespace braid

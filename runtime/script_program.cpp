@@ -1,0 +1,69 @@
+#include "runtime/script_program.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/saved_state.hpp"
+#include "core/secrets.hpp"
+#include "operators/io/input/options.hpp"
+#include "planner/saved/saved_plan.hpp"
+#include "runtime/script_bindings.hpp"
+
+namespace braid {
+namespace {
+
+/// The scheme is no URI for users: such an input would end at once, with no rows.
+void check_pushed_inputs(const Plan& plan, const Options& options) {
+  for (const NodeId id : plan.in_order()) {
+    if (plan[id].descriptor->role != Role::Source) continue;
+    const auto uri = plan[id].arguments.get<std::string>("uri");
+    if (!uri.starts_with(kPushedScheme) ||
+        std::ranges::count(options.pushed, uri.substr(kPushedScheme.size())) > 0) {
+      continue;
+    }
+    throw ScriptError(plan[id].span, fmt::format("braid cannot read from {}", kPushedScheme),
+                      "a program names the inputs that it feeds in Options::pushed");
+  }
+}
+
+std::string without_login(std::string uri) {
+  const std::size_t scheme_end = uri.find("://");
+  if (scheme_end == std::string::npos) return uri;
+  const std::size_t rest = scheme_end + 3;
+  return uri.erase(rest, end_of_user_info(std::string_view(uri).substr(rest)) + 1);
+}
+
+/// A saved run holds a hash of this, so its form is fixed for good. Logins may change.
+std::string describe_bindings(const Options& options) {
+  StateWriter out;
+  out(options.times);
+  for (Options::Pairs pairs : {options.variables, options.settings}) {
+    std::erase_if(pairs, [](const auto& pair) {
+      return names_credential(std::string_view(pair.first).substr(pair.first.find('.') + 1));
+    });
+    std::ranges::stable_sort(pairs, {}, &Options::Pairs::value_type::first);
+    out(pairs.size());
+    for (const auto& [name, value] : pairs) out(name, without_login(value));
+  }
+  for (Options::Pairs pairs : {options.inputs, options.tables, options.outputs}) {
+    std::ranges::stable_sort(pairs, {}, &Options::Pairs::value_type::first);
+    out(pairs.size());
+    for (const auto& [name, uri] : pairs) out(name, without_login(uri));
+  }
+  return out.bytes();
+}
+
+}  // namespace
+
+Program program_of(const Script& script, const Options& options) {
+  const auto build = [&script](PreparedPlan& prepared) {
+    Plan plan =
+        lower_script({script.name, script.text}, bindings_of(prepared), prepared.environment);
+    check_pushed_inputs(plan, prepared.options);
+    return plan;
+  };
+  return {script.text, script.folder, build, describe_bindings(options)};
+}
+
+}  // namespace braid

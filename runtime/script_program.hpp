@@ -1,0 +1,10 @@
+#pragma once
+
+#include "runtime/prepared_plan.hpp"
+
+namespace braid {
+
+/// The script must outlive the planning.
+Program program_of(const Script& script, const Options& options);
+
+}  // namespace braid
