@@ -47,11 +47,11 @@ class Engines:
     def braid_command(self, script: str) -> Command:
         return [self.build / "braid", "run", "-e", script, "--threads", str(self.threads)]
 
-    def braid(self, load: Workload, out: Path) -> Cost:
+    def braid(self, load: Workload, out: Path, flags: Command = ()) -> Cost:
         _discard(out)
         if load.in_memory:
             return self._braid_in_memory(load, out)
-        return cost_of([*self.braid_command(self.braid_script(load)), "--output", out])
+        return cost_of([*self.braid_command(self.braid_script(load)), "--output", out, *flags])
 
     def duckdb(self, load: Workload, out: Path) -> Cost:
         _discard(out)

@@ -123,6 +123,21 @@ def _plugin(figures: Figures) -> str:
     return _table("Lower quartile|Median|Upper quartile", [cells])
 
 
+def _recovery(figures: Figures) -> str:
+    rows = [
+        (
+            f"`{name}`",
+            *_seconds(entry, "plain", "saved"),
+            f"{100 * (ratio(entry, 'saved', 'plain') - 1):+.0f}%",
+            str(entry["checkpoints"]),
+            f"{entry['mib_each']:.1f}",
+            *_mib(entry, "plain", "saved"),
+        )
+        for name, entry in figures["recovery"].items()
+    ]
+    return _table("Workload|Without s|With s|Cost|Checkpoints|MiB each|MiB without|MiB with", rows)
+
+
 # Each section with the part that it shows.
 SECTIONS: dict[str, tuple[str, Callable[[Figures], str]]] = {
     "setting": ("setting", _setting),
@@ -135,6 +150,7 @@ SECTIONS: dict[str, tuple[str, Callable[[Figures], str]]] = {
     "churn": ("churn", _churn),
     "latency": ("latency", _latency),
     "plugin": ("plugin", _plugin),
+    "recovery": ("recovery", _recovery),
 }
 
 

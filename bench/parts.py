@@ -1,6 +1,7 @@
 """The measurements. Each part yields named entries, which go into the results file as they are."""
 
 import json
+import shutil
 import statistics
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -142,6 +143,26 @@ class Parts:
 
         added = [100 * (seconds(passed) / seconds(plain) - 1) for _ in range(5 * self.runs)]
         yield "interval", dict(zip(("low", "median", "high"), statistics.quantiles(added)))
+
+    def recovery(self) -> Entries:
+        """what a checkpoint every second costs, on four times the rows"""
+        engines = self._two_sizes(4)["large"]
+        folder = self.scratch / "checkpoints"
+
+        def with_checkpoints(load: Workload) -> Cost:
+            shutil.rmtree(folder, ignore_errors=True)
+            flags: Command = ["--checkpoint", folder, "--checkpoint-every", "1s"]
+            return engines.braid(load, self._out("braid"), flags)
+
+        for name, load in self._workloads({name: CORE[name] for name in ("interval", "big-state")}):
+            contenders = {
+                "plain": self._braid(load, engines),
+                "saved": partial(with_checkpoints, load),
+            }
+            entry = _in_turns(3 * self.runs, contenders)
+            last_two = sorted(folder.glob("checkpoint-*"))
+            entry["checkpoints"] = int(last_two[-1].name.removeprefix("checkpoint-"))
+            yield name, entry | {"mib_each": last_two[0].stat().st_size / 2**20}
 
     def _workloads(self, usual: dict[str, Workload]) -> list[tuple[str, Workload]]:
         return [(name, WORKLOADS[name]) for name in self.chosen or usual]

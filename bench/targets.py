@@ -61,6 +61,10 @@ def _startup(figures: Figures) -> Values:
     return {"": figures["startup"][SMALL_SCRIPT]["braid"]["seconds"] * 1000}
 
 
+def _recovery(figures: Figures) -> Values:
+    return {"": 100 * (ratio(figures["recovery"]["interval"], "saved", "plain") - 1)}
+
+
 _OVER_DUCKDB = _ratios("duckdb", "duckdb", "braid", CORE)
 _TWO_THREADS = _ratios("threads", "one", "two", CORE)
 TARGETS = [
@@ -106,6 +110,7 @@ TARGETS = [
     ),
     Target("A match within 1 ms, at the 99th percentile", _latency, operator.lt, 1, " ms"),
     Target("A small script in under 20 ms", _startup, operator.lt, 20, " ms"),
+    Target("A checkpoint a second costs `interval` under 10%", _recovery, operator.lt, 10, "%"),
 ]
 
 

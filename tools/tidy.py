@@ -52,9 +52,7 @@ def main() -> int:
     sources = [ROOT / line.strip() for line in sys.stdin]
     if strays := [str(source) for source in sources if source not in entries]:
         sys.exit(f"No target builds {', '.join(strays)}")
-    version = (
-        subprocess.check_output([TIDY, "--version"], text=True).strip().splitlines()[0]
-    )
+    version = subprocess.check_output([TIDY, "--version"], text=True).strip().splitlines()[0]
     settings = version + (ROOT / ".clang-tidy").read_text()
     PASSED.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
