@@ -7,6 +7,8 @@
 
 #include "core/splitting.hpp"
 #include "core/text/printable.hpp"
+#include "planner/distribution/distribution.hpp"
+#include "planner/distribution/survey.hpp"
 
 namespace braid {
 namespace {
@@ -70,6 +72,11 @@ std::string dot_text(const std::string& text) {
   return escaped;
 }
 
+nlohmann::ordered_json port_as_json(std::size_t port) {
+  if (port == Stream::kErrorPort) return "errors";
+  return port;
+}
+
 nlohmann::ordered_json outputs_as_json(const Node& node) {
   auto outputs = nlohmann::ordered_json::array();
   for (std::size_t port = 0; port < node.demands.size(); ++port) {
@@ -83,6 +90,26 @@ nlohmann::ordered_json outputs_as_json(const Node& node) {
     outputs.push_back({{"columns", std::move(columns)}});
   }
   return outputs;
+}
+
+nlohmann::ordered_json distribution_as_json(const Plan& plan) {
+  const Distribution distribution = distribute(plan);
+  if (const std::optional<Obstacle>& obstacle = distribution.obstacle) {
+    return {{"split", false},
+            {"id", number_of(plan, obstacle->node)},
+            {"reason", node_title(plan[obstacle->node]) + " " + obstacle->reason},
+            {"remedy", obstacle->remedy}};
+  }
+  auto streams = nlohmann::ordered_json::array();
+  for (const Cut& cut : distribution.cuts) {
+    std::vector<std::string> key;
+    for (const ExprPtr& value : cut.key) key.push_back(to_sql(*value));
+    streams.push_back({{"id", number_of(plan, cut.stream.node)},
+                       {"port", port_as_json(cut.stream.port)},
+                       {"broadcast", cut.dealing == Dealing::Broadcast},
+                       {"key", key}});
+  }
+  return {{"split", true}, {"streams", std::move(streams)}};
 }
 
 }  // namespace
@@ -105,7 +132,8 @@ std::string explain_as_text(const Plan& plan) {
       text += fmt::format("     {}: {}\n", detail.label, on_one_line(detail.text));
     }
   }
-  return text;
+  return text + "on a cluster: " + on_one_line(describe_distribution(plan, distribute(plan))) +
+         "\n";
 }
 
 std::string explain_as_json(const Plan& plan) {
@@ -113,8 +141,7 @@ std::string explain_as_json(const Plan& plan) {
   for (const Step& step : steps_of(plan)) {
     auto inputs = nlohmann::ordered_json::array();
     for (const Step::Input& input : step.inputs) {
-      inputs.push_back({{"id", input.number}, {"port", input.port}});
-      if (input.port == Stream::kErrorPort) inputs.back()["port"] = "errors";
+      inputs.push_back({{"id", input.number}, {"port", port_as_json(input.port)}});
     }
     auto details = nlohmann::ordered_json::object();
     for (const Detail& detail : step.details) {
@@ -129,7 +156,8 @@ std::string explain_as_json(const Plan& plan) {
                          {"details", std::move(details)},
                          {"outputs", outputs_as_json(*step.node)}});
   }
-  const nlohmann::ordered_json document{{"operators", std::move(operators)}};
+  const nlohmann::ordered_json document{{"operators", std::move(operators)},
+                                        {"cluster", distribution_as_json(plan)}};
   return document.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 

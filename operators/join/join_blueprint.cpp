@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "operators/join/join_dependence.hpp"
 #include "operators/join/join_operator.hpp"
 #include "operators/join/join_splitting.hpp"
 
@@ -18,7 +19,7 @@ bool is_settled_by_hash(const JoinKey& key) {
          (type == TypeId::BigInt || type == TypeId::Timestamp || type == TypeId::Interval);
 }
 
-class SpecBlueprint final : public JoinBlueprint, public Splittable {
+class SpecBlueprint final : public JoinBlueprint, public Splittable, public Distributable {
  public:
   explicit SpecBlueprint(JoinSpec spec)
       : JoinBlueprint({join_output_schema(spec)}), spec_(std::move(spec)) {}
@@ -66,6 +67,11 @@ class SpecBlueprint final : public JoinBlueprint, public Splittable {
 
   std::vector<Detail> describe(std::span<const Demand> outputs) const override {
     return describe_join(spec_, choose_mode(spec_, outputs[0]));
+  }
+
+  Dependence dependence(std::span<const Schema> /*inputs*/,
+                        std::span<const Demand> /*readers*/) const override {
+    return join_dependence(spec_);
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {

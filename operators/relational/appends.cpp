@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "core/dependence.hpp"
 #include "core/expr/build.hpp"
 #include "core/saved_state.hpp"
 #include "core/text/format.hpp"
@@ -80,7 +81,7 @@ class Appends final : public RowWiseOperator {
   TimeRange skipped_starts_{kForever, kNever};
 };
 
-class AppendsBlueprint final : public Blueprint {
+class AppendsBlueprint final : public Blueprint, public Distributable {
  public:
   AppendsBlueprint(const Schema& input, Period period) : Blueprint({input}), period_(period) {}
 
@@ -90,6 +91,14 @@ class AppendsBlueprint final : public Blueprint {
 
   std::vector<Detail> describe(std::span<const Demand> /*readers*/) const override {
     return {{"keeps", "rows that start " + describe_period(period_)}};
+  }
+
+  Dependence dependence(std::span<const Schema> inputs,
+                        std::span<const Demand> /*readers*/) const override {
+    if (period_.from == kNever && period_.to == kForever)
+      return on_each_row(column_refs(inputs[0]));
+    return on_arrival("tells whether any row at all starts in its period",
+                      "apply it to the inputs");
   }
 
   /// A live input in order has nothing more to give once its time is past the period. A file is

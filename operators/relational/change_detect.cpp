@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/dependence.hpp"
 #include "operators/relational/operators.hpp"
 #include "operators/relational/row_wise.hpp"
 #include "operators/state/key_hash.hpp"
@@ -145,7 +146,7 @@ class ChangeDetect final : public RowWiseOperator {
   std::vector<RowPool::Slot> slots_;
 };
 
-class ChangeDetectBlueprint final : public Blueprint {
+class ChangeDetectBlueprint final : public Blueprint, public Distributable {
  public:
   ChangeDetectBlueprint(Schema output, ChangeSettings settings)
       : Blueprint({std::move(output)}), settings_(std::move(settings)) {}
@@ -168,6 +169,12 @@ class ChangeDetectBlueprint final : public Blueprint {
     }
     details.push_back({"state", grouped ? "one row for each key" : "one row"});
     return details;
+  }
+
+  Dependence dependence(std::span<const Schema> inputs,
+                        std::span<const Demand> /*readers*/) const override {
+    return on_each_key(column_refs(inputs[0]), column_refs(inputs[0], settings_.group_by),
+                       "compares each row with an earlier one of any key", "give it a group_by");
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {

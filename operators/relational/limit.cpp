@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/dependence.hpp"
 #include "operators/relational/open_rows.hpp"
 #include "operators/relational/operators.hpp"
 #include "operators/relational/row_wise.hpp"
@@ -59,7 +60,7 @@ class Limit final : public Operator {
   OpenRows unclosed_;  ///< Emitted rows, without their columns, that may still get a closing.
 };
 
-class LimitBlueprint final : public Blueprint {
+class LimitBlueprint final : public Blueprint, public Distributable {
  public:
   explicit LimitBlueprint(const OperatorCall& call)
       : Blueprint({call.inputs[0]}),
@@ -77,6 +78,11 @@ class LimitBlueprint final : public Blueprint {
     std::vector<Detail> details = {{"count", std::to_string(count_)}};
     if (offset_ > 0) details.push_back({"offset", std::to_string(offset_)});
     return details;
+  }
+
+  Dependence dependence(std::span<const Schema> /*inputs*/,
+                        std::span<const Demand> /*readers*/) const override {
+    return on_all_rows("counts all rows", "leave it out");
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/dependence.hpp"
 #include "core/expr/build.hpp"
 #include "core/expr/time_forms.hpp"
 #include "core/names.hpp"
@@ -36,7 +37,7 @@ class Map final : public RowWiseOperator {
   const Mapping& mapping_;
 };
 
-class MapBlueprint final : public Blueprint {
+class MapBlueprint final : public Blueprint, public Distributable {
  public:
   MapBlueprint(const Schema& input, Mapping mapping)
       : Blueprint({mapping.output_schema(input.timing)}),
@@ -64,6 +65,11 @@ class MapBlueprint final : public Blueprint {
 
   std::vector<Detail> describe(std::span<const Demand> /*readers*/) const override {
     return mapping_.describe();
+  }
+
+  Dependence dependence(std::span<const Schema> /*inputs*/,
+                        std::span<const Demand> /*readers*/) const override {
+    return on_each_row(mapping_.expressions);
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {

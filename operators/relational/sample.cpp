@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "core/dependence.hpp"
 #include "core/saved_state.hpp"
 #include "operators/relational/operators.hpp"
 #include "operators/relational/row_wise.hpp"
@@ -44,7 +45,7 @@ class Sample final : public RowWiseOperator {
   Selection by_port_[2];
 };
 
-class SampleBlueprint final : public Blueprint {
+class SampleBlueprint final : public Blueprint, public Distributable {
  public:
   SampleBlueprint(const Schema& input, SampleRule rule) : Blueprint({input, input}), rule_(rule) {}
 
@@ -57,6 +58,11 @@ class SampleBlueprint final : public Blueprint {
   std::vector<Detail> describe(std::span<const Demand> /*readers*/) const override {
     return {{"keeps", rule_.rate > 0 ? fmt::format("one row in {}", rule_.rate)
                                      : "at most one row in " + describe_duration(rule_.gap)}};
+  }
+
+  Dependence dependence(std::span<const Schema> /*inputs*/,
+                        std::span<const Demand> /*readers*/) const override {
+    return on_all_rows("picks from the sequence of all rows", "filter on a column instead");
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {

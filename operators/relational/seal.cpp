@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/dependence.hpp"
 #include "operators/relational/open_rows.hpp"
 #include "operators/relational/operators.hpp"
 #include "operators/relational/row_wise.hpp"
@@ -47,7 +48,7 @@ class AlreadySealed final : public RowWiseOperator {
   }
 };
 
-class SealBlueprint final : public Blueprint {
+class SealBlueprint final : public Blueprint, public Distributable {
  public:
   explicit SealBlueprint(const Schema& input)
       : Blueprint({sealed(input)}), input_is_open_(input.timing.open) {}
@@ -66,6 +67,11 @@ class SealBlueprint final : public Blueprint {
     if (!holds_rows(readers[0])) return {};
     return {{"waits", "until the ends of a row and of all rows before it are known"},
             {"state", "every row from the oldest whose end is not known"}};
+  }
+
+  Dependence dependence(std::span<const Schema> inputs,
+                        std::span<const Demand> /*readers*/) const override {
+    return on_each_row(column_refs(inputs[0]));
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {

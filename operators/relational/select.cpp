@@ -4,6 +4,7 @@
 #include <iterator>
 #include <utility>
 
+#include "core/dependence.hpp"
 #include "operators/relational/operators.hpp"
 #include "operators/relational/row_wise.hpp"
 
@@ -68,7 +69,7 @@ class Route final : public RowWiseOperator {
 };
 
 /// An operator whose predicates decide where each row goes, unchanged.
-class FilterBlueprint : public Blueprint {
+class FilterBlueprint : public Blueprint, public Distributable {
  public:
   FilterBlueprint(const Schema& input, std::size_t ports, std::vector<ExprPtr> predicates)
       : Blueprint(std::vector<Schema>(ports, output_of(input, predicates))),
@@ -81,6 +82,11 @@ class FilterBlueprint : public Blueprint {
   }
 
   bool needs_sealed_ends(std::size_t /*port*/) const override { return any_reads_end(predicates_); }
+
+  Dependence dependence(std::span<const Schema> inputs,
+                        std::span<const Demand> /*readers*/) const override {
+    return on_each_row(column_refs(inputs[0]));
+  }
 
  protected:
   std::vector<ExprPtr> predicates_;

@@ -2,6 +2,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/dependence.hpp"
 #include "core/saved_state.hpp"
 #include "operators/io/sort/external_sort.hpp"
 #include "operators/relational/operators.hpp"
@@ -67,7 +68,7 @@ Schema sorted_schema(Schema schema) {
   return schema;
 }
 
-class SortBlueprint final : public Blueprint {
+class SortBlueprint final : public Blueprint, public Distributable {
  public:
   SortBlueprint(const Schema& input, std::vector<SortKey> keys, std::size_t limit)
       : Blueprint({sorted_schema(input)}), keys_(std::move(keys)), limit_(limit) {}
@@ -96,6 +97,11 @@ class SortBlueprint final : public Blueprint {
             {"waits", "for the end of the input", false},
             {"state", limit_ == kAllRows ? "every row, on disk if need be"
                                          : "the best " + std::to_string(limit_) + " rows so far"}};
+  }
+
+  Dependence dependence(std::span<const Schema> /*inputs*/,
+                        std::span<const Demand> /*readers*/) const override {
+    return on_all_rows("puts all rows in one order", "leave ORDER BY out, and sort the output");
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {

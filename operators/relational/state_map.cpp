@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "core/dependence.hpp"
 #include "operators/relational/mapping.hpp"
 #include "operators/relational/operators.hpp"
 #include "operators/relational/row_wise.hpp"
@@ -141,7 +142,7 @@ StateMapSettings read_settings(const OperatorCall& call) {
   return settings;
 }
 
-class StateMapBlueprint final : public Blueprint {
+class StateMapBlueprint final : public Blueprint, public Distributable {
  public:
   explicit StateMapBlueprint(StateMapSettings settings)
       : Blueprint({settings.mapping.output_schema(settings.input.timing)}),
@@ -171,6 +172,17 @@ class StateMapBlueprint final : public Blueprint {
     details.push_back({"state", fmt::format("the last {} rows{}", settings_.depth,
                                             grouped ? " of each key" : "")});
     return details;
+  }
+
+  Dependence dependence(std::span<const Schema> inputs,
+                        std::span<const Demand> /*readers*/) const override {
+    std::vector<ExprPtr> origins = settings_.mapping.expressions;
+    if (settings_.depth == 0) return on_each_row(std::move(origins));
+    for (ExprPtr& origin : origins) {
+      if (origin->kind != ExprKind::Column || origin->column >= inputs[0].size()) origin = nullptr;
+    }
+    return on_each_key(std::move(origins), column_refs(inputs[0], settings_.group_by),
+                       "looks back at rows of any key", "give it a group_by");
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {

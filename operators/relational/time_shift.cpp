@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/dependence.hpp"
 #include "core/text/format.hpp"
 #include "operators/relational/operators.hpp"
 #include "operators/relational/row_wise.hpp"
@@ -62,7 +63,7 @@ class TimeShift final : public StatelessOperator {
   Context& context_;
 };
 
-class TimeShiftBlueprint final : public Blueprint {
+class TimeShiftBlueprint final : public Blueprint, public Distributable {
  public:
   TimeShiftBlueprint(const OperatorCall& call, Time shift)
       : Blueprint({shifted_schema(call.inputs[0], shift)}), shift_(shift), span_(call.span) {}
@@ -77,6 +78,11 @@ class TimeShiftBlueprint final : public Blueprint {
 
   std::vector<Detail> describe(std::span<const Demand> /*readers*/) const override {
     return {{shift_ < 0 ? "earlier by" : "later by", describe_duration(std::abs(shift_))}};
+  }
+
+  Dependence dependence(std::span<const Schema> inputs,
+                        std::span<const Demand> /*readers*/) const override {
+    return on_each_row(column_refs(inputs[0]));
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/dependence.hpp"
 #include "core/expr/convert.hpp"
 #include "core/names.hpp"
 #include "core/saved_state.hpp"
@@ -204,7 +205,7 @@ Schema retimed(Schema schema, const TimestampSettings& settings) {
   return schema;
 }
 
-class TimestampBlueprint final : public Blueprint {
+class TimestampBlueprint final : public Blueprint, public Distributable {
  public:
   TimestampBlueprint(const Schema& input, TimestampSettings settings)
       : Blueprint({retimed(input, settings)}), settings_(std::move(settings)) {}
@@ -233,6 +234,14 @@ class TimestampBlueprint final : public Blueprint {
       details.push_back({"state", "the rows of the last " + lateness});
     }
     return details;
+  }
+
+  Dependence dependence(std::span<const Schema> inputs,
+                        std::span<const Demand> readers) const override {
+    if (settings_.start == nullptr || readers[0].order == Order::Any)
+      return on_each_row(column_refs(inputs[0]));
+    return on_arrival("judges each new start against those of all earlier rows",
+                      "apply it to the inputs");
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {

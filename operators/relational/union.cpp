@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/dependence.hpp"
 #include "core/expr/build.hpp"
 #include "core/saved_state.hpp"
 #include "operators/aggregate/windows/window_edge.hpp"
@@ -146,7 +147,7 @@ Schema union_schema(const OperatorCall& call) {
   return schema;
 }
 
-class UnionBlueprint final : public Blueprint {
+class UnionBlueprint final : public Blueprint, public Distributable {
  public:
   /// `least_order` is what a live input must keep even if no reader asks for it.
   UnionBlueprint(const OperatorCall& call, Order least_order)
@@ -191,6 +192,14 @@ class UnionBlueprint final : public Blueprint {
     return {{"order", "by start, then by input"},
             {"waits", "until time is past a row's start on every input"},
             {"state", "the rows by which one input is ahead of another"}};
+  }
+
+  Dependence dependence(std::span<const Schema> /*inputs*/,
+                        std::span<const Demand> /*readers*/) const override {
+    Dependence each{Dependence::Scope::Row};
+    for (const std::vector<ExprPtr>& conversions : conversions_)
+      each.inputs.push_back({conversions});
+    return each;
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {

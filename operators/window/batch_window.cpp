@@ -126,7 +126,7 @@ class BatchWindow final : public OpenWindow {
   std::vector<Slot> slots_;
 };
 
-class BatchWindowBlueprint final : public Blueprint {
+class BatchWindowBlueprint final : public Blueprint, public Distributable {
  public:
   explicit BatchWindowBlueprint(const OperatorCall& call)
       : Blueprint({open_window_schema(call.inputs[0], {kNever, 0})}),
@@ -144,6 +144,11 @@ class BatchWindowBlueprint final : public Blueprint {
     details.push_back({"state", fmt::format("up to {} rows, and the ids of as many{}", size_,
                                             settings_.partition.empty() ? "" : ", for each key")});
     return details;
+  }
+
+  Dependence dependence(std::span<const Schema> inputs,
+                        std::span<const Demand> /*readers*/) const override {
+    return open_window_dependence(settings_, inputs[0]);
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {

@@ -91,7 +91,7 @@ class ElementWindow final : public OpenWindow {
   std::vector<Block> blocks_;
 };
 
-class ElementWindowBlueprint final : public Blueprint {
+class ElementWindowBlueprint final : public Blueprint, public Distributable {
  public:
   ElementWindowBlueprint(const Schema& input, ElementSettings settings)
       : Blueprint({open_window_schema(input, {0, settings.open.moves_starts_back ? kForever : 0})}),
@@ -114,6 +114,11 @@ class ElementWindowBlueprint final : public Blueprint {
         {"state", fmt::format("the ids of the last {} rows{}", settings_.size,
                               settings_.open.partition.empty() ? "" : " of each key")});
     return details;
+  }
+
+  Dependence dependence(std::span<const Schema> inputs,
+                        std::span<const Demand> /*readers*/) const override {
+    return open_window_dependence(settings_.open, inputs[0]);
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {

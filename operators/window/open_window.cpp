@@ -47,6 +47,14 @@ Demand open_window_demand(const OpenWindowSettings& settings, std::size_t width,
   return demand;
 }
 
+Dependence open_window_dependence(const OpenWindowSettings& settings, const Schema& input) {
+  if (settings.drains) {
+    return on_all_rows("drains after the start of the last of all rows", "leave drainAtDone out");
+  }
+  return on_each_key(column_refs(input), column_refs(input, settings.partition),
+                     "keeps one window for all rows", "give it a partition");
+}
+
 void describe_open_window(const OpenWindowSettings& settings, const Schema& input,
                           std::vector<Detail>& details) {
   if (!settings.partition.empty()) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/dependence.hpp"
 #include "core/registry.hpp"
 #include "operators/state/group_queues.hpp"
 #include "operators/state/held_rows.hpp"
@@ -33,6 +34,7 @@ std::vector<Parameter> open_window_parameters(std::vector<Parameter> own);
 Schema open_window_schema(Schema input, TimeRange lead);
 Demand open_window_demand(const OpenWindowSettings& settings, std::size_t width,
                           const Demand& reader);
+Dependence open_window_dependence(const OpenWindowSettings& settings, const Schema& input);
 /// Adds the lines of `explain` for those parameters.
 void describe_open_window(const OpenWindowSettings& settings, const Schema& input,
                           std::vector<Detail>& details);

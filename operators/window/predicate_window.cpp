@@ -117,7 +117,7 @@ std::vector<Schema> output_schemas(Schema input, const PredicateSettings& settin
   return {open_window_schema(input, {0, settings.open.moves_starts_back ? kForever : 0}), input};
 }
 
-class PredicateWindowBlueprint final : public Blueprint {
+class PredicateWindowBlueprint final : public Blueprint, public Distributable {
  public:
   PredicateWindowBlueprint(const Schema& input, PredicateSettings settings)
       : Blueprint(output_schemas(input, settings)), settings_(std::move(settings)) {}
@@ -142,6 +142,11 @@ class PredicateWindowBlueprint final : public Blueprint {
                                     : "until time is past a row's start"});
     details.push_back({"state", "the ids of the rows in open windows"});
     return details;
+  }
+
+  Dependence dependence(std::span<const Schema> inputs,
+                        std::span<const Demand> /*readers*/) const override {
+    return open_window_dependence(settings_.open, inputs[0]);
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {

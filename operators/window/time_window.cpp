@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/dependence.hpp"
 #include "core/text/format.hpp"
 #include "operators/relational/row_wise.hpp"
 #include "operators/window/window_arguments.hpp"
@@ -159,7 +160,7 @@ Schema windowed(Schema schema, const TimeRule& rule) {
   return schema;
 }
 
-class TimeWindowBlueprint final : public Blueprint {
+class TimeWindowBlueprint final : public Blueprint, public Distributable {
  public:
   TimeWindowBlueprint(const OperatorCall& call, TimeRule rule)
       : Blueprint({windowed(call.inputs[0], rule)}), rule_(rule), span_(call.span) {}
@@ -183,6 +184,11 @@ class TimeWindowBlueprint final : public Blueprint {
           {rule_.moves_starts() ? "slide" : "advance", describe_duration(rule_.step)});
     }
     return details;
+  }
+
+  Dependence dependence(std::span<const Schema> inputs,
+                        std::span<const Demand> /*readers*/) const override {
+    return on_each_row(column_refs(inputs[0]));
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {

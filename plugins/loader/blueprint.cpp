@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "core/dependence.hpp"
 #include "core/names.hpp"
 #include "plugins/loader/descriptors.hpp"
 #include "plugins/loader/instance.hpp"
@@ -108,7 +109,7 @@ struct Declarations final : braid_context {
   std::string blamed;
 };
 
-class PluginBlueprint final : public Blueprint {
+class PluginBlueprint final : public Blueprint, public Distributable {
  public:
   explicit PluginBlueprint(Declarations& declared)
       : Blueprint(std::move(declared.outputs)),
@@ -136,6 +137,19 @@ class PluginBlueprint final : public Blueprint {
 
   std::vector<Detail> describe(std::span<const Demand> /*readers*/) const override {
     return details_;
+  }
+
+  Dependence dependence(std::span<const Schema> inputs,
+                        std::span<const Demand> /*readers*/) const override {
+    if (!binding_.type->has(BRAID_OPERATOR_STATELESS)) {
+      return on_all_rows("may remember any row", "declare it stateless, if it is");
+    }
+    std::vector<ExprPtr> origins(outputs()[0].size());
+    for (const KeptField& kept : kept_) {
+      if (outputs().size() == 1)
+        origins[kept.field] = column_ref(kept.column, inputs[0][kept.column]);
+    }
+    return on_each_row(std::move(origins));
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {

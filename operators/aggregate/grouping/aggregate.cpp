@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/dependence.hpp"
 #include "core/pane_reader.hpp"
 #include "core/splitting.hpp"
 #include "operators/aggregate/descriptors.hpp"
@@ -16,7 +17,7 @@ namespace {
 
 using GroupBy = std::vector<std::size_t>;
 
-class AggregateBlueprint : public Blueprint, public Splittable {
+class AggregateBlueprint : public Blueprint, public Splittable, public Distributable {
  public:
   bool needs_sealed_ends(std::size_t /*port*/) const override {
     return grouping_.rows.reads_row_ends();
@@ -28,16 +29,18 @@ class AggregateBlueprint : public Blueprint, public Splittable {
   }
 
   std::optional<Splitting> splitting(const Demand& output) const override {
-    std::vector<ExprPtr> keys;
-    for (const std::size_t column : group_by_) {
-      // A window's edge would give all the rows at hand to one shard.
-      if (!input_[column].window) keys.push_back(column_ref(column, input_[column]));
-    }
+    std::vector<ExprPtr> keys = splitting_keys();
     if (keys.empty() || (output.ends && outputs()[0].timing.open)) return std::nullopt;
     Splitting splitting{.keys = {std::move(keys)}};
     splitting.tie_columns.resize(group_by_.size());
     std::iota(splitting.tie_columns.begin(), splitting.tie_columns.end(), 0);
     return splitting;
+  }
+
+  Dependence dependence(std::span<const Schema> inputs,
+                        std::span<const Demand> /*readers*/) const override {
+    return on_each_key(column_refs(inputs[0], group_by_), splitting_keys(),
+                       "has no group column, or only the edges of a window", "group by a key too");
   }
 
   std::unique_ptr<Operator> create_shard(ShardContext& context) const override {
@@ -64,6 +67,15 @@ class AggregateBlueprint : public Blueprint, public Splittable {
   Grouping grouping_;
 
  private:
+  std::vector<ExprPtr> splitting_keys() const {
+    std::vector<ExprPtr> keys;
+    for (const std::size_t column : group_by_) {
+      // A window's edge would give all the rows at hand to one shard.
+      if (!input_[column].window) keys.push_back(column_ref(column, input_[column]));
+    }
+    return keys;
+  }
+
   static Schema with_measures(Schema output, const Grouping& grouping) {
     grouping.append_fields(output);
     return output;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/dependence.hpp"
 #include "core/expr/build.hpp"
 #include "core/names.hpp"
 #include "operators/aggregate/descriptors.hpp"
@@ -230,7 +231,7 @@ class Aggregation final : public TimelineOperator {
   Time last_start_ = kNever;
 };
 
-class AggregationBlueprint final : public Blueprint {
+class AggregationBlueprint final : public Blueprint, public Distributable {
  public:
   AggregationBlueprint(Schema output, const OperatorCall& call, Grouping grouping,
                        Triggers triggers)
@@ -261,6 +262,20 @@ class AggregationBlueprint final : public Blueprint {
                       ? groups
                       : valid_rows_bound(input_.timing) + (keeps_groups ? ", and " + groups : "")});
     return details;
+  }
+
+  Dependence dependence(std::span<const Schema> inputs,
+                        std::span<const Demand> /*readers*/) const override {
+    if (triggers_.end_of_input) {
+      return on_all_rows("gives its last results at the start of the last of all rows",
+                         "leave EVAL_AT_DONE out");
+    }
+    if (input_.timing.has_ends && triggers_.arrival && triggers_.after_expiry) {
+      return on_all_rows("skips a result on expiry only for the group whose row comes first of all",
+                         "set EVAL_AT_OUTDATING = false, or use AGGREGATE");
+    }
+    const std::vector<ExprPtr> keys = column_refs(inputs[0], group_by_);
+    return on_each_key(keys, keys, "has no group column", "give it a group_by");
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {

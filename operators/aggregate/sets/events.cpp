@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/dependence.hpp"
 #include "operators/aggregate/descriptors.hpp"
 #include "operators/aggregate/explanations.hpp"
 #include "operators/aggregate/state/key_order.hpp"
@@ -213,7 +214,7 @@ class EndlessRows final : public StatelessOperator {
   Context& context_;
 };
 
-class EventsBlueprint final : public Blueprint {
+class EventsBlueprint final : public Blueprint, public Distributable {
  public:
   EventsBlueprint(const OperatorCall& call, Events events)
       : Blueprint({output_of(call.inputs[0], events)}),
@@ -245,6 +246,14 @@ class EventsBlueprint final : public Blueprint {
       details.insert(details.begin(), {"group by", column_names(input_, keys_)});
     }
     return details;
+  }
+
+  Dependence dependence(std::span<const Schema> inputs,
+                        std::span<const Demand> /*readers*/) const override {
+    if (holds_nothing()) return on_each_row(column_refs(inputs[0]));
+    return on_each_key(column_refs(inputs[0]), column_refs(inputs[0], keys_),
+                       "repeats all rows whenever any starts or ends",
+                       "give it a group_by, or use ISTREAM");
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {

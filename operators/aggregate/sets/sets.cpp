@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/dependence.hpp"
 #include "core/expr/build.hpp"
 #include "operators/aggregate/descriptors.hpp"
 #include "operators/aggregate/explanations.hpp"
@@ -12,7 +13,13 @@
 namespace braid {
 namespace {
 
-class SetBlueprint final : public Blueprint {
+ExprPtr value_as(const Schema& input, std::size_t column, Type type, const Span& span) {
+  ExprPtr value = column_ref(column, input[column], span);
+  if (value->type.id == type.id && value->type.tick == 0) return value;
+  return make_cast(value, type, CastFailure::Error, span);
+}
+
+class SetBlueprint final : public Blueprint, public Distributable {
  public:
   SetBlueprint(Schema output, SetOperation operation, std::span<const Schema> schemas,
                std::vector<SetInput> inputs)
@@ -57,6 +64,22 @@ class SetBlueprint final : public Blueprint {
     return {waits_for_instant(), {"state", valid_rows_bound(inputs_[0].timing)}};
   }
 
+  Dependence dependence(std::span<const Schema> inputs,
+                        std::span<const Demand> /*readers*/) const override {
+    Dependence dependence =
+        on_all_rows("converts every column in a way that can fail", "cast the columns first");
+    dependence.inputs.resize(inputs.size());
+    for (std::size_t column = 0; column < inputs[0].size(); ++column) {
+      SharedKey key;
+      for (const Schema& input : inputs)
+        key.by_input.push_back(value_as(input, column, outputs()[0][column].type, {}));
+      dependence.inputs[0].origins.push_back(key.by_input[0]);
+      const auto can_fail = [](const ExprPtr& value) { return value->can_fail; };
+      if (std::ranges::none_of(key.by_input, can_fail)) dependence.keys.push_back(std::move(key));
+    }
+    return dependence;
+  }
+
   std::unique_ptr<Operator> create(Context& context) const override {
     return create_set_operation(operation_, inputs_, context);
   }
@@ -96,11 +119,7 @@ std::vector<Field> widened_fields(const OperatorCall& call) {
 SetInput read_as(const Schema& input, std::span<const Field> fields, const Span& span) {
   SetInput result{.timing = input.timing};
   for (std::size_t column = 0; column < fields.size(); ++column) {
-    ExprPtr value = column_ref(column, input[column], span);
-    if (value->type.id != fields[column].type.id || value->type.tick != 0) {
-      value = make_cast(value, fields[column].type, CastFailure::Error, span);
-    }
-    result.rows.add_key(std::move(value));
+    result.rows.add_key(value_as(input, column, fields[column].type, span));
   }
   return result;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/dependence.hpp"
 #include "core/pane_reader.hpp"
 #include "operators/aggregate/descriptors.hpp"
 #include "operators/aggregate/explanations.hpp"
@@ -201,7 +202,7 @@ class Hop final : public StatelessOperator {
   std::vector<Copy> copies_;
 };
 
-class GridBlueprint final : public Blueprint {
+class GridBlueprint final : public Blueprint, public Distributable {
  public:
   GridBlueprint(Schema output, Schema input, WindowTime time,
                 std::shared_ptr<const WindowShape> shape, std::string alignment)
@@ -236,6 +237,11 @@ class GridBlueprint final : public Blueprint {
     if (!alignment_.empty()) details.push_back({"aligned to", alignment_});
     if (shape_->in_panes) details.push_back({"sends", "each row once; the aggregate merges panes"});
     return details;
+  }
+
+  Dependence dependence(std::span<const Schema> inputs,
+                        std::span<const Demand> /*readers*/) const override {
+    return on_each_row(column_refs(inputs[0]));
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "core/dependence.hpp"
 #include "operators/aggregate/descriptors.hpp"
 #include "operators/aggregate/explanations.hpp"
 #include "operators/aggregate/state/key_order.hpp"
@@ -188,7 +189,7 @@ class Sessions final : public Operator {
   std::size_t unplaced_ = 0;
 };
 
-class SessionBlueprint final : public Blueprint {
+class SessionBlueprint final : public Blueprint, public Distributable {
  public:
   SessionBlueprint(Schema output, const OperatorCall& call, const WindowTime& time, Time gap)
       : Blueprint({std::move(output)}),
@@ -215,6 +216,12 @@ class SessionBlueprint final : public Blueprint {
     details.push_back({"state", is_bounded() ? "the rows of the sessions that are going on"
                                              : "unbounded: every row"});
     return details;
+  }
+
+  Dependence dependence(std::span<const Schema> inputs,
+                        std::span<const Demand> /*readers*/) const override {
+    return on_each_key(column_refs(inputs[0]), column_refs(inputs[0], partition_),
+                       "makes sessions of all rows", "add PARTITION BY");
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {

@@ -1,0 +1,43 @@
+#include "core/dependence.hpp"
+
+#include <utility>
+
+namespace braid {
+
+std::vector<ExprPtr> column_refs(const Schema& schema) {
+  std::vector<ExprPtr> refs;
+  refs.reserve(schema.size());
+  for (const Field& field : schema.fields) refs.push_back(column_ref(refs.size(), field));
+  return refs;
+}
+
+std::vector<ExprPtr> column_refs(const Schema& schema, std::span<const std::size_t> columns) {
+  std::vector<ExprPtr> refs;
+  refs.reserve(columns.size());
+  for (const std::size_t column : columns) refs.push_back(column_ref(column, schema[column]));
+  return refs;
+}
+
+Dependence on_each_row(std::vector<ExprPtr> origins) {
+  return {Dependence::Scope::Row, {InputPart{std::move(origins)}}};
+}
+
+Dependence on_each_key(std::vector<ExprPtr> origins, std::span<const ExprPtr> keys,
+                       std::string reason, std::string remedy) {
+  Dependence dependence = on_all_rows(std::move(reason), std::move(remedy));
+  dependence.inputs.push_back({std::move(origins)});
+  for (const ExprPtr& key : keys) dependence.keys.push_back({{key}});
+  return dependence;
+}
+
+Dependence on_all_rows(std::string reason, std::string remedy) {
+  return {.reason = std::move(reason), .remedy = std::move(remedy)};
+}
+
+Dependence on_arrival(std::string reason, std::string remedy) {
+  return {.scope = Dependence::Scope::Arrival,
+          .reason = std::move(reason),
+          .remedy = std::move(remedy)};
+}
+
+}  // namespace braid

@@ -1,0 +1,94 @@
+#include "operators/join/join_dependence.hpp"
+
+#include <algorithm>
+
+namespace braid {
+namespace {
+
+bool counts_rows(const SideSpec& side) {
+  return side.limit && side.limit->size > 0;
+}
+
+/// Whether a row of this side gives no result by itself, and is not changed by its matches.
+bool may_be_broadcast(const JoinSpec& spec, std::size_t side) {
+  return spec.is_table(side) && !spec.settles(side) && !spec.sides[side].single_partner &&
+         (side == kRight || spec.choice == Choice::All) && !counts_rows(spec.sides[other(side)]);
+}
+
+std::vector<InputPart> parts_of(const JoinSpec& spec) {
+  std::vector<InputPart> parts;
+  for (const std::size_t side : {kLeft, kRight}) {
+    parts.push_back({.may_be_missing = spec.sides[other(side)].padded,
+                     .shows_alone = spec.settles(side),
+                     .may_be_broadcast = may_be_broadcast(spec, side)});
+  }
+  parts[kLeft].origins = column_refs(spec.sides[kLeft].schema);
+  if (spec.result != JoinResult::Pairs) return parts;
+  std::vector<ExprPtr>& right = parts[kRight].origins = column_refs(spec.sides[kRight].schema);
+  right.insert(right.begin(), parts[kLeft].origins.size(), nullptr);
+  return parts;
+}
+
+/// Whether some pair of rows with different keys is tested, and may raise an error.
+bool may_fail_across_keys(const JoinSpec& spec) {
+  const auto can_fail = [](const ExprPtr& expr) { return expr->can_fail; };
+  if (spec.keys.empty()) return std::ranges::any_of(spec.residual, can_fail);
+  return std::ranges::any_of(
+      spec.sides, [&](const SideSpec& side) { return std::ranges::any_of(side.keys, can_fail); });
+}
+
+/// A join that scans has its equalities among the other conditions.
+std::vector<JoinKey> equalities_of(const JoinSpec& spec) {
+  if (!spec.keys.empty()) return spec.keys;
+  const std::array inputs{spec.sides[kLeft].schema, spec.sides[kRight].schema};
+  return find_join_keys(conjunction(spec.residual), inputs);
+}
+
+/// Whether the rows that displace each other all have the same value of the key.
+bool confines_counts(const JoinSpec& spec, const JoinKey& key) {
+  return std::ranges::all_of(std::array{kLeft, kRight}, [&](std::size_t side) {
+    const auto is_key = [&](const ExprPtr& group) { return same_expr(*group, *key.sides[side]); };
+    const SideSpec& own = spec.sides[side];
+    return !counts_rows(own) || std::ranges::any_of(own.limit->group_by, is_key);
+  });
+}
+
+Dependence by_equalities(const JoinSpec& spec) {
+  const std::vector<JoinKey> equalities = equalities_of(spec);
+  if (equalities.empty()) {
+    return on_all_rows("has no equality between its sides, so any two rows may match",
+                       "add one, or make one side a table");
+  }
+  if (may_fail_across_keys(spec)) {
+    return on_all_rows("has a condition that can fail, and such a row is an error with every key",
+                       "compute the value in a subquery or a MAP, and join on that column");
+  }
+  Dependence dependence = on_all_rows("counts its newest rows across the keys that it joins on",
+                                      "add a join key to group_by_port_0 and group_by_port_1");
+  for (const JoinKey& key : equalities) {
+    if (!confines_counts(spec, key)) continue;
+    dependence.keys.push_back({{key.sides[kLeft], key.sides[kRight]}, key.nulls_match});
+  }
+  return dependence;
+}
+
+}  // namespace
+
+Dependence join_dependence(const JoinSpec& spec) {
+  if (spec.has_band()) {
+    return on_all_rows("checks that the values of all rows never decrease", "use JOIN ... ON");
+  }
+  if (spec.counts_elements && spec.has_card) {
+    return on_all_rows("has both `card` and an element size", "leave `card` out");
+  }
+  for (const std::size_t side : {kLeft, kRight}) {
+    if (!spec.sides[side].padded || !spec.is_table(side) || spec.is_table(other(side))) continue;
+    return on_all_rows("pads a table's rows, which start after the last row of the whole stream",
+                       "pad only the stream's side");
+  }
+  Dependence dependence = by_equalities(spec);
+  dependence.inputs = parts_of(spec);
+  return dependence;
+}
+
+}  // namespace braid

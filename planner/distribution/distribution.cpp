@@ -1,0 +1,156 @@
+#include "planner/distribution/distribution.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/names.hpp"
+#include "planner/distribution/key_proof.hpp"
+
+namespace braid {
+namespace {
+
+using Scope = Dependence::Scope;
+
+/// Where the joins with a broadcast table run, if something after them gathers rows.
+enum class Lookups : std::uint8_t { InBody, InHead };
+
+/// DISCARD reports one count if it is in the head. Every other sink belongs to the body.
+bool writes_output(const Node& node) {
+  return node.descriptor->role == Role::Sink &&
+         !(node.descriptor->name == "DISCARD" && node.descriptor->plugin.empty());
+}
+
+/// The nodes that make the tables that are broadcast. They run once, whatever they are.
+std::vector<bool> table_makers(const DependenceSurvey& survey) {
+  std::vector<bool> makes(survey.entries.size());
+  for (auto node = survey.order.rbegin(); node != survey.order.rend(); ++node) {
+    const DependenceSurvey::Entry& entry = survey[*node];
+    for (std::size_t port = 0; port < entry.inputs.size(); ++port) {
+      if (makes[*node] || port == entry.broadcast) makes[entry.inputs[port].node] = true;
+    }
+  }
+  return makes;
+}
+
+bool reads_only(const DependenceSurvey::Entry& entry, const std::vector<bool>& nodes) {
+  return std::ranges::all_of(entry.inputs, [&](Stream input) { return nodes[input.node]; });
+}
+
+/// The head takes what it must, and the stateless steps that lead to an operator that gathers rows:
+/// they may compute its key, and filters spare the network. Other stateless steps are shared out.
+std::vector<bool> choose_head(const DependenceSurvey& survey, Lookups lookups) {
+  std::vector<bool> in_head = table_makers(survey);
+  std::vector<bool> may_be = in_head;
+  for (const NodeId node : survey.order) {
+    const DependenceSurvey::Entry& entry = survey[node];
+    const bool is_light =
+        entry.broadcast ? lookups == Lookups::InHead : entry.dependence.scope != Scope::Key;
+    if (is_light && reads_only(entry, may_be)) may_be[node] = true;
+  }
+  std::vector<bool> is_wanted(survey.entries.size());
+  for (auto node = survey.order.rbegin(); node != survey.order.rend(); ++node) {
+    if (!is_wanted[*node] && !survey[*node].gathers_rows()) continue;
+    if (may_be[*node]) in_head[*node] = true;
+    for (const Stream input : survey[*node].inputs) is_wanted[input.node] = true;
+  }
+  return in_head;
+}
+
+std::variant<DealingKeys, Obstacle> keys_for(const DependenceSurvey& survey,
+                                             const std::vector<bool>& in_head) {
+  for (const NodeId node : survey.order) {
+    const Dependence& dependence = survey[node].dependence;
+    if (in_head[node] || !survey[node].gathers_rows() || !dependence.keys.empty()) continue;
+    return Obstacle{node, dependence.reason, dependence.remedy};
+  }
+  return prove_keys(survey, in_head);
+}
+
+void add_cut(std::vector<Cut>& cuts, Cut cut) {
+  const auto same = [](const ExprPtr& a, const ExprPtr& b) { return same_expr(*a, *b); };
+  const auto known = std::ranges::find_if(cuts, [&](const Cut& other) {
+    return other.stream == cut.stream && other.dealing == cut.dealing &&
+           std::ranges::equal(other.key, cut.key, same);
+  });
+  if (known == cuts.end()) return cuts.push_back(std::move(cut));
+  known->readers.push_back(cut.readers.front());
+}
+
+Distribution cut_below(const DependenceSurvey& survey, std::vector<bool> in_head,
+                       const DealingKeys& keys) {
+  std::vector<Cut> cuts;
+  for (const NodeId node : survey.order) {
+    const DependenceSurvey::Entry& entry = survey[node];
+    const Node& reader = survey.plan[node];
+    if (reader.descriptor->role == Role::Sink && !writes_output(reader))
+      in_head[node] = reads_only(entry, in_head);
+    for (std::size_t port = 0; !in_head[node] && port < entry.inputs.size(); ++port) {
+      const Stream input = entry.inputs[port];
+      if (!in_head[input.node]) continue;
+      Cut cut{input, {{node, port, input.port}}};
+      if (port == entry.broadcast) cut.dealing = Dealing::Broadcast;
+      if (const auto key = keys.find({node, port}); key != keys.end()) {
+        cut.dealing = Dealing::ByKey;
+        cut.key = key->second;
+      }
+      add_cut(cuts, std::move(cut));
+    }
+  }
+  std::ranges::stable_partition(cuts,
+                                [](const Cut& cut) { return cut.dealing == Dealing::Broadcast; });
+  return {std::move(in_head), std::move(cuts)};
+}
+
+std::string describe_key(const std::vector<ExprPtr>& key) {
+  std::vector<std::string> parts;
+  for (const ExprPtr& value : key) {
+    std::string sql = to_sql(*value);
+    if (std::ranges::find(parts, sql) == parts.end()) parts.push_back(std::move(sql));
+  }
+  std::string text;
+  for (const std::string& part : parts) text += (text.empty() ? "" : ", ") + part;
+  return parts.size() > 1 ? "(" + text + ")" : text;
+}
+
+}  // namespace
+
+Distribution distribute(const Plan& plan) {
+  const DependenceSurvey survey(plan);
+  Obstacle obstacle;
+  for (const Lookups lookups : {Lookups::InBody, Lookups::InHead}) {
+    std::vector<bool> in_head = choose_head(survey, lookups);
+    auto outcome = keys_for(survey, in_head);
+    if (const auto* keys = std::get_if<DealingKeys>(&outcome))
+      return cut_below(survey, std::move(in_head), *keys);
+    obstacle = std::get<Obstacle>(std::move(outcome));
+  }
+  std::vector<bool> in_head(plan.size());
+  for (const NodeId node : survey.order) in_head[node] = !writes_output(plan[node]);
+  Distribution whole = cut_below(survey, std::move(in_head), {});
+  whole.obstacle = std::move(obstacle);
+  return whole;
+}
+
+std::string describe_distribution(const Plan& plan, const Distribution& distribution) {
+  if (const std::optional<Obstacle>& obstacle = distribution.obstacle) {
+    return fmt::format("not split: {} {}; {}", numbered_title(plan, obstacle->node),
+                       obstacle->reason, obstacle->remedy);
+  }
+  std::vector<std::string> keys;
+  std::vector<std::string> tables;
+  for (const Cut& cut : distribution.cuts) {
+    if (cut.dealing == Dealing::AnyWay) continue;
+    const std::string number = fmt::format("#{}", number_of(plan, cut.stream.node));
+    if (cut.dealing == Dealing::Broadcast) {
+      tables.push_back(number);
+    } else {
+      keys.push_back(describe_key(cut.key) + " of " + number);
+    }
+  }
+  std::string text = keys.empty() ? "split any way" : "split by " + list_names(keys);
+  if (!tables.empty()) text += ", with " + list_names(tables) + " broadcast";
+  return text;
+}
+
+}  // namespace braid

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "planner/plan.hpp"
+
+// How a finished plan runs on a cluster. Its *head* runs once, and deals rows to many instances of
+// its *body*, whose results together are those of the whole plan.
+
+namespace braid {
+
+enum class Dealing : std::uint8_t {
+  AnyWay,     ///< Each row goes to one instance, no matter which.
+  ByKey,      ///< The values of the key decide which.
+  Broadcast,  ///< Each row goes to all.
+};
+
+/// A stream that leaves the head, and is dealt in one way.
+struct Cut {
+  Stream stream;
+  std::vector<Reader> readers;
+  Dealing dealing = Dealing::AnyWay;
+  std::vector<ExprPtr> key{};
+};
+
+/// Why a plan cannot be split.
+struct Obstacle {
+  NodeId node = 0;
+  std::string reason;  ///< It follows the name of the node.
+  std::string remedy;
+};
+
+struct Distribution {
+  std::vector<bool> in_head;  ///< By node.
+  /// Those that are broadcast come first.
+  std::vector<Cut> cuts{};
+  /// With one, the body has only sinks, and only one instance.
+  std::optional<Obstacle> obstacle{};
+};
+
+Distribution distribute(const Plan& plan);
+
+/// Such as `split by a.k of #1 and b.k of #2`, or `not split: ` with the reason and the remedy.
+std::string describe_distribution(const Plan& plan, const Distribution& distribution);
+
+}  // namespace braid

@@ -1,0 +1,275 @@
+// Every row of the body is where the value that its input rows were dealt by has put it. An
+// operator that gathers rows needs that value to be one of its keys. The proof carries such needs
+// from the sinks to the head, and tries each key wherever there is a choice. Each way through gives
+// one value to deal by, and is sound alone. So dealing by all of them is too, and is more even.
+
+#include "planner/distribution/key_proof.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <span>
+
+namespace braid {
+namespace {
+
+/// More columns than this hardly spread rows any better.
+constexpr std::size_t kMostKeyColumns = 16;
+/// Bounds the search in a plan that has a choice at every step, and no way through.
+constexpr std::size_t kMostChoices = 4096;
+/// A chain of views that each use a column twice would double a key at every step.
+constexpr std::uint32_t kHeaviestKey = 256;
+
+constexpr const char* kSameKeyRemedy =
+    "use one key throughout, or run the two steps as jobs of their own";
+
+/// That the rows of a stream were dealt by `value`.
+struct Need {
+  ExprPtr value;
+  /// Otherwise a row in which it is NULL may be anywhere.
+  bool covers_nulls = false;
+  /// The operator that has the need, and its own name for the value.
+  NodeId owner = 0;
+  ExprPtr owners_key{};
+};
+
+/// `value` in terms of one input, or null.
+ExprPtr traced(const ExprPtr& value, const InputPart& input) {
+  bool is_known = true;
+  const ExprPtr below = replace_columns(value, [&](const Expr& column) {
+    const ExprPtr origin =
+        column.column < input.origins.size() ? input.origins[column.column] : nullptr;
+    const bool fits = origin != nullptr && (&column == value.get() || origin->type == column.type);
+    is_known = is_known && fits;
+    return fits ? origin : std::make_shared<const Expr>(column);
+  });
+  is_known = is_known && !below->can_fail && below->weight <= kHeaviestKey;
+  return is_known && !reads_interval(*below) ? below : nullptr;
+}
+
+bool is_key_of(const ExprPtr& value, const Dependence& dependence, const SharedKey& key,
+               std::size_t port) {
+  const ExprPtr below = traced(value, dependence.inputs[port]);
+  return below != nullptr && same_expr(*below, *key.by_input[port]);
+}
+
+/// COALESCE(left.k, right.k), which FULL JOIN ... USING makes.
+bool is_either_sides_key(const Expr& value, const Dependence& dependence, const SharedKey& key) {
+  const auto is_column = [](const ExprPtr& operand) { return operand->kind == ExprKind::Column; };
+  if (value.kind != ExprKind::Coalesce || value.operands.size() != 2 || key.by_input.size() != 2 ||
+      !std::ranges::all_of(value.operands, is_column)) {
+    return false;
+  }
+  const auto comes_first = [&](std::size_t port) {
+    return is_key_of(value.operands[0], dependence, key, port) &&
+           is_key_of(value.operands[1], dependence, key, 1 - port);
+  };
+  return comes_first(0) || comes_first(1);
+}
+
+/// Whether results meet the need if the inputs were dealt by `key`.
+bool meets(const Need& need, const Dependence& dependence, const SharedKey& key) {
+  const bool survives_padding = !need.covers_nulls && need.value->kind == ExprKind::Column;
+  for (std::size_t port = 0; port < key.by_input.size(); ++port) {
+    if (dependence.inputs[port].may_be_missing && !survives_padding) continue;
+    if (is_key_of(need.value, dependence, key, port)) return true;
+  }
+  return is_either_sides_key(*need.value, dependence, key);
+}
+
+/// The search among the nodes whose needs bear on each other.
+class Search {
+ public:
+  /// Each of the nodes comes before its inputs.
+  Search(const DependenceSurvey& survey, const std::vector<bool>& in_head,
+         std::span<const NodeId> nodes)
+      : survey_(survey), in_head_(in_head) {
+    go_on(nodes, {});
+  }
+
+  const std::optional<Obstacle>& first_failure() const { return first_failure_; }
+  bool has_succeeded() const { return !ways_.empty(); }
+
+  void add_keys(DealingKeys& keys) const {
+    for (const Way& way : ways_) {
+      for (const auto& [port, need] : way) keys[port].push_back(need.value);
+    }
+  }
+
+ private:
+  using Way = std::map<std::pair<NodeId, std::size_t>, Need>;
+
+  struct Attempt {
+    std::map<NodeId, std::vector<Need>> needs;  ///< On the outputs of the nodes still to come.
+    Way way;
+  };
+
+  void go_on(std::span<const NodeId> nodes, Attempt attempt) {
+    for (; !nodes.empty(); nodes = nodes.subspan(1)) {
+      const NodeId node = nodes.front();
+      const std::vector<Need> needs = std::move(attempt.needs[node]);
+      attempt.needs.erase(node);
+      if (!survey_[node].gathers_rows()) {
+        const auto passes = [&](const Need& need) { return pass_through(node, need, attempt); };
+        if (!std::ranges::all_of(needs, passes)) return;
+        continue;
+      }
+      const std::vector<const SharedKey*> keys = keys_that_meet(node, needs);
+      if (keys.empty()) return;
+      for (const SharedKey* key : std::span(keys).first(keys.size() - 1)) {
+        if (++choices_ > kMostChoices) break;
+        Attempt branch = attempt;
+        if (choose(node, *key, needs, branch)) go_on(nodes.subspan(1), std::move(branch));
+        if (ways_.size() == kMostKeyColumns) return;
+      }
+      if (!choose(node, *keys.back(), needs, attempt)) return;
+    }
+    const auto is_same = [&](const Way& known) {
+      return std::ranges::equal(known, attempt.way, [](const auto& a, const auto& b) {
+        return same_expr(*a.second.value, *b.second.value);
+      });
+    };
+    if (std::ranges::none_of(ways_, is_same)) ways_.push_back(std::move(attempt.way));
+  }
+
+  std::vector<const SharedKey*> keys_that_meet(NodeId node, std::span<const Need> needs) {
+    const Dependence& dependence = survey_[node].dependence;
+    std::vector<const SharedKey*> keys;
+    keys.reserve(dependence.keys.size());
+    for (const SharedKey& key : dependence.keys) keys.push_back(&key);
+    for (const Need& need : needs) {
+      std::erase_if(keys, [&](const SharedKey* key) { return !meets(need, dependence, *key); });
+      if (!keys.empty()) continue;
+      fail_at_keys(node, need);
+      break;
+    }
+    return keys;
+  }
+
+  bool choose(NodeId node, const SharedKey& key, std::span<const Need> needs, Attempt& attempt) {
+    const bool results_cover_nulls = std::ranges::any_of(needs, &Need::covers_nulls);
+    for (std::size_t port = 0; port < key.by_input.size(); ++port) {
+      const bool shows_nulls =
+          results_cover_nulls && survey_[node].dependence.inputs[port].shows_alone;
+      const ExprPtr& value = key.by_input[port];
+      if (!require(node, port, {value, key.nulls_match || shows_nulls, node, value}, attempt))
+        return false;
+    }
+    return true;
+  }
+
+  /// For an operator that leaves each row where it is.
+  bool pass_through(NodeId node, const Need& need, Attempt& attempt) {
+    const DependenceSurvey::Entry& entry = survey_[node];
+    for (std::size_t port = 0; port < entry.inputs.size(); ++port) {
+      if (port == entry.broadcast) continue;
+      Need below = need;
+      below.value = traced(need.value, entry.dependence.inputs[port]);
+      for (const SharedKey& key : entry.dependence.keys) {
+        if (!below.value && meets(need, entry.dependence, key)) below.value = key.by_input[port];
+      }
+      if (!below.value) {
+        return fail(need, node, "which only {} computes, after the rows were dealt",
+                    kSameKeyRemedy);
+      }
+      if (!require(node, port, below, attempt)) return false;
+    }
+    return true;
+  }
+
+  bool require(NodeId node, std::size_t port, const Need& need, Attempt& attempt) {
+    const Stream input = survey_[node].inputs[port];
+    if (in_head_[input.node]) {
+      const Need& first = attempt.way.try_emplace({node, port}, need).first->second;
+      return same_expr(*first.value, *need.value) ||
+             fail(need, first.owner, "but {} needs the same rows by another key", kSameKeyRemedy);
+    }
+    if (input.port == Stream::kErrorPort) {
+      return fail(need, input.node, "but they are the rows that {} rejects, in any shard",
+                  "write those rows out, and query them in a job of their own");
+    }
+    std::vector<Need>& needs = attempt.needs[input.node];
+    for (Need& known : needs) {
+      if (!same_expr(*known.value, *need.value)) continue;
+      if (need.covers_nulls) known = need;
+      return true;
+    }
+    needs.push_back(need);
+    return true;
+  }
+
+  void fail_at_keys(NodeId node, const Need& need) {
+    const Dependence& dependence = survey_[node].dependence;
+    Need without_nulls = need;
+    without_nulls.covers_nulls = false;
+    const auto would_do = [&](const SharedKey& key) {
+      return !meets(need, dependence, key) && meets(without_nulls, dependence, key);
+    };
+    if (std::ranges::any_of(dependence.keys, would_do)) {
+      fail(need, node, "which {} pads with NULL in every shard",
+           "take the key from the side that is not padded, or join with USING");
+    } else {
+      fail(need, node, "but {} needs them by another key", kSameKeyRemedy);
+    }
+  }
+
+  /// `why` has a place for the title of `other`.
+  bool fail(const Need& need, NodeId other, std::string_view why, std::string remedy) {
+    if (first_failure_) return false;
+    first_failure_ = {
+        need.owner,
+        fmt::format("needs its rows by {}, {}", to_sql(*need.owners_key),
+                    fmt::format(fmt::runtime(why), numbered_title(survey_.plan, other))),
+        std::move(remedy)};
+    return false;
+  }
+
+  const DependenceSurvey& survey_;
+  const std::vector<bool>& in_head_;
+  std::vector<Way> ways_;
+  std::optional<Obstacle> first_failure_;
+  std::size_t choices_ = 0;
+};
+
+/// The nodes of the body that gather rows or feed one that does, in connected groups. Each node
+/// comes before its inputs.
+std::map<NodeId, std::vector<NodeId>> keyed_groups(const DependenceSurvey& survey,
+                                                   const std::vector<bool>& in_head) {
+  std::vector<NodeId> parent(survey.entries.size());
+  std::iota(parent.begin(), parent.end(), 0);
+  const auto root_of = [&](NodeId node) {
+    while (parent[node] != node) node = parent[node] = parent[parent[node]];
+    return node;
+  };
+  std::vector<bool> feeds_one(survey.entries.size());
+  std::vector<NodeId> keyed;
+  for (auto node = survey.order.rbegin(); node != survey.order.rend(); ++node) {
+    if (in_head[*node] || !(feeds_one[*node] || survey[*node].gathers_rows())) continue;
+    keyed.push_back(*node);
+    for (const Stream input : survey[*node].inputs) {
+      if (in_head[input.node]) continue;
+      feeds_one[input.node] = true;
+      const NodeId root = root_of(*node);
+      parent[root_of(input.node)] = root;
+    }
+  }
+  std::map<NodeId, std::vector<NodeId>> groups;
+  for (const NodeId node : keyed) groups[root_of(node)].push_back(node);
+  return groups;
+}
+
+}  // namespace
+
+std::variant<DealingKeys, Obstacle> prove_keys(const DependenceSurvey& survey,
+                                               const std::vector<bool>& in_head) {
+  DealingKeys keys;
+  for (const auto& [root, nodes] : keyed_groups(survey, in_head)) {
+    const Search search(survey, in_head, nodes);
+    if (!search.has_succeeded()) return search.first_failure().value_or(Obstacle{root});
+    search.add_keys(keys);
+  }
+  return keys;
+}
+
+}  // namespace braid

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "planner/distribution/distribution.hpp"
+#include "planner/distribution/survey.hpp"
+
+namespace braid {
+
+/// By node of the body and input port: what the rows that come there from the head are dealt by.
+using DealingKeys = std::map<std::pair<NodeId, std::size_t>, std::vector<ExprPtr>>;
+
+/// Finds keys such that all rows that affect each other, in any operator of the body, come from
+/// rows with equal keys. Each operator there that gathers rows has at least one key of its own.
+std::variant<DealingKeys, Obstacle> prove_keys(const DependenceSurvey& survey,
+                                               const std::vector<bool>& in_head);
+
+}  // namespace braid

@@ -1,0 +1,43 @@
+#include "planner/distribution/survey.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "planner/explain.hpp"
+
+namespace braid {
+namespace {
+
+Dependence dependence_of(const Plan& plan, NodeId id) {
+  const Node& node = plan[id];
+  const Role role = node.descriptor->role;
+  if (role == Role::Source) return on_arrival({}, {});
+  if (role == Role::Sink) return {Dependence::Scope::Row};
+  const auto* knows = dynamic_cast<const Distributable*>(node.blueprint.get());
+  if (knows == nullptr) return on_all_rows("may need any row", "leave it out");
+  return knows->dependence(plan.input_schemas(id), node.demands);
+}
+
+}  // namespace
+
+DependenceSurvey::DependenceSurvey(const Plan& surveyed)
+    : plan(surveyed), order(plan.in_order()), entries(plan.size()) {
+  for (const NodeId node : order) {
+    Entry& entry = entries[node] = {dependence_of(plan, node), plan.inputs(node)};
+    for (std::size_t port = 0; port < entry.dependence.inputs.size(); ++port) {
+      if (entry.dependence.inputs[port].may_be_broadcast) entry.broadcast = port;
+    }
+  }
+}
+
+std::size_t number_of(const Plan& plan, NodeId node) {
+  const std::vector<NodeId> order = plan.in_order();
+  return static_cast<std::size_t>(std::ranges::find(order, node) - order.begin()) + 1;
+}
+
+std::string numbered_title(const Plan& plan, NodeId node) {
+  return fmt::format("#{} {}", number_of(plan, node), node_title(plan[node]));
+}
+
+}  // namespace braid
