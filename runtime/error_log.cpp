@@ -14,18 +14,22 @@ std::string located_message(const RowError& error) {
   return fmt::format("{}:{}: {}", error.origin, error.line, error.message);
 }
 
+std::string error_file_line(const RowError& error) {
+  const nlohmann::ordered_json line{{"code", fault_code(error.fault)},
+                                    {"message", located_message(error)},
+                                    {"origin", error.origin},
+                                    {"line", error.line},
+                                    {"data", error.data}};
+  return line.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+}
+
 ErrorLog::ErrorLog(const std::string& path, Handler handler) : handler_(std::move(handler)) {
   if (!path.empty()) file_.emplace(path);
 }
 
 void ErrorLog::record(const RowError& error, Unclaimed unclaimed) {
   if (file_) {
-    const nlohmann::ordered_json line{{"code", fault_code(error.fault)},
-                                      {"message", located_message(error)},
-                                      {"origin", error.origin},
-                                      {"line", error.line},
-                                      {"data", error.data}};
-    file_->write(line.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+    file_->write(error_file_line(error));
     ++written_;
   }
   if (handler_) handler_(error);
@@ -79,16 +83,20 @@ void ErrorLog::flush() {
   if (file_) file_->flush();
 }
 
-std::string ErrorLog::summary() const {
+std::string describe_rejections(const std::map<RowFault, std::size_t>& counts) {
   std::size_t total = 0;
   std::vector<std::string> kinds;
-  for (const auto& [fault, count] : counts_) {
+  for (const auto& [fault, count] : counts) {
     total += count;
     kinds.push_back(fmt::format("{} {}", count, fault_code(fault)));
   }
   if (total == 0) return {};
-  std::string text = fmt::format("braid: {} {} rejected ({})", total,
-                                 total == 1 ? "row was" : "rows were", list_names(kinds));
+  return fmt::format("braid: {} {} rejected ({})", total, total == 1 ? "row was" : "rows were",
+                     list_names(kinds));
+}
+
+std::string ErrorLog::summary() const {
+  std::string text = describe_rejections(counts_);
   if (written_ > 0) text += fmt::format("; see {}", file_->path());
   if (!first_skipped_.empty()) text += fmt::format("; the first one skipped:\n{}", first_skipped_);
   return text;

@@ -34,6 +34,8 @@ class ErrorLog {
   void flush();
   /// What to tell the user at the end of the run; empty if no row was rejected.
   std::string summary() const;
+  const std::map<RowFault, std::size_t>& counts() const { return counts_; }
+  const std::string& first_skipped() const { return first_skipped_; }
 
  private:
   std::optional<ReportFile> file_;
@@ -47,5 +49,9 @@ class ErrorLog {
 
 /// `origin:line: message`.
 std::string located_message(const RowError& error);
+/// The row's line in an error file, with the line break.
+std::string error_file_line(const RowError& error);
+/// How many rows were rejected, and why; empty if none was.
+std::string describe_rejections(const std::map<RowFault, std::size_t>& counts);
 
 }  // namespace braid

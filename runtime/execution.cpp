@@ -98,6 +98,13 @@ void Execution::run_to_end() {
   });
 }
 
+bool Execution::step(const std::function<void()>& before_waiting) {
+  return scheduler_.step([&] {
+    flush();
+    before_waiting();
+  });
+}
+
 bool Execution::come_to_rest() {
   if (!is_cut_short_) drive([&] { flush(); });
   return !is_cut_short_;

@@ -15,6 +15,9 @@
 
 namespace braid {
 
+/// Large enough to spread the cost of a call, small enough that a batch stays in the core's cache.
+inline constexpr std::size_t kDefaultBatchRows = 4096;
+
 struct RunSettings {
   std::size_t batch_rows = 0;
   std::size_t max_memory = 0;  ///< 0 for no limit.
@@ -48,6 +51,8 @@ class Execution {
 
   /// Runs until the sinks are done or the signal is raised.
   void run_to_end();
+  /// One step of that, for a caller with a loop of its own. Returns false once no input is left.
+  bool step(const std::function<void()>& before_waiting);
   /// Reads the tables, and the streams as far as `horizon` if there is one, and never waits.
   void catch_up(std::optional<Time> horizon);
   /// Writes the results so far, the error file and the statistics, after a failure too.
@@ -56,6 +61,7 @@ class Execution {
 
   /// In the order of `explain`.
   std::span<const std::unique_ptr<Stage>> stages() const { return stages_; }
+  const ErrorLog& errors() const { return errors_; }
   /// The diagnostic for MemoryLimitPassed.
   std::string memory_message() const;
 

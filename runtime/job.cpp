@@ -1,10 +1,7 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include "core/names.hpp"
 #include "runtime/job_state.hpp"
-#include "runtime/public_columns.hpp"
+#include "runtime/pushed_columns.hpp"
 
 namespace braid {
 namespace {
@@ -12,48 +9,6 @@ namespace {
 using detail::Backstage;
 using detail::JobState;
 using detail::refuse_call;
-
-/// Leaves room for the starts that an input without a time column gives its rows afterwards.
-constexpr Instant kLastAdvance = Instant::max() - std::chrono::days(1);
-
-void check_columns(const JobState::Input& input, std::span<const ColumnView> columns) {
-  const Schema& schema = input.source->plan().schema;
-  if (columns.size() != schema.size()) {
-    refuse_call(
-        fmt::format("{} has {} columns, not {}", input.name(), schema.size(), columns.size()),
-        "push " + list_names(schema.output_names()));
-  }
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    const Field& field = schema[i];
-    if (!fits(columns[i].type(), field.type.id)) {
-      refuse_call(fmt::format("column {} of {} is {}, not {}", field.name, input.name(),
-                              type_name(field.type.id), name_of(columns[i].type())),
-                  "convert the value, or declare the column with that type");
-    }
-    if (columns[i].size() != columns[0].size()) {
-      refuse_call(fmt::format("column {} of {} has {} rows, but column {} has {}", field.name,
-                              input.name(), columns[i].size(), schema[0].name, columns[0].size()),
-                  "push columns of one length");
-    }
-  }
-}
-
-void add_rows(PushedSource& source, std::span<const ColumnView> columns, std::size_t first,
-              std::size_t count) {
-  Batch batch{count, std::vector<Column>(columns.size())};
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    if (!source.reads(i)) continue;
-    batch.columns[i] = Column(source.plan().schema[i].type.id, count);
-    copy_values(columns[i], first, count, batch.columns[i], 0);
-  }
-  source.add(std::move(batch), [&](std::size_t row) {
-    std::string text;
-    for (const ColumnView& column : columns) {
-      text += (&column == columns.data() ? "" : ",") + column.to_string(first + row);
-    }
-    return text;
-  });
-}
 
 }  // namespace
 
@@ -76,15 +31,8 @@ void Job::push_columns(std::string_view input, std::span<const ColumnView> colum
     refuse_call(fmt::format("{} takes elements, not columns", open.name()),
                 "push through its PushedStream");
   }
-  check_columns(open, columns);
-  job->feed(open, [&] {
-    const std::size_t rows = columns[0].size();
-    for (std::size_t first = 0; first < rows && open.stage->is_active();) {
-      const std::size_t count = std::min(open.source->batch_rows(), rows - first);
-      add_rows(*open.source, columns, first, count);
-      first += count;
-    }
-  });
+  check_pushed_columns(*open.source, columns);
+  job->feed(open, [&] { add_pushed_columns(*open.stage, *open.source, columns); });
 }
 
 void Job::advance(std::string_view input, Instant time) {

@@ -12,9 +12,6 @@
 namespace braid {
 namespace {
 
-/// Large enough to spread the cost of a call, small enough that a batch stays in the core's cache.
-constexpr std::size_t kDefaultBatchRows = 4096;
-
 RunSettings settings_of(const PreparedPlan& prepared, Console& console) {
   const Options& options = prepared.options;
   ErrorLog::Handler on_rejected;

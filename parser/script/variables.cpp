@@ -95,7 +95,9 @@ bool Variables::is_defined(std::string_view name) const {
 }
 
 std::optional<std::string> Variables::find(std::string_view name) const {
-  if (names_environment(name)) {
+  // A variable with such a name stands for the environment of another machine.
+  const auto is_given = [&](const Scope& scope) { return scope.contains(upper_case(name)); };
+  if (names_environment(name) && std::ranges::none_of(scopes_, is_given)) {
     const char* value = std::getenv(std::string(name.substr(kEnvironmentPrefix.size())).c_str());
     return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
   }

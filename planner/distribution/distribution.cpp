@@ -15,12 +15,6 @@ using Scope = Dependence::Scope;
 /// Where the joins with a broadcast table run, if something after them gathers rows.
 enum class Lookups : std::uint8_t { InBody, InHead };
 
-/// DISCARD reports one count if it is in the head. Every other sink belongs to the body.
-bool writes_output(const Node& node) {
-  return node.descriptor->role == Role::Sink &&
-         !(node.descriptor->name == "DISCARD" && node.descriptor->plugin.empty());
-}
-
 /// The nodes that make the tables that are broadcast. They run once, whatever they are.
 std::vector<bool> table_makers(const DependenceSurvey& survey) {
   std::vector<bool> makes(survey.entries.size());
@@ -114,6 +108,11 @@ std::string describe_key(const std::vector<ExprPtr>& key) {
 }
 
 }  // namespace
+
+bool writes_output(const Node& node) {
+  return node.descriptor->role == Role::Sink &&
+         !(node.descriptor->name == "DISCARD" && node.descriptor->plugin.empty());
+}
 
 Distribution distribute(const Plan& plan) {
   const DependenceSurvey survey(plan);

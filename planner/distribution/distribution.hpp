@@ -41,6 +41,10 @@ struct Distribution {
   std::optional<Obstacle> obstacle{};
 };
 
+/// Whether the node is a sink that always belongs to the body. DISCARD stays in the head if its
+/// inputs do, and then reports one count.
+bool writes_output(const Node& node);
+
 Distribution distribute(const Plan& plan);
 
 /// Such as `split by a.k of #1 and b.k of #2`, or `not split: ` with the reason and the remedy.

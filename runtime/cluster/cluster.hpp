@@ -24,7 +24,7 @@ namespace braid::cluster {
 
 /// The most tasks that can share the bodies of a job, unless the user asks for another number.
 inline constexpr std::size_t kDefaultShards = 24;
-inline constexpr std::size_t kMostShards = 32768;
+inline constexpr std::size_t kMostShards = 1024;
 
 /// What the user asked for.
 struct Request {
@@ -35,8 +35,6 @@ struct Request {
   std::size_t shards = kDefaultShards;
   /// Bodies give columns, and not text.
   bool wants_columns = false;
-  /// Row errors go to Output::rejected and the job goes on, as they do with `options.errors_file`.
-  bool takes_rejected = false;
 };
 
 /// Plans the request, once for all tasks, and returns the job's *description*.
@@ -75,6 +73,8 @@ struct TaskSettings {
   std::size_t threads = 1;
   /// Where this machine has the request's plugins.
   std::vector<std::string> plugins{};
+  /// Row errors go to Output::rejected and the job goes on, as they do with --errors.
+  bool takes_rejected = false;
 };
 
 /// A description, loaded. It outlives its head and its bodies, and one thread at a time uses them
@@ -88,13 +88,14 @@ class Task {
   std::size_t shards() const;
   /// Whether the plan can be split.
   bool is_split() const;
-  /// As `explain` has it: `by a.k, b.k`, or `none: ` with the reason and the remedy.
+  /// As `explain` has it: `split by a.k of #1`, or `not split: ` with the reason and the remedy.
   std::string distribution() const;
   const std::vector<ResultInfo>& results() const;
   const std::vector<InputInfo>& inputs() const;
   /// Whether every input that is not pushed is a file, which ends.
   bool is_bounded() const;
-  /// Equal for two descriptions if each can restore what the other saved.
+  /// Equal for two descriptions of one request, whenever they were made and wherever the results
+  /// go. What is saved can be restored only with the description that it was saved with.
   std::string fingerprint() const;
 
   struct State;
@@ -107,9 +108,9 @@ class Task {
 /// Takes a parcel, which lasts until the call returns.
 using ParcelHandler = std::function<void(std::size_t shard, std::string_view parcel)>;
 
-/// The inputs, and the stateless operators that come before the shuffle. It gathers rows until the
-/// parcels are large, and then sends one to every shard. Its warnings and its rejected rows travel
-/// in the parcels of shard 0.
+/// The inputs and the operators before the shuffle: all, if the plan cannot be split. It gathers
+/// rows until the parcels are large, and then sends one to every shard. Its warnings and its
+/// rejected rows travel in the parcels of shard 0.
 class Head {
  public:
   Head(const Task& task, ParcelHandler send, std::optional<std::string_view> saved = std::nullopt);
@@ -119,8 +120,10 @@ class Head {
   /// ended and the last parcels are sent. It is for a job without pushed inputs.
   bool step(std::chrono::milliseconds patience = std::chrono::milliseconds(50));
 
-  /// As in Job, by position in Task::inputs(). Streams that come before a pushed table is finished
-  /// wait in the head, and are saved with it.
+  /// As in Job, by position in Task::inputs(). Streams may come before a table is finished. Only
+  /// advance() moves the time of a stream with a time column, unless it has `lateness` or `idle`.
+  /// What comes after the end of an input or of the job is ignored, and so is an advance that
+  /// cannot apply.
   void push(std::size_t input, std::span<const ColumnView> columns);
   void advance(std::size_t input, Instant time);
   void finish(std::size_t input);
@@ -130,8 +133,8 @@ class Head {
   /// Sends what it has gathered, and how far time has come. With pushed inputs, call it now and
   /// then: it also lets the wall clock move the inputs that follow it.
   void flush();
-  /// Flushes, and returns all that the head remembers. It fits the bodies as they are once they
-  /// have taken every parcel sent so far.
+  /// Returns all that the head remembers, which fits the bodies once they have taken every parcel
+  /// sent so far. It first sends any rows that came since the last flush().
   std::string save();
 
   std::uint64_t rows_read() const;
@@ -168,6 +171,9 @@ class Body {
   /// Whether it has had the head's last parcel.
   bool is_done() const;
   std::string save() const;
+  /// No later result starts before this, unless it comes straight from an input that is in no
+  /// order.
+  Instant time() const;
 
   std::uint64_t rows_written() const;
   /// Since the job first began. Those of shard 0 include the head's.

@@ -34,6 +34,7 @@ class PushedSource final : public Source {
   void add(Batch batch, const RowText& text_of, Text text = Text::Utf8);
   /// No later row starts before `time`.
   void promise(Time time) { timeline_.promise(time); }
+  void follow_promises_alone() { timeline_.follow_promises_alone(); }
   void end();
 
   std::optional<Wait> read() override;

@@ -158,6 +158,11 @@ void InputTimeline::promise(Time time) {
   pass(floor_);
 }
 
+void InputTimeline::follow_promises_alone() {
+  lateness_ = kForever;
+  holds_rows_ = context_.demand().order >= Order::ByStart;
+}
+
 void InputTimeline::save(StateWriter& out) const {
   out(latest_, floor_, promised_);
   held_.save(out);

@@ -29,6 +29,8 @@ class InputTimeline {
 
   /// No later row starts before `time`.
   void promise(Time time);
+  /// Before the first row: rows will not move time, so none is late unless it breaks a promise.
+  void follow_promises_alone();
   /// Lets time pass while a live input is silent. Returns how soon that is due again.
   Time wait();
   /// At the end of the input: emits some of the rows that are held, and last of all ends the
@@ -50,9 +52,9 @@ class InputTimeline {
   const SourcePlan& plan_;
   Context& context_;
   const bool checks_order_;
-  const Time lateness_;
+  Time lateness_;
   const Time max_jump_;
-  const bool holds_rows_;
+  bool holds_rows_;
 
   Time latest_ = kNever;  ///< The greatest start so far.
   Time floor_ = kNever;   ///< No row may start before this any more.

@@ -1,0 +1,167 @@
+#include "runtime/cluster/dealer.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "core/expr/evaluate.hpp"
+#include "core/saved_state.hpp"
+#include "operators/state/key_hash.hpp"
+
+namespace braid::cluster {
+namespace {
+
+/// About a batch for each input of a join.
+constexpr std::size_t kParcelBytes = std::size_t{192} << 10;
+constexpr std::size_t kMostRoundBytes = std::size_t{32} << 20;
+
+}  // namespace
+
+// The high bits choose the shard, since the low ones choose the bucket within it.
+void find_shards(std::span<const Column> key, std::size_t shards, std::span<std::uint64_t> found) {
+  hash_keys(key, found.size(), found.data());
+  for (std::uint64_t& hash : found) hash = (hash >> 32) * shards >> 32;
+}
+
+Dealer::Dealer(const Task::State& task, ParcelHandler send)
+    : task_(task),
+      send_(std::move(send)),
+      round_bytes_(std::min(task.shards * kParcelBytes, kMostRoundBytes)) {
+  for (const Cut& cut : task.distribution.cuts)
+    cuts_.push_back({std::vector<RowBuffer>(cut.dealing == Dealing::Broadcast ? 1 : task.shards)});
+}
+
+void Dealer::push(std::size_t cut, const Batch& batch) {
+  const Cut& rule = task_.distribution.cuts[cut];
+  const std::vector<Column> arrays = task_.layouts[cut].arrays_of(batch);
+  std::vector<RowBuffer>& buffers = cuts_[cut].rows;
+  streams_have_news_ = true;
+  if (buffers.size() == 1) {
+    add_bytes(buffers[0].add(arrays, every_row(batch.rows)) * task_.shards);
+  } else if (rule.dealing == Dealing::ByKey) {
+    deal_by_key(rule, batch, arrays, buffers);
+  } else {
+    turn_ = (turn_ + 1) % task_.shards;
+    add_bytes(buffers[turn_].add(arrays, every_row(batch.rows)));
+  }
+}
+
+void Dealer::deal_by_key(const Cut& cut, const Batch& batch, std::span<const Column> arrays,
+                         std::span<RowBuffer> buffers) {
+  Failures none;
+  std::vector<Column> key;
+  key.reserve(cut.key.size());
+  for (const ExprPtr& value : cut.key) key.push_back(evaluate(*value, batch, none));
+  shard_of_.resize(batch.rows);
+  find_shards(key, task_.shards, shard_of_);
+
+  places_.assign(task_.shards, 0);
+  std::uint32_t* const places = places_.data();
+  for (const std::uint64_t shard : shard_of_) ++places[shard];
+  std::exclusive_scan(places_.begin(), places_.end(), places_.begin(), 0U);
+  by_shard_.resize(batch.rows);
+  std::uint32_t* const by_shard = by_shard_.data();
+  std::uint32_t row = 0;
+  for (const std::uint64_t shard : shard_of_) by_shard[places[shard]++] = row++;
+
+  std::size_t bytes = 0;
+  for (std::size_t shard = 0, first = 0; shard < task_.shards; first = places[shard++]) {
+    if (places[shard] > first)
+      bytes += buffers[shard].add(arrays, {by_shard + first, by_shard + places[shard]});
+  }
+  add_bytes(bytes);
+}
+
+Positions Dealer::every_row(std::size_t rows) {
+  while (counting_.size() < rows) counting_.push_back(static_cast<std::uint32_t>(counting_.size()));
+  return Positions(counting_).first(rows);
+}
+
+/// Rounds mostly leave between two reads, with the time that follows their rows. One read may
+/// also set any number of rows free.
+void Dealer::add_bytes(std::size_t bytes) {
+  bytes_ += bytes;
+  if (bytes_ >= 2 * round_bytes_) send_round();
+}
+
+void Dealer::close(std::size_t cut, std::span<const Closing> closings) {
+  cuts_[cut].closings.insert(cuts_[cut].closings.end(), closings.begin(), closings.end());
+  streams_have_news_ = true;
+  add_bytes(closings.size_bytes() * task_.shards);
+}
+
+void Dealer::advance(std::size_t cut, Time time) {
+  cuts_[cut].time = time;
+  streams_have_news_ = true;
+}
+
+void Dealer::tell(std::string message) {
+  report_.messages.push_back(std::move(message));
+  report_has_news_ = true;
+}
+
+void Dealer::reject(const RowError& error) {
+  report_.rejected.push_back(error);
+  report_has_news_ = true;
+  add_bytes(error.message.size() + error.origin.size() + error.data.size());
+}
+
+void Dealer::note_counts(const std::map<RowFault, std::size_t>& counts) {
+  report_has_news_ |= counts != report_.counts;
+  report_.counts = counts;
+}
+
+void Dealer::send_if_full() {
+  if (bytes_ >= round_bytes_) send_round();
+}
+
+void Dealer::send_news() {
+  if (streams_have_news_ || report_has_news_) send_round();
+}
+
+void Dealer::send_last() {
+  has_ended_ = true;
+  send_round();
+}
+
+void Dealer::send_round() {
+  StateWriter report;
+  report_.save(report);
+  for (std::size_t shard = 0; shard < task_.shards; ++shard) {
+    parcel_.clear();
+    parcel_.add(ParcelHeader{task_.identity, shard, rounds_, has_ended_ ? 1U : 0U});
+    parcel_.add_text(shard == 0 ? std::string_view(report.bytes()) : std::string_view());
+    for (std::size_t cut = 0; cut < cuts_.size(); ++cut) {
+      const Waiting& waiting = cuts_[cut];
+      waiting.rows[waiting.rows.size() == 1 ? 0 : shard].write(task_.layouts[cut], parcel_);
+      parcel_.add_list(waiting.closings);
+      parcel_.add(waiting.time);
+    }
+    send_(shard, parcel_.view());
+  }
+  for (Waiting& waiting : cuts_) {
+    // As hot keys come and go, every shard's buffers would grow to the size of a round.
+    for (RowBuffer& rows : waiting.rows) rows.clear(4 * round_bytes_ / waiting.rows.size());
+    waiting.closings.clear();
+  }
+  report_.messages.clear();
+  report_.rejected.clear();
+  ++rounds_;
+  bytes_ = 0;
+  streams_have_news_ = report_has_news_ = false;
+}
+
+void Dealer::save(StateWriter& out) {
+  if (streams_have_news_) send_round();
+  out(rounds_, turn_, has_ended_, report_has_news_);
+  for (const Waiting& waiting : cuts_) out(waiting.time);
+  report_.save(out);
+}
+
+void Dealer::restore(StateReader& in) {
+  in(rounds_, turn_, has_ended_, report_has_news_);
+  for (Waiting& waiting : cuts_) in(waiting.time);
+  report_.restore(in);
+}
+
+}  // namespace braid::cluster

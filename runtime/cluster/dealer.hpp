@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/cluster/task_state.hpp"
+
+namespace braid::cluster {
+
+/// Writes the shard of each row's key. Saved state lies where this has put it, so it is part of the
+/// stored format.
+void find_shards(std::span<const Column> key, std::size_t shards, std::span<std::uint64_t> found);
+
+/// Gathers what leaves the head, and sends it in *rounds* of one parcel for every shard. So time
+/// reaches the shards that get no rows.
+class Dealer {
+ public:
+  Dealer(const Task::State& task, ParcelHandler send);
+
+  void push(std::size_t cut, const Batch& batch);
+  void close(std::size_t cut, std::span<const Closing> closings);
+  void advance(std::size_t cut, Time time);
+  void tell(std::string message);
+  void reject(const RowError& error);
+  void note_counts(const std::map<RowFault, std::size_t>& counts);
+
+  Time time_of(std::size_t cut) const { return cuts_[cut].time; }
+  std::uint64_t rounds() const { return rounds_; }
+  bool has_ended() const { return has_ended_; }
+
+  void send_if_full();
+  /// Sends nothing if it has nothing new.
+  void send_news();
+  void send_last();
+
+  /// It sends its rows first.
+  void save(StateWriter& out);
+  void restore(StateReader& in);
+
+ private:
+  struct Waiting {
+    /// One for each shard, or one for all.
+    std::vector<RowBuffer> rows;
+    std::vector<Closing> closings{};
+    Time time = kNever;
+  };
+
+  void deal_by_key(const Cut& cut, const Batch& batch, std::span<const Column> arrays,
+                   std::span<RowBuffer> buffers);
+  Positions every_row(std::size_t rows);
+  void add_bytes(std::size_t bytes);
+  void send_round();
+
+  const Task::State& task_;
+  ParcelHandler send_;
+  std::size_t round_bytes_;
+  std::vector<Waiting> cuts_;
+  Report report_;
+  std::size_t bytes_ = 0;
+  bool streams_have_news_ = false;
+  bool report_has_news_ = false;
+  bool has_ended_ = false;
+  std::uint64_t rounds_ = 0;
+  std::size_t turn_ = 0;  ///< The shard that gets the next batch that is dealt any way.
+
+  ParcelWriter parcel_;
+  Selection counting_;
+  Selection by_shard_;
+  std::vector<std::uint64_t> shard_of_;
+  std::vector<std::uint32_t> places_;
+};
+
+}  // namespace braid::cluster

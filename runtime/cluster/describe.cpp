@@ -1,0 +1,127 @@
+// The client's part: it plans the script, and refuses what no cluster could run.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "core/names.hpp"
+#include "operators/io/input/bytes/bytes.hpp"
+#include "operators/io/input/options.hpp"
+#include "planner/lower.hpp"
+#include "planner/saved/saved_plan.hpp"
+#include "runtime/cluster/task_state.hpp"
+#include "runtime/script_bindings.hpp"
+#include "runtime/script_program.hpp"
+
+namespace braid::cluster {
+namespace {
+
+constexpr std::string_view kFileScheme = "file://";
+
+std::string absolute_uri(std::string uri) {
+  if (uri.starts_with(kFileScheme)) uri.erase(0, kFileScheme.size());
+  if (uri.empty() || uri == "-" || uri.find("://") != std::string::npos) return uri;
+  return std::filesystem::absolute(uri);
+}
+
+/// A task has another working folder.
+void make_paths_absolute(Description& job) {
+  std::string& folder = job.script.folder;
+  folder = folder.empty() || folder == "." ? std::filesystem::current_path()
+                                           : std::filesystem::absolute(folder);
+  Options& options = job.options;
+  for (Options::Pairs* pairs : {&options.inputs, &options.tables, &options.outputs}) {
+    for (auto& [name, uri] : *pairs) uri = absolute_uri(uri);
+  }
+  for (auto& [name, value] : options.settings) {
+    const std::string option = lower_case(name);
+    if (option.ends_with(".uri") || option.ends_with(".filename")) value = absolute_uri(value);
+  }
+}
+
+/// A task has another environment too.
+void pin_environment(const ScriptFile& file, Options::Pairs& variables) {
+  constexpr std::string_view kOpening = "${env:";
+  const std::string text = lower_case(file.text);
+  for (std::size_t at = 0; (at = text.find(kOpening, at)) != std::string::npos;) {
+    at += kOpening.size();
+    const std::string name = file.text.substr(at, text.find_first_of("}\n", at) - at);
+    if (const char* value = std::getenv(name.c_str())) variables.emplace_back("env:" + name, value);
+  }
+}
+
+[[noreturn]] void refuse_input(const Span& span, std::string_view what) {
+  throw ScriptError(span, fmt::format("a job on a cluster cannot read {}", what),
+                    "give a file that every machine can reach, or feed the input from a Flink "
+                    "connector through the Java API");
+}
+
+/// This comes before a source is bound, which may already read from its input or wait for it.
+void check_location(const Word& uri, const Description& job) {
+  if (uri.text == "-") refuse_input(uri.span, "standard input");
+  if (uri.text.starts_with(kFileScheme)) return;
+  if (uri.text.starts_with(kPushedScheme) &&
+      std::ranges::count(job.options.pushed, uri.text.substr(kPushedScheme.size())) > 0) {
+    return;
+  }
+  if (const std::size_t end = uri.text.find("://"); end != std::string::npos)
+    refuse_input(uri.span, "from " + uri.text.substr(0, end + 3));
+  if (is_live_path(path_in_script(uri, job.script.folder)))
+    refuse_input(uri.span, "the pipe " + uri.text);
+}
+
+void check_sources(const Plan& plan) {
+  for (const NodeId id : plan.in_order()) {
+    const Node& node = plan[id];
+    const OperatorDescriptor& source = *node.descriptor;
+    if (!source.scheme.empty() && source.role == Role::Source)
+      refuse_input(node.span, "from " + source.scheme + "://");
+    if (source.role != Role::Source || !source.plugin.empty() || !plan.schema({id, 0}).timing.live)
+      continue;
+    if (!node.arguments.get<bool>("follow") &&
+        !node.arguments.get<std::string>("uri").starts_with(kPushedScheme))
+      refuse_input(node.span, "this live input");
+  }
+}
+
+void check_request(const Request& request) {
+  if (request.shards == 0 || request.shards > kMostShards) {
+    throw ScriptError({}, fmt::format("a job cannot have {} shards", request.shards),
+                      fmt::format("give from 1 to {}", kMostShards));
+  }
+  if (!request.options.stats_file.empty()) {
+    throw ScriptError({}, "a job on a cluster writes no --stats",
+                      "leave it out, and see the cluster's own metrics");
+  }
+}
+
+}  // namespace
+
+std::string describe(const Request& request, const Engine::MessageHandler& on_message) {
+  const Engine engine(request.plugins, on_message);
+  return guarded([&] {
+    check_request(request);
+    Description job{request.script, request.options, request.shards, request.wants_columns};
+    make_paths_absolute(job);
+    Program program = program_of(job.script, job.options);
+    program.build = [&](PreparedPlan& unplanned) {
+      Bindings bindings = bindings_of(unplanned);
+      bindings.on_expected_input = [&](const Word& uri) { check_location(uri, job); };
+      return lower_script({job.script.name, job.script.text}, bindings, unplanned.environment);
+    };
+    const PreparedPlan prepared(engine, program, job.options, std::nullopt, false);
+    check_sources(prepared.plan);
+    // These throw for what they cannot take.
+    Results::of(prepared.plan, job.wants_columns);
+    pushed_inputs_of(prepared.plan);
+
+    for (const auto& file : prepared.plan.files) pin_environment(*file, job.options.variables);
+    job.now = prepared.environment.now;
+    job.plan = save_plan(prepared.plan);
+    return job.to_bytes();
+  });
+}
+
+}  // namespace braid::cluster

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "braid/engine.hpp"
+#include "core/time.hpp"
+
+namespace braid::cluster {
+
+/// All that a task needs to have just the client's plan. Its paths are absolute.
+struct Description {
+  Script script;
+  Options options{};
+  std::size_t shards = 1;
+  bool wants_columns = false;
+  Time now = 0;
+  std::string plan{};
+
+  std::string to_bytes() const;
+  static Description from_bytes(std::string_view bytes);
+};
+
+/// What a cluster keeps for braid. The numbers are part of the format.
+enum class Stored : std::uint8_t { Description = 1, Head = 2, Body = 3 };
+
+/// Adds a mark, the version of the format and a checksum. `owner` tells whose it is.
+std::string seal(Stored kind, std::uint64_t owner, std::string_view content);
+/// The content, or an error that says what is wrong with the bytes.
+std::string_view unseal(Stored kind, std::uint64_t owner, std::string_view bytes);
+
+std::uint64_t hash_of(std::string_view bytes);
+
+}  // namespace braid::cluster

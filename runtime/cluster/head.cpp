@@ -1,0 +1,256 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/saved_state.hpp"
+#include "runtime/cluster/dealer.hpp"
+#include "runtime/cluster/plan_part.hpp"
+#include "runtime/pushed_columns.hpp"
+
+namespace braid::cluster {
+namespace {
+
+/// Hands the streams that leave the head to the dealer, which does the remembering.
+class Outlet final : public StatelessOperator {
+ public:
+  Outlet(std::span<const Cut> cuts, Dealer& dealer, Context& context)
+      : cuts_(cuts), dealer_(dealer), context_(context) {}
+
+  void push(std::size_t port, const Batch& batch) override { dealer_.push(port, batch); }
+
+  void close(std::size_t port, std::span<const Closing> closings) override {
+    dealer_.close(port, closings);
+  }
+
+  void advance(std::size_t port, Time time) override {
+    dealer_.advance(port, time);
+    if (time == kForever && !first_open()) context_.advance(kForever);
+  }
+
+  /// Until a join has all that is broadcast, it can only pile up its other input.
+  std::optional<std::size_t> wanted_port() const override {
+    const std::optional<std::size_t> port = first_open();
+    return port && cuts_[*port].dealing == Dealing::Broadcast ? port : std::nullopt;
+  }
+
+ private:
+  std::optional<std::size_t> first_open() const {
+    for (std::size_t port = 0; port < cuts_.size(); ++port) {
+      if (dealer_.time_of(port) != kForever) return port;
+    }
+    return std::nullopt;
+  }
+
+  std::span<const Cut> cuts_;
+  Dealer& dealer_;
+  Context& context_;
+};
+
+}  // namespace
+
+class Head::State {
+ public:
+  State(Task::State& task, ParcelHandler send)
+      : task_(task), dealer_(task, std::move(send)), part_(task) {
+    for (const NodeId node : task.plan().in_order()) {
+      if (task.distribution.in_head[node]) part_.add_node(node);
+    }
+    part_.add_outlet([this](Context& context) {
+      return std::make_unique<Outlet>(task_.distribution.cuts, dealer_, context);
+    });
+    part_.wire([this](const std::string& message) { dealer_.tell(message); },
+               [this](const RowError& error) { dealer_.reject(error); });
+  }
+
+  void work(const std::function<void()>& action) const { part_.work(action); }
+  /// The same, unless the job has ended. It ends the job if the action has ended the inputs.
+  void work_on(const std::function<void()>& action) {
+    if (dealer_.has_ended()) return;
+    part_.work([&] {
+      action();
+      if (!is_reading()) return conclude();
+      dealer_.send_if_full();
+    });
+  }
+
+  void start(std::optional<std::string_view> saved) {
+    if (saved) {
+      StateReader in(unseal(Stored::Head, task_.identity, *saved));
+      const auto own = in.take<std::string>();
+      execution().restore(in);
+      // This comes last, and so drops the warnings that the operators have just repeated.
+      StateReader own_in(own);
+      dealer_.restore(own_in);
+    } else {
+      execution().start();
+    }
+    for (const InputInfo& input : task_.inputs) find_input(input);
+  }
+
+  void read(std::chrono::milliseconds patience) {
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    const std::uint64_t rounds = dealer_.rounds();
+    while (execution().step([this] { send_news(); })) {
+      dealer_.send_if_full();
+      if (dealer_.rounds() != rounds || std::chrono::steady_clock::now() >= deadline) return;
+    }
+  }
+
+  void push(std::size_t input, std::span<const ColumnView> columns) {
+    feed(input, [&](const Input& open) {
+      check_pushed_columns(*open.source, columns);
+      add_pushed_columns(*open.stage, *open.source, columns);
+    });
+  }
+
+  void advance(std::size_t input, Instant time) {
+    feed(input, [&](const Input& open) {
+      if (open.source->plan().time && time < kLastAdvance)
+        open.source->promise(time.time_since_epoch().count());
+    });
+  }
+
+  void finish(std::size_t input) {
+    feed(input, [](const Input& open) { open.source->end(); });
+  }
+
+  void finish() {
+    for (std::size_t input = 0; input < inputs_.size(); ++input) finish(input);
+    while (is_reading()) read(std::chrono::seconds(1));
+  }
+
+  void flush() {
+    if (!inputs_.empty()) catch_up();
+    send_news();
+  }
+
+  std::string save() {
+    if (!dealer_.has_ended()) execution().come_to_rest();
+    StateWriter own;
+    dealer_.save(own);
+    StateWriter out;
+    out(own.bytes());
+    execution().save(out);
+    return seal(Stored::Head, task_.identity, out.bytes());
+  }
+
+  bool has_ended() const { return dealer_.has_ended(); }
+
+  std::uint64_t rows_read() const {
+    std::uint64_t rows = 0;
+    for (const auto& stage : part_.execution().stages()) {
+      if (stage->inputs().empty()) rows += stage->statistics().rows_out;
+    }
+    return rows;
+  }
+
+ private:
+  struct Input {
+    Stage* stage;
+    PushedSource* source;
+  };
+
+  Execution& execution() { return part_.execution(); }
+
+  void find_input(const InputInfo& input) {
+    for (const auto& stage : execution().stages()) {
+      auto* source = stage->inputs().empty() ? dynamic_cast<PushedSource*>(&stage->op()) : nullptr;
+      if (source == nullptr || source->plan().options.path != input.name) continue;
+      const Arguments& arguments = stage->node().arguments;
+      if (input.time_column && !arguments.has("lateness") && !arguments.has("idle"))
+        source->follow_promises_alone();
+      inputs_.push_back({stage.get(), source});
+    }
+  }
+
+  bool is_reading() {
+    return std::ranges::any_of(execution().stages(), [](const auto& stage) {
+      return stage->inputs().empty() && stage->is_active();
+    });
+  }
+
+  void feed(std::size_t input, const std::function<void(const Input&)>& action) {
+    if (input >= inputs_.size()) {
+      detail::refuse_call(fmt::format("the job has no pushed input number {}", input),
+                          "give a position in Task::inputs()");
+    }
+    const Input& open = inputs_[input];
+    catch_up();
+    if (open.stage->is_active()) open.stage->drive([&] { action(open); });
+    catch_up();
+  }
+
+  /// Reads the tables among the files, and then the streams as far as the pushed ones have come.
+  void catch_up() {
+    Time horizon = kNever;
+    for (const Input& input : inputs_) {
+      if (input.stage->is_table() && input.stage->is_active())
+        return execution().catch_up(std::nullopt);
+      horizon = std::max(horizon, input.source->now());
+    }
+    execution().catch_up(horizon);
+  }
+
+  void send_news() {
+    dealer_.note_counts(execution().errors().counts());
+    dealer_.send_news();
+  }
+
+  void conclude() {
+    const ErrorLog& errors = execution().errors();
+    if (!errors.first_skipped().empty())
+      dealer_.tell("braid: the first row that was skipped:\n" + errors.first_skipped());
+    dealer_.note_counts(errors.counts());
+    dealer_.send_last();
+  }
+
+  Task::State& task_;
+  Dealer dealer_;
+  PlanPart part_;
+  std::vector<Input> inputs_;
+};
+
+Head::Head(const Task& task, ParcelHandler send, std::optional<std::string_view> saved)
+    : state_(guarded([&] { return std::make_unique<State>(task.state(), std::move(send)); })) {
+  state_->work([&] { state_->start(saved); });
+}
+
+Head::~Head() = default;
+
+bool Head::step(std::chrono::milliseconds patience) {
+  state_->work_on([&] { state_->read(patience); });
+  return !state_->has_ended();
+}
+
+void Head::push(std::size_t input, std::span<const ColumnView> columns) {
+  state_->work_on([&] { state_->push(input, columns); });
+}
+
+void Head::advance(std::size_t input, Instant time) {
+  state_->work_on([&] { state_->advance(input, time); });
+}
+
+void Head::finish(std::size_t input) {
+  state_->work_on([&] { state_->finish(input); });
+}
+
+void Head::finish() {
+  state_->work_on([&] { state_->finish(); });
+}
+
+void Head::flush() {
+  state_->work_on([&] { state_->flush(); });
+}
+
+std::string Head::save() {
+  std::string bytes;
+  state_->work([&] { bytes = state_->save(); });
+  return bytes;
+}
+
+std::uint64_t Head::rows_read() const {
+  return state_->rows_read();
+}
+
+}  // namespace braid::cluster

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/batch.hpp"
+#include "operators/io/output/text_buffer.hpp"
+#include "planner/distribution/distribution.hpp"
+
+// A parcel is a ParcelHeader, a Report, and for each cut its rows, its closings and its time. No
+// parcel is ever stored, so this form may change with any release.
+
+namespace braid {
+class StateReader;
+class StateWriter;
+}  // namespace braid
+
+namespace braid::cluster {
+
+struct ParcelHeader {
+  std::uint64_t job = 0;
+  std::uint64_t shard = 0;
+  std::uint64_t round = 0;
+  std::uint64_t is_last = 0;
+};
+
+/// What the head has to tell the user.
+struct Report {
+  std::vector<std::string> messages;
+  std::vector<RowError> rejected;
+  std::map<RowFault, std::size_t> counts;  ///< Since the job began.
+
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
+};
+
+/// The arrays that travel for one cut: the columns that its readers demand, the starts, and the
+/// ends and ids if those are demanded.
+class CutLayout {
+ public:
+  CutLayout(const Plan& plan, const Cut& cut);
+
+  const std::vector<TypeId>& types() const { return types_; }
+  std::vector<Column> arrays_of(const Batch& batch) const;
+  Batch batch_of(std::size_t rows, std::vector<Column> arrays) const;
+
+ private:
+  std::size_t width_ = 0;
+  std::vector<std::size_t> columns_;
+  bool has_ends_ = false;
+  bool has_ids_ = false;
+  std::vector<TypeId> types_;
+};
+
+class ParcelWriter {
+ public:
+  void clear() { bytes_.clear(); }
+  void add(const void* data, std::size_t bytes);
+  template <typename T>
+  void add(const T& value) {
+    add(&value, sizeof value);
+  }
+  /// With its length.
+  void add_text(std::string_view text);
+  template <typename T>
+  void add_list(const std::vector<T>& values) {
+    add_text({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)});
+  }
+  /// As distances from the least, in as few bytes as the greatest needs.
+  void add_integers(std::span<const std::int64_t> values);
+
+  std::string_view view() const { return bytes_.view(); }
+
+ private:
+  TextBuffer bytes_;
+};
+
+class ParcelReader {
+ public:
+  explicit ParcelReader(std::string_view bytes) : rest_(bytes) {}
+
+  std::string_view take(std::size_t bytes);
+  template <typename T>
+  T take() {
+    T value;
+    std::memcpy(static_cast<void*>(&value), take(sizeof value).data(), sizeof value);
+    return value;
+  }
+  std::string_view take_text() { return take(take<std::uint64_t>()); }
+  template <typename T>
+  std::vector<T> take_list() {
+    const std::string_view bytes = take_text();
+    std::vector<T> values(bytes.size() / sizeof(T));
+    bytes.copy(reinterpret_cast<char*>(values.data()), values.size() * sizeof(T));
+    return values;
+  }
+  void take_integers(std::span<std::int64_t> values);
+  /// What RowBuffer::write wrote.
+  Batch take_rows(const CutLayout& layout);
+
+  bool at_end() const { return rest_.empty(); }
+  [[noreturn]] static void fail();
+
+ private:
+  Column take_array(TypeId type, std::size_t rows);
+
+  std::string_view rest_;
+};
+
+/// The rows of one cut that wait for one parcel. They are copied, so they pin no block of input.
+class RowBuffer {
+ public:
+  /// Returns the bytes that the rows take.
+  std::size_t add(std::span<const Column> arrays, Positions rows);
+  void write(const CutLayout& layout, ParcelWriter& out) const;
+  /// Keeps the memory, unless that is more than `bytes_to_keep` for an array.
+  void clear(std::size_t bytes_to_keep);
+
+ private:
+  struct Array {
+    TextBuffer values;
+    TextBuffer long_text;
+    Selection nulls;
+  };
+
+  std::vector<Array> arrays_;
+  std::size_t rows_ = 0;
+};
+
+}  // namespace braid::cluster

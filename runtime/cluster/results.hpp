@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "operators/io/output/row_format.hpp"
+#include "planner/plan.hpp"
+#include "runtime/cluster/cluster.hpp"
+
+namespace braid::cluster {
+
+/// What the sinks of a plan would write, for the cluster to write in their place.
+struct Results {
+  /// One input of a sink.
+  struct Feed {
+    std::size_t result = 0;
+    /// Null for columns.
+    std::unique_ptr<RowFormat> format{};
+  };
+
+  /// Refuses a sink that writes no file. As columns, each input of a sink is a result of its own.
+  static Results of(const Plan& plan, bool as_columns);
+
+  std::vector<ResultInfo> infos;
+  /// By sink and input port.
+  std::map<NodeId, std::vector<Feed>> feeds;
+};
+
+std::vector<ColumnInfo> column_infos(const Schema& schema);
+
+}  // namespace braid::cluster

@@ -1,0 +1,136 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/saved_state.hpp"
+#include "operators/io/input/options.hpp"
+#include "runtime/cluster/task_state.hpp"
+#include "runtime/error_log.hpp"
+#include "runtime/script_program.hpp"
+
+namespace braid::cluster {
+namespace {
+
+/// Empty for any other node.
+std::string pushed_name(const Node& node) {
+  if (node.descriptor->role != Role::Source || !node.descriptor->plugin.empty()) return {};
+  const auto uri = node.arguments.get<std::string>("uri");
+  return uri.starts_with(kPushedScheme) ? uri.substr(kPushedScheme.size()) : "";
+}
+
+Description loaded(std::string_view bytes, const TaskSettings& settings) {
+  Description job = Description::from_bytes(bytes);
+  job.options.threads = std::max<std::size_t>(settings.threads, 1);
+  return job;
+}
+
+std::string fingerprint_of(const Task::State& task) {
+  Options options = task.job.options;
+  options.outputs.clear();
+  StateWriter out;
+  out(task.job.script.text, program_of(task.job.script, options).bindings, task.shards,
+      task.job.wants_columns, options.pushed);
+  for (const ResultInfo& result : task.results.infos)
+    out(result.name, result.format, result.header);
+  return fmt::format("{:016x}", hash_of(out.bytes()));
+}
+
+/// The cuts are found anew, so this would notice a release that chooses other keys.
+std::uint64_t identity_of(const Task::State& task) {
+  StateWriter out;
+  out(task.fingerprint, task.job.plan, task.distribution.in_head);
+  for (const Cut& cut : task.distribution.cuts) {
+    out(cut.stream.node, cut.stream.port, cut.dealing);
+    for (const ExprPtr& value : cut.key) {
+      ColumnSet read(task.plan().schema(cut.stream).size());
+      collect_columns(*value, read);
+      out(read);
+    }
+  }
+  return hash_of(out.bytes());
+}
+
+}  // namespace
+
+std::vector<InputInfo> pushed_inputs_of(const Plan& plan) {
+  std::vector<InputInfo> inputs;
+  for (const NodeId id : plan.in_order()) {
+    const std::string name = pushed_name(plan[id]);
+    if (name.empty()) continue;
+    if (std::ranges::count(inputs, name, &InputInfo::name) > 0) {
+      throw ScriptError(plan[id].span, fmt::format("two pushed inputs are named {}", name),
+                        "define the input once, and read it by its name");
+    }
+    const Schema schema = plan.schema({id, 0});
+    InputInfo input{name, column_infos(schema), schema.timing.clock == Clock::Table};
+    const auto time = std::ranges::find(schema.fields, TimeRange{0, 0}, &Field::offset);
+    if (time != schema.fields.end()) input.time_column = time - schema.fields.begin();
+    inputs.push_back(std::move(input));
+  }
+  return inputs;
+}
+
+// The client has shown what planning has to say.
+Task::State::State(std::string_view description, const TaskSettings& settings)
+    : job(loaded(description, settings)),
+      takes_rejected(settings.takes_rejected),
+      engine(settings.plugins, [](const std::string& /*message*/) {}),
+      prepared(engine, program_of(job.script, job.options), job.options, job.now, false, job.plan),
+      distribution(distribute(plan())),
+      shards(distribution.obstacle ? 1 : job.shards),
+      results(Results::of(plan(), job.wants_columns)),
+      inputs(pushed_inputs_of(plan())),
+      fingerprint(fingerprint_of(*this)),
+      identity(identity_of(*this)),
+      texts(results.infos.size()) {
+  for (const Cut& cut : distribution.cuts) layouts.emplace_back(plan(), cut);
+}
+
+Task::Task(std::string_view description, const TaskSettings& settings)
+    : state_(guarded([&] { return std::make_unique<State>(description, settings); })) {}
+
+Task::~Task() = default;
+
+std::size_t Task::shards() const {
+  return state_->shards;
+}
+
+bool Task::is_split() const {
+  return !state_->distribution.obstacle;
+}
+
+std::string Task::distribution() const {
+  return describe_distribution(state_->plan(), state_->distribution);
+}
+
+const std::vector<ResultInfo>& Task::results() const {
+  return state_->results.infos;
+}
+
+const std::vector<InputInfo>& Task::inputs() const {
+  return state_->inputs;
+}
+
+bool Task::is_bounded() const {
+  const Plan& plan = state_->plan();
+  return std::ranges::none_of(plan.in_order(), [&](NodeId id) {
+    return plan[id].descriptor->role == Role::Source && pushed_name(plan[id]).empty() &&
+           plan.schema({id, 0}).timing.live;
+  });
+}
+
+std::string Task::fingerprint() const {
+  return state_->fingerprint;
+}
+
+std::string summary_of(const RejectionCounts& counts) {
+  std::map<RowFault, std::size_t> by_fault;
+  for (const RowFault fault :
+       {RowFault::BadRow, RowFault::BadValue, RowFault::LateRow, RowFault::Arithmetic}) {
+    const auto count = counts.find(std::string(fault_code(fault)));
+    if (count != counts.end() && count->second > 0) by_fault[fault] = count->second;
+  }
+  return describe_rejections(by_fault);
+}
+
+}  // namespace braid::cluster
