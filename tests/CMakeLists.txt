@@ -54,6 +54,11 @@ endforeach()
 add_dependencies(test_plugins braid)
 add_dependencies(test_api braid_probe)
 
+braid_test(cluster cluster braid_runtime)
+file(GLOB generator_sources CONFIGURE_DEPENDS model/generator/*.cpp model/naive/*.cpp)
+target_sources(test_cluster PRIVATE ${generator_sources})
+add_dependencies(test_cluster braid_pass braid_ewma)
+
 foreach(scheme ${BRAID_TRANSPORTS})
   braid_test(${scheme} brokers/${scheme} PkgConfig::${scheme} braid_runtime)
   if(TARGET test_${scheme})
@@ -66,7 +71,7 @@ endforeach()
 add_subdirectory(fuzz)
 
 if(BRAID_SANITIZE)
-  set_tests_properties(model PROPERTIES ENVIRONMENT BRAID_CASES=108)
+  set_tests_properties(model cluster PROPERTIES ENVIRONMENT BRAID_CASES=108)
 else()
   add_test(NAME conformance
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/conformance/run $<TARGET_FILE:braid>)

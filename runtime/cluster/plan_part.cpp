@@ -44,7 +44,7 @@ const OperatorDescriptor& outlet_descriptor() {
 }  // namespace
 
 NodeId PlanPart::add(Node node, const std::vector<Stream>& inputs) {
-  const NodeId id = plan_.add(inlet_descriptor(), {}, inputs, node.span).node;
+  const NodeId id = plan_.adopt({&inlet_descriptor(), {}, {}}, inputs);
   plan_[id] = std::move(node);
   return id;
 }

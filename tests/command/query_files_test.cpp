@@ -4,74 +4,12 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <sstream>
 
 #include "tests/support/command.hpp"
+#include "tests/support/query_files.hpp"
 
 namespace braid::test {
 namespace {
-
-using Words = std::vector<std::string>;
-
-struct Section {
-  Words heading;
-  std::string body{};
-
-  bool is(const Words& words) const { return heading == words; }
-  bool is_a(const std::string& word) const { return heading[0] == word; }
-};
-
-struct Case {
-  std::string title;
-  std::vector<Section> sections;
-};
-
-Words words_of(const std::string& line) {
-  std::istringstream stream(line);
-  Words words;
-  for (std::string word; stream >> word;) words.push_back(word);
-  return words;
-}
-
-std::string unescaped(const std::string& text) {
-  std::string bytes;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char next = text[at] == '\\' ? text[at + 1] : '\0';
-    if (next == 'x') {
-      bytes += static_cast<char>(std::stoi(text.substr(at + 2, 2), nullptr, 16));
-      at += 3;
-    } else if (const std::size_t which = std::string_view("rt\\\n").find(next);
-               which != std::string::npos) {
-      bytes += Words{"\r", "\t", "\\", ""}[which];
-      ++at;
-    } else {
-      bytes += text[at];
-    }
-  }
-  return bytes;
-}
-
-/// Each case starts with the sections that stand before the first one.
-std::vector<Case> read_cases(const std::string& path) {
-  std::vector<Case> cases(1);
-  for (const std::string& line : lines_of(read_file(path))) {
-    if (line.starts_with("=== ")) {
-      cases.push_back({line.substr(4), cases.front().sections});
-      cases.back().sections.push_back({{"comment"}});
-    } else if (line.starts_with("--- ")) {
-      cases.back().sections.push_back({words_of(line.substr(4))});
-    } else if (!cases.back().sections.empty()) {
-      cases.back().sections.back().body += line + "\n";
-    }
-  }
-  cases.erase(cases.begin());
-  for (Case& one : cases) {
-    for (Section& section : one.sections) {
-      while (section.body == "\n" || section.body.ends_with("\n\n")) section.body.pop_back();
-    }
-  }
-  return cases;
-}
 
 void check_text(const std::string& got, const std::string& expected, bool in_order) {
   if (in_order || sorted_lines(got) != sorted_lines(expected))

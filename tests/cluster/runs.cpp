@@ -1,0 +1,151 @@
+#include "tests/cluster/runs.hpp"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <random>
+
+namespace braid::test {
+namespace {
+
+using cluster::Body;
+using cluster::Head;
+using cluster::Task;
+
+constexpr std::size_t kMostCrashes = 2;
+
+struct Checkpoint {
+  std::optional<std::string> head;
+  std::vector<std::optional<std::string>> bodies;
+  Harvest harvest;
+};
+
+/// The head in one task, and the bodies spread over some more.
+class Cluster {
+ public:
+  Cluster(const std::string& description, const cluster::TaskSettings& settings,
+          const Checkpoint& from, std::size_t body_tasks)
+      : harvest(from.harvest) {
+    while (tasks_.size() <= body_tasks)
+      tasks_.push_back(std::make_unique<Task>(description, settings));
+    for (std::size_t shard = 0; shard < task().shards(); ++shard) {
+      bodies_.push_back(std::make_unique<Body>(*tasks_[1 + shard % body_tasks], shard, output(),
+                                               from.head ? from.bodies[shard] : std::nullopt));
+    }
+    const auto send = [this](std::size_t shard, std::string_view parcel) {
+      bodies_.at(shard)->take(parcel);
+    };
+    head.emplace(task(), send, from.head);
+  }
+
+  Checkpoint save() {
+    Checkpoint checkpoint{head->save()};
+    for (const auto& body : bodies_) checkpoint.bodies.emplace_back(body->save());
+    checkpoint.harvest = harvest;
+    return checkpoint;
+  }
+
+  Harvest conclude() {
+    cluster::RejectionCounts counts;
+    for (const auto& body : bodies_) {
+      CHECK(body->is_done());
+      CHECK(body->time() == Instant::max());
+      for (const auto& [code, count] : body->rejections()) counts[code] += count;
+      harvest.busy_shards += body->rows_written() > 0 ? 1 : 0;
+    }
+    for (const cluster::ResultInfo& result : task().results())
+      harvest.texts[result.path].insert(0, result.header);
+    harvest.distribution = task().distribution();
+    harvest.summary = cluster::summary_of(counts);
+    return harvest;
+  }
+
+ private:
+  const Task& task() const { return *tasks_.front(); }
+
+  cluster::Output output() {
+    cluster::Output output;
+    output.text = [this](std::size_t result, std::string_view text) {
+      harvest.texts[task().results().at(result).path] += text;
+    };
+    output.rejected = [this](const RejectedRow& /*row*/, std::string_view line) {
+      harvest.rejected += line;
+    };
+    output.message = [this](const std::string& message) { harvest.messages.push_back(message); };
+    return output;
+  }
+
+  std::vector<std::unique_ptr<Task>> tasks_;
+  std::vector<std::unique_ptr<Body>> bodies_;
+
+ public:
+  Harvest harvest;
+  std::optional<Head> head;
+};
+
+std::string sorted_text(const std::string& text) {
+  std::string sorted = "\n";
+  for (const std::string& line : sorted_lines(text)) sorted += line + "\n";
+  return sorted;
+}
+
+}  // namespace
+
+Harvest run_on_cluster(const cluster::Request& request, std::uint64_t seed) {
+  const std::string description = cluster::describe(request, [](const std::string& /*note*/) {});
+  const cluster::TaskSettings settings{1 + seed % 2, request.plugins,
+                                       !request.options.errors_file.empty()};
+  std::mt19937_64 random(seed);
+  Checkpoint checkpoint;
+  auto running = std::make_unique<Cluster>(description, settings, checkpoint, 1);
+  std::size_t crashes = 0;
+  // Events grow rarer, so that a long run has few more than a short one.
+  for (std::size_t steps = 0; running->head->step(std::chrono::milliseconds(0)); ++steps) {
+    if (seed == 0) continue;
+    if (random() % 2 == 0) running->head->flush();
+    if (random() % (2 + steps / 4) == 0) checkpoint = running->save();
+    if (crashes == kMostCrashes || random() % (3 + steps / 4) != 0) continue;
+    ++crashes;
+    running = std::make_unique<Cluster>(description, settings, checkpoint, 1 + random() % 2);
+  }
+  Harvest harvest = running->conclude();
+  harvest.crashes = crashes;
+  return harvest;
+}
+
+Harvest run_locally(const cluster::Request& request) {
+  Harvest harvest;
+  const Engine engine(request.plugins,
+                      [&](const std::string& message) { harvest.messages.push_back(message); });
+  Options options = request.options;
+  options.threads = 1;
+  options.on_text = [&](std::string_view text) { harvest.texts[""] += text; };
+  engine.run(request.script, options);
+  if (!options.errors_file.empty()) harvest.rejected = read_file(options.errors_file);
+  return harvest;
+}
+
+Harvest check_same_bag(const cluster::Request& request, std::uint64_t seed) {
+  Harvest split = run_on_cluster(request, seed);
+  Harvest local = run_locally(request);
+  INFO(split.distribution);
+  const bool keeps_order = split.distribution.starts_with("not split") && split.texts.size() == 1 &&
+                           split.texts.begin()->second.find("_stream") == std::string::npos;
+  for (const auto& [path, text] : split.texts) {
+    const std::string expected = path.empty() ? local.texts[""] : read_file(path);
+    if (text == expected) continue;
+    if (keeps_order) CHECK_EQ(text, expected);
+    CHECK_EQ(sorted_text(text), sorted_text(expected));
+  }
+  CHECK(split.texts.contains("") >= !local.texts[""].empty());
+  CHECK_EQ(sorted_text(split.rejected), sorted_text(local.rejected));
+  const auto counts_the_same = [&](const std::string& message) {
+    return message.starts_with(split.summary);
+  };
+  if (!split.summary.empty()) CHECK(std::ranges::any_of(local.messages, counts_the_same));
+  return split;
+}
+
+}  // namespace braid::test

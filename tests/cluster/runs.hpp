@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "runtime/cluster/cluster.hpp"
+#include "tests/support/files.hpp"
+
+namespace braid::test {
+
+/// What a user gets from a run.
+struct Harvest {
+  /// By path, which is empty for standard output.
+  std::map<std::string, std::string> texts;
+  std::string rejected;
+  std::vector<std::string> messages;
+  /// Only from a cluster.
+  std::string distribution;
+  std::string summary;
+  std::size_t busy_shards = 0;  ///< Those that gave rows.
+  std::size_t crashes = 0;
+};
+
+/// Runs a head and its bodies in this process. With a seed other than 0 it saves them at random
+/// moments, and at others forgets all that happened since and restores them in new tasks.
+Harvest run_on_cluster(const cluster::Request& request, std::uint64_t seed = 0);
+Harvest run_locally(const cluster::Request& request);
+
+/// Checks that both runs give the same lines and rejected rows, in any order, and returns the
+/// cluster's.
+Harvest check_same_bag(const cluster::Request& request, std::uint64_t seed);
+
+}  // namespace braid::test

@@ -1,0 +1,109 @@
+// The queries of the other tests give the same rows on a cluster.
+
+#include <doctest/doctest.h>
+
+#include <cstdlib>
+#include <optional>
+
+#include "tests/cluster/runs.hpp"
+#include "tests/model/generator/case.hpp"
+#include "tests/support/query_files.hpp"
+
+namespace braid::test {
+namespace {
+
+std::uint64_t number_from_environment(const char* name, std::uint64_t otherwise) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::stoull(text) : otherwise;
+}
+
+/// False for a flag that only the command knows, or that writes a file of its own.
+bool apply_flags(const Words& flags, const ScratchFolder& folder, Options& options) {
+  for (std::size_t at = 1; at < flags.size(); ++at) {
+    const std::string& flag = flags[at];
+    if (flag == "--times") {
+      options.times = true;
+      continue;
+    }
+    if (++at == flags.size()) return false;
+    const std::string& value = flags[at];
+    const std::string name = value.substr(0, value.find('='));
+    const std::string rest = value.substr(value.find('=') + 1);
+    if (flag == "--input" || flag == "--table") {
+      (flag == "--input" ? options.inputs : options.tables).emplace_back(name, folder.path(rest));
+    } else if ((flag == "--set" && !name.ends_with(".uri")) || flag == "-D") {
+      (flag == "-D" ? options.variables : options.settings).emplace_back(name, rest);
+    } else if (flag == "--format" || flag == "--now") {
+      (flag == "--now" ? options.now : options.format) = value;
+    } else if (flag == "--errors") {
+      options.errors_file = folder.path(value);
+    } else {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// Nothing unless the case is a run that succeeds and prints its rows.
+std::optional<cluster::Request> request_for(const Case& one, const ScratchFolder& folder) {
+  cluster::Request request{{"", "query.sql", folder.path()}};
+  request.options.now = "2030-01-01T00:00:00Z";
+  for (const Section& section : one.sections) {
+    if (section.is_a("command") || section.is_a("status") || section.is_a("output")) return {};
+    if (section.is_a("args") && !apply_flags(section.heading, folder, request.options)) return {};
+    if (section.is_a("prelude") || section.is_a("script")) request.script.text += section.body;
+  }
+  for (const Section& section : one.sections) {
+    if (section.is_a("file")) folder.write(section.heading.at(1), unescaped(section.body));
+  }
+  return request;
+}
+
+}  // namespace
+
+TEST_CASE("random queries give the local rows on a cluster, through crashes") {
+  const std::uint64_t first = number_from_environment("BRAID_SEED", 0);
+  const std::uint64_t count = number_from_environment("BRAID_CASES", 2 * model::Recipe::kCount);
+  std::uint64_t spread = 0;
+  std::size_t crashes = 0;
+  for (std::uint64_t seed = first; seed < first + count; ++seed) {
+    const model::Case generated = model::generate_case(seed);
+    INFO("BRAID_SEED=", seed, " BRAID_CASES=1\n", generated.script);
+    const ScratchFolder folder;
+    for (const auto& [name, content] : generated.files) folder.write(name, content);
+    cluster::Request request{{generated.script, "query.sql", folder.path()}};
+    request.shards = 2 + seed % 5;
+    request.options.times = seed % 3 != 0;
+    request.options.optimize = generated.is_large || seed % 7 != 0;
+    request.options.batch_rows = generated.is_large ? 500 : 1 + seed % 11;
+    const Harvest harvest = check_same_bag(request, seed + 1);
+    spread += harvest.distribution.starts_with("split by") && harvest.busy_shards > 1 ? 1 : 0;
+    crashes += harvest.crashes;
+  }
+  CHECK(spread >= count / 10);
+  CHECK(crashes >= count / 2);
+}
+
+TEST_CASE("the query files give the local rows on a cluster" * doctest::test_suite("heavy")) {
+  std::size_t compared = 0;
+  for (const std::string& path : files_below(source_path("tests/queries"), ".test")) {
+    for (const Case& one : read_cases(path)) {
+      INFO(path, ": ", one.title);
+      const ScratchFolder folder;
+      std::optional<cluster::Request> request = request_for(one, folder);
+      if (!request) continue;
+      request->shards = 3;
+      request->options.batch_rows = 2;
+      try {
+        check_same_bag(*request, ++compared);
+      } catch (const Error& error) {
+        CHECK_MESSAGE(
+            std::string(error.what()).find("a job on a cluster cannot") != std::string::npos,
+            error.what());
+      }
+    }
+  }
+  CHECK(compared > 200);
+}
+
+}  // namespace braid::test
