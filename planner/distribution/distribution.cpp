@@ -91,8 +91,8 @@ Distribution cut_below(const DependenceSurvey& survey, std::vector<bool> in_head
       add_cut(cuts, std::move(cut));
     }
   }
-  std::ranges::stable_partition(cuts,
-                                [](const Cut& cut) { return cut.dealing == Dealing::Broadcast; });
+  std::stable_partition(cuts.begin(), cuts.end(),
+                        [](const Cut& cut) { return cut.dealing == Dealing::Broadcast; });
   return {std::move(in_head), std::move(cuts)};
 }
 

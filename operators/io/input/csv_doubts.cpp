@@ -42,7 +42,8 @@ bool has_digit_pattern(std::string_view text, std::string_view pattern) {
   const auto matches = [](char c, char wanted) {
     return wanted == '9' ? is_digit(c) : c == wanted;
   };
-  return !std::ranges::search(text, pattern, matches).empty();
+  return std::search(text.begin(), text.end(), pattern.begin(), pattern.end(), matches) !=
+         text.end();
 }
 
 /// What a field is, if it is of a kind that names hardly ever are; else empty.
