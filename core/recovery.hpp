@@ -55,6 +55,8 @@ class Anchored {
   virtual void resume() {}
   /// To be taken after saving, and called before the saved state is relied on.
   virtual Sync sync() { return {}; }
+  /// Whether a sink has ended before its input did, as nobody read it any more.
+  virtual bool has_lost_its_reader() const { return false; }
 
  protected:
   ~Anchored() = default;

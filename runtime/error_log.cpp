@@ -7,6 +7,7 @@
 #include "core/names.hpp"
 #include "core/saved_state.hpp"
 #include "operators/io/descriptor.hpp"
+#include "runtime/error_file.hpp"
 
 namespace braid {
 
@@ -23,13 +24,21 @@ std::string error_file_line(const RowError& error) {
   return line.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 
-ErrorLog::ErrorLog(const std::string& path, Handler handler) : handler_(std::move(handler)) {
-  if (!path.empty()) file_.emplace(path);
+ErrorLog::ErrorLog(Handler handler) : handler_(std::move(handler)) {}
+
+ErrorLog::~ErrorLog() = default;
+
+void ErrorLog::write_to(const std::string& path, std::span<const std::unique_ptr<Stage>> stages) {
+  file_ = std::make_unique<ErrorFile>(path, stages);
 }
 
-void ErrorLog::record(const RowError& error, Unclaimed unclaimed) {
+void ErrorLog::open() {
+  if (file_) file_->open();
+}
+
+void ErrorLog::record(const RowError& error, Unclaimed unclaimed, const Stage& from) {
   if (file_) {
-    file_->write(error_file_line(error));
+    file_->add(error, from);
     ++written_;
   }
   if (handler_) handler_(error);
@@ -63,24 +72,37 @@ void ErrorLog::announce(const RowError& error,
 }
 
 void ErrorLog::save(StateWriter& out) const {
-  if (file_) {
-    throw ScriptError(
-        {},
-        fmt::format("the job cannot be saved, as it cannot go back to its place in {}",
-                    file_->path()),
-        "take the rejected rows with on_rejected");
-  }
   out(first_skipped_, counts_.size());
   for (const auto& [fault, count] : counts_) out(fault, count);
+  out(file_ != nullptr);
+  if (!file_) return;
+  out(written_);
+  file_->save(out);
 }
 
+/// A run that stopped on a bad row may go on with a file that it did not have before.
 void ErrorLog::restore(StateReader& in) {
   in(first_skipped_);
   for (std::size_t left = in.take_count(); left > 0; --left) in(counts_[in.take<RowFault>()]);
+  if (!in.take<bool>()) return;
+  if (!file_) {
+    throw ScriptError({}, "cannot resume: the run wrote its rejected rows to a file",
+                      "name the same file with --errors");
+  }
+  in(written_);
+  file_->restore(in);
+}
+
+Sync ErrorLog::sync() const {
+  return file_ ? file_->sync() : Sync();
 }
 
 void ErrorLog::flush() {
   if (file_) file_->flush();
+}
+
+void ErrorLog::conclude() {
+  if (file_) file_->conclude();
 }
 
 std::string describe_rejections(const std::map<RowFault, std::size_t>& counts) {

@@ -3,25 +3,34 @@
 #include <cstddef>
 #include <functional>
 #include <map>
-#include <optional>
+#include <memory>
+#include <span>
 #include <string>
 
-#include "core/operator.hpp"
-#include "runtime/report_file.hpp"
+#include "core/recovery.hpp"
 
 namespace braid {
+
+class ErrorFile;
+class Stage;
 
 /// Takes the rejected rows that no error stream takes, and counts all of them.
 class ErrorLog {
  public:
   using Handler = std::function<void(const RowError&)>;
 
-  /// `path` is empty if the user named no error file, and `handler` may be empty too.
-  ErrorLog(const std::string& path, Handler handler);
+  /// `handler` may be empty.
+  explicit ErrorLog(Handler handler);
+  ~ErrorLog();
+
+  /// Names the error file of a run of these stages, without touching it.
+  void write_to(const std::string& path, std::span<const std::unique_ptr<Stage>> stages);
+  /// Empties the file, or after restore() cuts it back.
+  void open();
 
   /// Gives the row to the file and the handler. Without either, skips it or throws a RunError, as
   /// `unclaimed` says.
-  void record(const RowError& error, Unclaimed unclaimed);
+  void record(const RowError& error, Unclaimed unclaimed, const Stage& from);
   /// Shows a row that record() has skipped, for a run whose end may never come. After the first
   /// few, it shows one a second.
   void announce(const RowError& error, const std::function<void(const std::string&)>& show);
@@ -30,15 +39,18 @@ class ErrorLog {
 
   void save(StateWriter& out) const;
   void restore(StateReader& in);
+  Sync sync() const;
 
   void flush();
+  /// Also writes the rows that were waiting for their place in the file.
+  void conclude();
   /// What to tell the user at the end of the run; empty if no row was rejected.
   std::string summary() const;
   const std::map<RowFault, std::size_t>& counts() const { return counts_; }
   const std::string& first_skipped() const { return first_skipped_; }
 
  private:
-  std::optional<ReportFile> file_;
+  std::unique_ptr<ErrorFile> file_;
   Handler handler_;
   std::map<RowFault, std::size_t> counts_;
   std::size_t written_ = 0;

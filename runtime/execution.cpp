@@ -30,6 +30,20 @@ std::vector<std::unique_ptr<Stage>> wire_stages(const Plan& plan, RunState& stat
   return stages;
 }
 
+template <typename Visit>
+void for_each_sink(std::span<const std::unique_ptr<Stage>> stages, Visit visit) {
+  for (const auto& stage : stages) {
+    if (stage->links().empty()) visit(*stage);
+  }
+}
+
+template <typename Visit>
+void for_each_but_sinks(std::span<const std::unique_ptr<Stage>> stages, Visit visit) {
+  for (const auto& stage : stages) {
+    if (!stage->links().empty()) visit(*stage);
+  }
+}
+
 }  // namespace
 
 Execution::Execution(const Plan& plan, const RunSettings& settings, const StopSignal& stop)
@@ -37,7 +51,7 @@ Execution::Execution(const Plan& plan, const RunSettings& settings, const StopSi
       rehearses_(settings.rehearse_recovery),
       on_progress_(settings.on_progress),
       prints_promptly_(settings.console != nullptr && settings.console->print),
-      errors_(settings.errors_file, settings.on_rejected),
+      errors_(settings.on_rejected),
       state_{plan.environment().tasks,
              errors_,
              settings.on_message,
@@ -48,34 +62,39 @@ Execution::Execution(const Plan& plan, const RunSettings& settings, const StopSi
              settings.console},
       stages_(wire_stages(plan, state_)),
       scheduler_(stages_, stop) {
+  if (!settings.errors_file.empty()) errors_.write_to(settings.errors_file, stages_);
   if (!settings.stats_file.empty()) stats_file_.emplace(settings.stats_file);
 }
 
-void Execution::start() {
-  // Sinks start last, so that an input that cannot be opened leaves the old output alone.
-  for (const bool sinks : {false, true}) {
-    for (const auto& stage : stages_) {
-      if (stage->links().empty() == sinks) stage->start();
-    }
-  }
+// Outputs come last, so that an input that cannot be opened, or has changed, leaves them alone.
+
+void Execution::start(bool will_be_saved) {
+  for_each_but_sinks(stages_, [&](Stage& stage) {
+    stage.start();
+    if (will_be_saved && !stage.inputs().empty()) stage.check_can_save();
+  });
+  errors_.open();
+  for_each_sink(stages_, [](Stage& sink) { sink.start(); });
 }
 
 void Execution::restore(StateReader& in) {
+  for_each_but_sinks(stages_, [&](Stage& stage) { stage.restore(in); });
   errors_.restore(in);
-  for (const auto& stage : stages_) stage->restore(in);
+  for_each_sink(stages_, [&](Stage& sink) { sink.restore(in); });
   if (!in.at_end()) StateReader::fail();
+  errors_.open();
+  for (const auto& stage : stages_) stage->resume();
 }
 
 void Execution::save(StateWriter& out) const {
+  for_each_but_sinks(stages_, [&](const Stage& stage) { stage.save(out); });
   errors_.save(out);
-  for (const auto& stage : stages_) stage->save(out);
+  for_each_sink(stages_, [&](const Stage& sink) { sink.save(out); });
 }
 
 Sync Execution::sync() {
-  std::vector<Sync> parts;
-  for (const auto& stage : stages_) {
-    if (auto* anchored = dynamic_cast<Anchored*>(&stage->op())) parts.push_back(anchored->sync());
-  }
+  std::vector<Sync> parts{errors_.sync()};
+  for (const auto& stage : stages_) parts.push_back(stage->sync());
   return [parts] {
     for (const Sync& part : parts) {
       if (part) part();
@@ -107,6 +126,10 @@ bool Execution::step(const std::function<void()>& before_waiting) {
 
 bool Execution::come_to_rest() {
   if (!is_cut_short_) drive([&] { flush(); });
+  if (std::ranges::none_of(stages_, &Stage::is_active) &&
+      std::ranges::any_of(stages_, &Stage::has_lost_its_reader)) {
+    return false;
+  }
   return !is_cut_short_;
 }
 
@@ -159,7 +182,7 @@ void Execution::conclude(bool has_failed, const std::function<void()>& after_res
       is_cut_short_ = true;  // It has said so.
     }
   }
-  errors_.flush();
+  errors_.conclude();
   if (!has_failed) announce_flush();
   after_results();
   if (stats_file_) {
@@ -184,11 +207,7 @@ void Execution::announce_flush() {
 
 void Execution::rehearse_recovery() {
   if (!rehearses_) return;
-  for (const auto& stage : stages_) {
-    if (stage->is_active() && !stage->inputs().empty() && !stage->links().empty()) {
-      stage->rehearse_recovery();
-    }
-  }
+  for (const auto& stage : stages_) stage->rehearse_recovery();
 }
 
 std::string Execution::memory_message() const {

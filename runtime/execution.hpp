@@ -11,6 +11,7 @@
 
 #include "braid/options.hpp"
 #include "core/recovery.hpp"
+#include "runtime/report_file.hpp"
 #include "runtime/scheduler.hpp"
 
 namespace braid {
@@ -37,10 +38,12 @@ class Execution {
   /// The plan and the signal outlive it.
   Execution(const Plan& plan, const RunSettings& settings, const StopSignal& stop);
 
-  void start();
+  /// A run that `will_be_saved` is refused, before any output is touched, if an operator cannot be.
+  void start(bool will_be_saved = false);
   void restore(StateReader& in);
   /// Writes out what is only buffered, as must be done before save(). Returns false if a stop has
-  /// interrupted an operator, which then cannot be saved.
+  /// interrupted an operator, which then cannot be saved, or if the run has ended only for want of
+  /// a reader.
   bool come_to_rest();
   void save(StateWriter& out) const;
   /// To be taken after save(), and called before what was saved is relied on.

@@ -103,7 +103,7 @@ JobState::JobState(const Engine& engine, const Program& program, const Options& 
   // A live result has no last rows to wait for.
   if (std::ranges::any_of(stages(), &Stage::is_live)) console_.table_rows = 0;
   work([&] {
-    if (saved == nullptr) return execution_->start();
+    if (saved == nullptr) return execution_->start(!options.checkpoint.empty());
     StateReader in(saved->state());
     execution_->restore(in);
   });

@@ -14,6 +14,11 @@ ReportFile::ReportFile(std::string path)
   if (!file_) fail();
 }
 
+ReportFile::ReportFile(std::string path, const std::function<bool(int)>& place)
+    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "ae"), &std::fclose) {
+  if (!file_ || !place(::fileno(file_.get()))) fail();
+}
+
 void ReportFile::write(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), file_.get()) != text.size()) fail();
 }
@@ -24,8 +29,8 @@ void ReportFile::flush() {
 
 void ReportFile::fail() const {
   throw RunError(fmt::format(
-      "{}: cannot write: {}\n  hint: choose a path in a folder that exists and has room", path_,
-      std::strerror(errno)));
+      "{}: error: cannot write: {}\n  hint: choose a path in a folder that exists and has room",
+      path_, std::strerror(errno)));
 }
 
 }  // namespace braid

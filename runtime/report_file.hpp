@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdio>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -11,6 +12,9 @@ namespace braid {
 class ReportFile {
  public:
   explicit ReportFile(std::string path);
+  /// Goes on with a file that exists, from where `place` leaves its descriptor. That returns false,
+  /// with `errno` set, if it fails.
+  ReportFile(std::string path, const std::function<bool(int)>& place);
 
   const std::string& path() const { return path_; }
   void write(std::string_view text);

@@ -105,6 +105,8 @@ void Stage::drive(const std::function<void()>& action) {
 }
 
 void Stage::save_operator(StateWriter& out) const {
+  if (Anchored* files = anchored()) files->save_anchor(out);
+  if (!active_) return;
   try {
     operator_->save(out);
   } catch (const CannotSave&) {
@@ -128,7 +130,12 @@ void Stage::save(StateWriter& out) const {
       statistics_.rows_rejected, std::chrono::nanoseconds(statistics_.time).count(),
       statistics_.peak.rows, statistics_.peak.bytes);
   if (error_port_) error_port_->save(out);
-  if (active_) save_operator(out);
+  save_operator(out);
+}
+
+void Stage::check_can_save() const {
+  StateWriter unused;
+  save_operator(unused);
 }
 
 void Stage::restore(StateReader& in) {
@@ -137,21 +144,45 @@ void Stage::restore(StateReader& in) {
      statistics_.rows_rejected, time_spent, statistics_.peak.rows, statistics_.peak.bytes);
   statistics_.time = std::chrono::nanoseconds(time_spent);
   if (error_port_) error_port_->restore(in);
-  if (active_ || !links_.empty()) start();
-  if (!active_) return;
-  operator_->restore(in);
-  measure_state();
+  restore_operator(in);
+  if (active_) measure_state();
+}
+
+void Stage::restore_operator(StateReader& in) {
+  const auto* recoverable = dynamic_cast<const Recoverable*>(node_.blueprint.get());
+  operator_ = recoverable != nullptr ? recoverable->create_for_restoring(*this) : nullptr;
+  if (!operator_ && (active_ || !links_.empty())) start();
+  if (Anchored* files = anchored()) files->restore_anchor(in);
+  if (active_) operator_->restore(in);
+}
+
+void Stage::resume() {
+  if (Anchored* files = anchored(); files != nullptr && active_) files->resume();
+}
+
+Sync Stage::sync() const {
+  Anchored* files = anchored();
+  return files != nullptr ? files->sync() : Sync();
+}
+
+/// Of sources and sinks, only files can be let go of and taken up again unnoticed.
+bool Stage::can_rehearse() const {
+  if (!inputs_.empty() && !links_.empty()) return true;
+  const auto* recoverable = dynamic_cast<const Recoverable*>(node_.blueprint.get());
+  return anchored() != nullptr && recoverable != nullptr &&
+         recoverable->recovery().kind == Recovery::Kind::Exact;
 }
 
 void Stage::rehearse_recovery() {
+  if (!active_ || !can_rehearse()) return;
   if (statistics_.shards > 1) flush();
   if (!active_) return;
   StateWriter out;
   save_operator(out);
-  start();
   StateReader in(out.bytes());
-  operator_->restore(in);
+  restore_operator(in);
   if (!in.at_end()) StateReader::fail();
+  resume();
 }
 
 void Stage::emit(const Batch& batch, std::size_t port) {
@@ -200,7 +231,7 @@ void Stage::reject(RowError error, Unclaimed unclaimed) {
   if (!active_) return;
   ++statistics_.rows_rejected;
   if (!error_port_) {
-    run_.errors.record(error, unclaimed);
+    run_.errors.record(error, unclaimed, *this);
     if (live_ && !node_.arguments.has("on_error")) run_.errors.announce(error, run_.on_message);
     return;
   }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/operator.hpp"
+#include "core/recovery.hpp"
 #include "planner/plan.hpp"
 #include "runtime/error_log.hpp"
 #include "runtime/error_port.hpp"
@@ -86,8 +87,17 @@ class Stage final : public Context {
   void after_flush();
 
   void save(StateWriter& out) const;
-  /// In place of start(). A sink that had ended is not opened again.
+  /// Throws a ScriptError if the operator has no way to save its state.
+  void check_can_save() const;
+  /// In place of start(). It changes no output.
   void restore(StateReader& in);
+  /// Once all stages are restored. A sink that had ended is not opened again.
+  void resume();
+  /// See Anchored.
+  Sync sync() const;
+  bool has_lost_its_reader() const {
+    return anchored() != nullptr && anchored()->has_lost_its_reader();
+  }
   /// Replaces the operator by a new one that has restored its state.
   void rehearse_recovery();
 
@@ -114,7 +124,10 @@ class Stage final : public Context {
   void advance_errors();
   void release_errors(Time before);
   void measure_state();
+  Anchored* anchored() const { return dynamic_cast<Anchored*>(operator_.get()); }
+  bool can_rehearse() const;
   void save_operator(StateWriter& out) const;
+  void restore_operator(StateReader& in);
 
   const Node& node_;
   RunState& run_;

@@ -248,7 +248,8 @@ void Receiver::save(braid::plugin::StateWriter& state) const {
   for (const Cursor& cursor : cursors_) {
     state.write_text(cursor.id.topic);
     state.write(cursor.id.number);
-    state.write(cursor.extent);
+    state.write(cursor.extent.next);
+    state.write(cursor.extent.stop);
     state.write<std::uint8_t>(cursor.has_begun ? 1 : 0);
   }
 }
@@ -262,7 +263,8 @@ void Receiver::restore(braid::plugin::StateReader& state) {
                                "', which the URI does not name");
     }
     Cursor& cursor = cursor_for({topic, state.read<std::int32_t>()});
-    cursor.extent = state.read<Extent>();
+    cursor.extent.next = state.read<std::int64_t>();
+    cursor.extent.stop = state.read<std::int64_t>();
     cursor.has_begun = state.read<std::uint8_t>() != 0;
   }
 }

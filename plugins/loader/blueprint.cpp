@@ -5,6 +5,7 @@
 
 #include "core/dependence.hpp"
 #include "core/names.hpp"
+#include "core/recovery.hpp"
 #include "plugins/loader/descriptors.hpp"
 #include "plugins/loader/instance.hpp"
 #include "plugins/loader/parameters.hpp"
@@ -109,7 +110,7 @@ struct Declarations final : braid_context {
   std::string blamed;
 };
 
-class PluginBlueprint final : public Blueprint, public Distributable {
+class PluginBlueprint final : public Blueprint, public Distributable, public Recoverable {
  public:
   explicit PluginBlueprint(Declarations& declared)
       : Blueprint(std::move(declared.outputs)),
@@ -156,6 +157,13 @@ class PluginBlueprint final : public Blueprint, public Distributable {
     if (binding_.type->role == Role::Source) return create_source(binding_, outputs(), context);
     if (binding_.type->role == Role::Sink) return create_sink(binding_, outputs(), context);
     return std::make_unique<Instance>(binding_, outputs(), context);
+  }
+
+  Recovery recovery() const override {
+    const OperatorType& type = *binding_.type;
+    if (type.table.save != nullptr || type.has(BRAID_OPERATOR_STATELESS)) return {};
+    return {Recovery::Kind::CannotSave, type.label + " cannot save its state",
+            "leave it out of a run that is saved, or give it save and restore"};
   }
 
  private:

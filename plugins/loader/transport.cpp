@@ -76,6 +76,7 @@ messages::Endpoint checked_endpoint(const Side& side, const TransportUse& use,
 BlueprintPtr bind_side(const braid_receiver& side, const std::shared_ptr<const TransportUse>& use,
                        const OperatorCall& call) {
   messages::Endpoint endpoint = checked_endpoint(side, *use, call);
+  endpoint.can_replay = side.save != nullptr;
   endpoint.open_receiver = [side, use](bool only_peeks, Warn warn) {
     return open_receiver(side, use, only_peeks, std::move(warn));
   };

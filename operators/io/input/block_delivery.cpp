@@ -22,6 +22,12 @@ std::int64_t BlockDelivery::Block::line_of(Extent extent) const {
   return line + std::count(text.data() + counted, text.data() + extent.begin, '\n');
 }
 
+Extent BlockDelivery::Block::next_record() const {
+  const bool is_rejected =
+      next_rejection < rows.rejections.size() && rows.rejections[next_rejection].row == next_row;
+  return is_rejected ? rows.rejections[next_rejection].extent : rows.extents[next_row];
+}
+
 BlockDelivery::BlockDelivery(const SourcePlan& plan, Context& context)
     : plan_(plan), context_(context), timeline_(plan, context), notes_(plan, context) {}
 
@@ -32,7 +38,8 @@ bool BlockDelivery::is_done() const {
 
 void BlockDelivery::take(BlockReader::Block block, const std::string& origin) {
   origin_ = origin;
-  block_ = {std::move(block.text), std::any_cast<BlockRows&&>(std::move(block.result))};
+  block_ = {std::move(block.text), std::any_cast<BlockRows&&>(std::move(block.result)),
+            block.position, block.bytes};
   block_.line = block.first_line;
 
   notes_.take(block_.rows, origin_, [this](Extent record) {
@@ -67,6 +74,24 @@ void BlockDelivery::reject(RowError error, Extent extent) {
   error.data = escape_invalid_utf8(extent.in(block_.text.view()));
   error.time = timeline_.now();
   reject_source_row(std::move(error), plan_.options.on_error, context_);
+}
+
+std::optional<BlockDelivery::Rest> BlockDelivery::rest() const {
+  if (is_done()) return std::nullopt;
+  const Extent next = block_.next_record();
+  return Rest{block_.position + next.begin, block_.line_of(next),
+              block_.text.view().substr(next.begin, block_.bytes - next.begin)};
+}
+
+void BlockDelivery::save(StateWriter& out) const {
+  timeline_.save(out);
+  if (is_done()) return notes_.save(out);
+  notes_.save(out, block_.rows, block_.next_record().begin);
+}
+
+void BlockDelivery::restore(StateReader& in) {
+  timeline_.restore(in);
+  notes_.restore(in);
 }
 
 void BlockDelivery::finish() {

@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "operators/io/input/block_reader.hpp"
@@ -19,6 +21,7 @@ class RowReader {
             Context& context, std::size_t block_bytes);
 
   BlockReader& blocks() { return blocks_; }
+  const BlockReader& blocks() const { return blocks_; }
   Bytes& bytes() const { return *bytes_; }
 
  private:
@@ -31,6 +34,13 @@ class RowReader {
 /// time.
 class BlockDelivery {
  public:
+  /// The records of a block that are still to be delivered.
+  struct Rest {
+    std::uint64_t position = 0;  ///< In the input.
+    std::int64_t line = 0;
+    std::string_view text;
+  };
+
   BlockDelivery(const SourcePlan& plan, Context& context);
 
   /// Whether nothing is left of the last block.
@@ -45,6 +55,12 @@ class BlockDelivery {
   /// At the end of the input, and again until the stream has ended.
   void finish();
 
+  /// Nothing if is_done().
+  std::optional<Rest> rest() const;
+  /// The rest is not saved: the source has to read it again.
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
+
   InputTimeline& timeline() { return timeline_; }
   const InputTimeline& timeline() const { return timeline_; }
 
@@ -52,6 +68,8 @@ class BlockDelivery {
   struct Block {
     PaddedText text;
     BlockRows rows;
+    std::uint64_t position = 0;
+    std::size_t bytes = 0;
     std::size_t next_row = 0;
     std::size_t next_rejection = 0;
     /// A place in the text and its line. Errors come in order, so no line is counted twice.
@@ -59,6 +77,7 @@ class BlockDelivery {
     std::int64_t line = 0;
 
     std::int64_t line_of(Extent extent) const;
+    Extent next_record() const;
   };
 
   void reject(RowError error, Extent extent);

@@ -103,6 +103,8 @@ BlockReader::Stretch BlockReader::digest(std::uint64_t begin, PaddedText text,
 
 BlockReader::Block BlockReader::accept(Stretch stretch) {
   stretch.block.first_line = line_;
+  stretch.block.position = position_;
+  stretch.block.bytes = stretch.bytes;
   line_ += stretch.lines;
   position_ += stretch.bytes;
   searched_ = 0;

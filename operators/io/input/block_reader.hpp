@@ -26,6 +26,9 @@ class BlockReader {
     PaddedText text;
     std::int64_t first_line = 0;
     std::any result;
+    /// Where its records lie in the input. The text may go on beyond them.
+    std::uint64_t position = 0;
+    std::size_t bytes = 0;
   };
 
   /// Runs on any thread, and also on records that were guessed wrongly and are then dropped.

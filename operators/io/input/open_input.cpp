@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/names.hpp"
+#include "core/saved_state.hpp"
 #include "operators/io/input/bytes/decoders.hpp"
 #include "operators/io/input/csv_detection.hpp"
 #include "operators/io/input/csv_doubts.hpp"
@@ -73,6 +74,27 @@ bool is_named_as_log(const std::string& path) {
   return name.ends_with(".log");
 }
 
+/// Throws a RunError that has the input's `name` if the layer cannot be had.
+BytesPtr with_layer(const BytesPtr& below, const Layer& layer, const std::string& name) {
+  const auto through = [&](std::unique_ptr<Decoder> decoder, const std::string& failure = {}) {
+    if (!decoder) throw input_error(name, failure);
+    return decoded(below, layer.begin, std::move(decoder));
+  };
+  switch (layer.kind) {
+    case Layer::Kind::Compression:
+      return through(decompressor_at(*below, layer.begin), "this is neither gzip nor zstd");
+    case Layer::Kind::Encoding:
+      return through(utf8_decoder(layer.encoding), "this system's iconv lacks " + layer.encoding);
+    case Layer::Kind::LineEnds:
+      return through(line_end_decoder());
+    case Layer::Kind::JsonValues:
+      return through(json_value_decoder());
+    case Layer::Kind::Footer:
+      return through(footer_decoder(layer.lines));
+  }
+  StateReader::fail();
+}
+
 /// Peels an input layer by layer. Each step returns false if a live input has to send more first.
 class Opener {
  public:
@@ -84,15 +106,21 @@ class Opener {
       return std::nullopt;
     }
     if (input_.format == Format::Csv && !find_csv_layout()) return std::nullopt;
-    if (options_.footer.value_or(0) > 0) add_layer(footer_decoder(*options_.footer));
+    if (options_.footer.value_or(0) > 0) leave_out_footer(*options_.footer);
     return std::move(input_);
   }
 
  private:
   Peek peek() const { return {*input_.bytes, input_.data_begin}; }
 
-  void add_layer(std::unique_ptr<Decoder> decoder) {
-    input_.bytes = decoded(input_.bytes, std::exchange(input_.data_begin, 0), std::move(decoder));
+  void add_layer(Layer layer) {
+    layer.begin = std::exchange(input_.data_begin, 0);
+    input_.bytes = with_layer(input_.bytes, layer, input_.name);
+    input_.layers.push_back(std::move(layer));
+  }
+
+  void leave_out_footer(std::size_t lines) {
+    add_layer({.kind = Layer::Kind::Footer, .lines = lines});
   }
 
   static bool is_too_short_to_tell(const Peek& head) {
@@ -112,12 +140,11 @@ class Opener {
     for (int layers = 0;; ++layers) {
       const Peek head = peek();
       if (is_too_short_to_tell(head)) return false;
-      std::unique_ptr<Decoder> decompressor = decompressor_for(head.view());
       if (const std::string_view format = foreign_format(head.view()); !format.empty())
         refuse(format);
-      if (!decompressor) return true;
+      if (!decompressor_for(head.view())) return true;
       if (layers == kMostLayers) refuse("compressed three times over");
-      add_layer(std::move(decompressor));
+      add_layer({Layer::Kind::Compression});
       has_plain_tail_ = false;
     }
   }
@@ -153,9 +180,7 @@ class Opener {
       }
     }
     if (!encoding.empty() && !same_name(encoding, "utf-8") && !same_name(encoding, "utf8")) {
-      std::unique_ptr<Decoder> decoder = utf8_decoder(encoding);
-      if (!decoder) throw input_error(input_.name, "this system's iconv lacks " + encoding);
-      add_layer(std::move(decoder));
+      add_layer({.kind = Layer::Kind::Encoding, .encoding = encoding});
     }
     if (peek().view().starts_with(kByteOrderMark)) input_.data_begin += kByteOrderMark.size();
     return true;
@@ -165,7 +190,7 @@ class Opener {
   bool unify_line_ends() {
     const Peek head = peek();
     const std::string_view text = head.view();
-    if (ends_lines_with_return(text)) add_layer(line_end_decoder());
+    if (ends_lines_with_return(text)) add_layer({Layer::Kind::LineEnds});
     return text.find_first_of("\r\n") != kNowhere || !head.is_paused ||
            trimmed(text).starts_with('[');
   }
@@ -199,7 +224,7 @@ class Opener {
       input_.format = Format::Lines;
     }
     if (input_.format == Format::Json && json_ignores_lines(text)) {
-      add_layer(json_value_decoder());
+      add_layer({Layer::Kind::JsonValues});
       input_.terminator = kRecordSeparator;
     }
     if (input_.format == Format::Lines) {
@@ -271,7 +296,7 @@ class Opener {
     const std::string_view lines = tail.view().substr(cut > 0 ? tail.view().find('\n') + 1 : 0);
     const CsvFooter footer = detect_footer(first_rows, lines, input_.dialect);
     if (footer.lines == 0) return;
-    if (footer.is_certain) add_layer(footer_decoder(footer.lines));
+    if (footer.is_certain) leave_out_footer(footer.lines);
     input_.warnings.push_back(fmt::format(
         footer.is_certain ? fmt::runtime("{}: {} at its end is left out as a footer; set footer = "
                                          "{} to confirm that, or footer = 0")
@@ -293,6 +318,12 @@ class Opener {
 };
 
 }  // namespace
+
+void OpenInput::take_up(BytesPtr raw, const std::function<void()>& heed_stop) {
+  bytes = std::move(raw);
+  for (const Layer& layer : layers) bytes = with_layer(bytes, layer, name);
+  skip_to(*bytes, data_begin, heed_stop);
+}
 
 std::unique_ptr<Splitter> OpenInput::splitter() const {
   if (format == Format::Json) return json_splitter(terminator, std::nullopt);

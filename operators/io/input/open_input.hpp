@@ -14,6 +14,17 @@
 
 namespace braid {
 
+/// One step from the bytes that are stored or sent to the text that is split into records.
+struct Layer {
+  /// Saved states hold these numbers.
+  enum class Kind : std::uint8_t { Compression, Encoding, LineEnds, JsonValues, Footer };
+
+  Kind kind = Kind::Compression;
+  std::uint64_t begin = 0;  ///< In the bytes below it.
+  std::string encoding{};
+  std::size_t lines = 0;  ///< Of a footer.
+};
+
 /// One file or pipe whose layout is known, ready to be read from its first record.
 struct OpenInput {
   std::string name;  ///< For messages.
@@ -30,7 +41,11 @@ struct OpenInput {
   std::vector<std::string> warnings{};
   /// The encoding was not given, and the first bytes are the same in all of them.
   bool is_ascii_so_far = false;
+  /// What makes `bytes`, the lowest first.
+  std::vector<Layer> layers{};
 
+  /// For an input whose layout was restored: gives it its bytes, and gets to `data_begin` in them.
+  void take_up(BytesPtr raw, const std::function<void()>& heed_stop);
   /// A splitter that gives every field that the input has.
   std::unique_ptr<Splitter> splitter() const;
   /// The first records that are there now.

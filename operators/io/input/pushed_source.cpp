@@ -96,12 +96,12 @@ std::optional<Wait> PushedSource::read() {
 
 void PushedSource::save(StateWriter& out) const {
   if (supply_) throw CannotSave{};
-  out(rows_seen_, empty_intervals_);
+  out(rows_seen_, empty_intervals_, has_nulled_);
   timeline_.save(out);
 }
 
 void PushedSource::restore(StateReader& in) {
-  in(rows_seen_, empty_intervals_);
+  in(rows_seen_, empty_intervals_, has_nulled_);
   timeline_.restore(in);
 }
 

@@ -60,7 +60,7 @@ class RowBuilder::Work {
     if (batch.rows > 0) {
       for (const Read& read : builder_.reads_) read_column(read);
       if (plan_.time) rows_.is_sorted = read_starts(plan_, batch, dropped_);
-      if (plan_.end) rows_.empty_intervals = read_ends(plan_, batch, dropped_);
+      if (plan_.end) read_ends(plan_, batch, dropped_);
       if (!builder_.demand_.ends) batch.end = {};
     }
     for (std::size_t column = 0; column < batch.columns.size(); ++column) {
@@ -89,9 +89,11 @@ class RowBuilder::Work {
       const auto message = [&] { return describe(records_.unquoted(cells[row]), column); };
       if (!keeps_rows) {
         if (!dropped_.contains(row)) dropped_[row] = message();
-      } else if (rows_.nulled++ == 0 || row < rows_.first_nulled.row) {
-        rows_.first_nulled = {row, records_.rows[row], RowFault::BadValue, message()};
+        continue;
       }
+      if (rows_.nulled.empty() || row < rows_.first_nulled.row)
+        rows_.first_nulled = {row, records_.rows[row], RowFault::BadValue, message()};
+      rows_.nulled.push_back(records_.rows[row].begin);
     }
   }
 
@@ -127,6 +129,8 @@ class RowBuilder::Work {
         kept.push_back(row);
       } else if (std::string& message = (dropped++)->second; !message.empty()) {
         rows_.rejections.push_back({kept.size(), extent, RowFault::BadValue, std::move(message)});
+      } else {
+        rows_.empty_intervals.push_back(extent.begin);
       }
     }
     rows_.extents.resize(kept.size());

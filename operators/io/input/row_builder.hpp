@@ -27,10 +27,11 @@ struct BlockRows {
   std::vector<Rejection> rejections;
   bool is_sorted = true;
 
-  /// The bad values that became NULL, and the first of them.
-  std::size_t nulled = 0;
+  /// For each bad value that became NULL, where its record begins; and the first of them.
+  std::vector<std::uint32_t> nulled;
   Rejection first_nulled;
-  std::size_t empty_intervals = 0;
+  /// Where the records begin that were dropped for their empty intervals.
+  std::vector<std::uint32_t> empty_intervals;
   /// The first value such as `1.234` in a column whose decimal mark nothing has shown.
   std::optional<Rejection> first_doubtful;
 };

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
+#include "core/saved_state.hpp"
 #include "operators/io/input/row_times.hpp"
 #include "operators/io/input/values/digit_dates.hpp"
 
@@ -26,12 +28,12 @@ std::optional<std::pair<std::string_view, Time>> likely_unit(std::int64_t ticks)
 
 void RowNotes::take(const BlockRows& rows, const std::string& origin,
                     const std::function<std::string(Extent)>& place_of) {
-  if (nulled_ == 0 && rows.nulled > 0)
+  if (nulled_ == 0 && !rows.nulled.empty())
     first_nulled_ = place_of(rows.first_nulled.extent) + ": " + rows.first_nulled.message;
-  nulled_ += rows.nulled;
+  nulled_ += rows.nulled.size();
   if (rows.first_doubtful && !std::exchange(has_reported_doubtful_, true))
     context_.warn(place_of(rows.first_doubtful->extent) + ": " + rows.first_doubtful->message);
-  empty_intervals_ += rows.empty_intervals;
+  empty_intervals_ += rows.empty_intervals.size();
   if (rows.batch.rows > 0 && !std::exchange(has_rows_, true)) check_unit(rows.batch, origin);
 }
 
@@ -57,6 +59,19 @@ void RowNotes::check_unit(const Batch& first, const std::string& origin) const {
 void RowNotes::report_first_nulled() {
   if (nulled_ == 0 || std::exchange(has_reported_nulled_, true)) return;
   context_.warn("bad values become NULL; the first was at " + first_nulled_);
+}
+
+void RowNotes::save(StateWriter& out, const BlockRows& last, std::uint32_t read_again) const {
+  const auto still_to_come = [&](const std::vector<std::uint32_t>& records) -> std::size_t {
+    return std::ranges::count_if(records, [&](std::uint32_t begin) { return begin >= read_again; });
+  };
+  out(has_rows_, has_reported_doubtful_, nulled_ - still_to_come(last.nulled), first_nulled_,
+      has_reported_nulled_, empty_intervals_ - still_to_come(last.empty_intervals));
+}
+
+void RowNotes::restore(StateReader& in) {
+  in(has_rows_, has_reported_doubtful_, nulled_, first_nulled_, has_reported_nulled_,
+     empty_intervals_);
 }
 
 void RowNotes::report_counts() {

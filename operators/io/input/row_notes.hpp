@@ -23,6 +23,10 @@ class RowNotes {
   /// At the end of the input.
   void report_counts();
 
+  /// The records of `last` from `read_again` on will be taken once more, and so are not counted.
+  void save(StateWriter& out, const BlockRows& last = {}, std::uint32_t read_again = 0) const;
+  void restore(StateReader& in);
+
  private:
   void check_unit(const Batch& first, const std::string& origin) const;
 

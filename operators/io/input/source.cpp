@@ -3,14 +3,18 @@
 #include <utility>
 
 #include "core/names.hpp"
+#include "core/recovery.hpp"
+#include "core/resolved.hpp"
+#include "core/saved_state.hpp"
 #include "operators/io/input/pushed_source.hpp"
+#include "operators/io/input/source_resolution.hpp"
 #include "operators/io/input/source_run.hpp"
 #include "operators/io/input/sources.hpp"
 
 namespace braid {
 namespace {
 
-class SourceBlueprint final : public Blueprint {
+class SourceBlueprint final : public Blueprint, public Resolved, public Recoverable {
  public:
   explicit SourceBlueprint(SourcePlan plan) : Blueprint({plan.schema}), plan_(std::move(plan)) {}
 
@@ -25,6 +29,23 @@ class SourceBlueprint final : public Blueprint {
   std::unique_ptr<Operator> create(Context& context) const override {
     if (plan_.options.is_pushed) return std::make_unique<PushedSource>(plan_, context);
     return run_source(plan_, context);
+  }
+
+  std::string resolution() const override {
+    StateWriter out;
+    save_resolution(plan_, out);
+    return out.bytes();
+  }
+
+  Recovery recovery() const override {
+    const SourceOptions& options = plan_.options;
+    if (options.supply) {
+      return {Recovery::Kind::CannotSave,
+              fmt::format("{} is read from a range, and cannot save its place in it", options.name),
+              "push its rows"};
+    }
+    if (!plan_.is_live || options.follows || options.is_pushed) return {};
+    return unreplayable(options.path == "-" ? "standard input" : options.path);
   }
 
  private:
@@ -78,6 +99,14 @@ std::vector<Detail> describe_source(const SourcePlan& plan, const Demand& demand
     details.push_back({"idle", "not set, so time stands still while the input is silent"});
   }
   return details;
+}
+
+Recovery unreplayable(const std::string& input) {
+  return {Recovery::Kind::Unreplayable,
+          fmt::format("{} cannot be replayed, so a crash loses what it has sent since the last "
+                      "checkpoint",
+                      input),
+          "to lose nothing, read from Kafka, or from a file with follow = true"};
 }
 
 BlueprintPtr bind_source(SourceOptions options, const OperatorCall& call) {

@@ -6,7 +6,10 @@
 #include <utility>
 
 #include "core/names.hpp"
+#include "core/resolved.hpp"
+#include "core/saved_state.hpp"
 #include "operators/io/input/inference.hpp"
+#include "operators/io/input/source_resolution.hpp"
 
 namespace braid {
 namespace {
@@ -39,7 +42,7 @@ class TimePlanner {
       if (type.is_number()) type.tick = options.unit;
     }
     if (options.is_table) plan_.time = plan_.end = std::nullopt;
-    fill_timing();
+    fill_timing(plan_);
   }
 
  private:
@@ -112,22 +115,6 @@ class TimePlanner {
     }
   }
 
-  void fill_timing() {
-    Timing& timing = plan_.schema.timing;
-    timing.live = plan_.is_live;
-    timing.has_ends = plan_.end.has_value();
-    if (plan_.options.is_table) {
-      timing.clock = Clock::Table;
-    } else if (plan_.time) {
-      Field& field = plan_.schema.fields[*plan_.time];
-      field.offset = {0, 0};
-      if (field.type.is_instant()) timing.written_as = field.type;
-    } else if (!plan_.is_live) {
-      timing.clock = Clock::RowNumber;
-      timing.written_as = {TypeId::BigInt, kMillisecond};
-    }
-  }
-
   SourcePlan& plan_;
   const Survey& survey_;
 };
@@ -196,6 +183,22 @@ void check_live_options(const SourceOptions& options, const OperatorCall& call) 
   }
 }
 
+void fill_timing(SourcePlan& plan) {
+  Timing& timing = plan.schema.timing;
+  timing.live = plan.is_live;
+  timing.has_ends = plan.end.has_value();
+  if (plan.options.is_table) {
+    timing.clock = Clock::Table;
+  } else if (plan.time) {
+    Field& field = plan.schema.fields[*plan.time];
+    field.offset = {0, 0};
+    if (field.type.is_instant()) timing.written_as = field.type;
+  } else if (!plan.is_live) {
+    timing.clock = Clock::RowNumber;
+    timing.written_as = {TypeId::BigInt, kMillisecond};
+  }
+}
+
 void plan_times(SourcePlan& plan, const Survey& survey, const OperatorCall& call) {
   TimePlanner(plan, survey).run();
   check_time_options(plan, call);
@@ -205,6 +208,12 @@ void plan_times(SourcePlan& plan, const Survey& survey, const OperatorCall& call
 
 SourcePlan plan_source(SourceOptions options, const OperatorCall& call) {
   SourcePlan plan{std::move(options)};
+  if (const auto* resolution = call.arguments.find<std::string>(kResolution)) {
+    StateReader in(*resolution);
+    restore_resolution(plan, in);
+    return plan;
+  }
+  plan.given_path = plan.options.path;
   if (plan.options.is_pushed) {
     plan.is_live = !plan.options.is_table && !plan.options.supply;
   } else if (plan.options.tcp || plan.options.follows) {

@@ -22,9 +22,11 @@ inline constexpr std::string_view kUsualTimeNames[] = {"_CHANGE_TIMESTAMP", "tim
 /// All that binding a source decides: what it reads, its columns, and where its time comes from.
 struct SourcePlan {
   SourceOptions options;
+  std::string given_path{};  ///< The path or glob that `paths` come from.
   std::vector<std::string> paths{};
   bool is_live = false;
-  /// A live input is opened when it is bound, so that its writer never waits for braid.
+  /// A live input is opened when it is bound, so that its writer never waits for braid. With a
+  /// resolution, that is left to the run.
   std::shared_ptr<LiveInput> live{};
   /// The segment of it that had to be read to infer the columns, as it came and as it was opened.
   BytesPtr first_segment{};
@@ -44,7 +46,11 @@ void check_live_options(const SourceOptions& options, const OperatorCall& call);
 /// For a plan that has its columns: chooses the time and end columns, and fills in the schema.
 void plan_times(SourcePlan& plan, const Survey& survey, const OperatorCall& call);
 
-/// Looks at the input as far as it must. Throws ScriptError or RunError.
+/// For a plan whose schema has its fields, and whose time and end columns are chosen.
+void fill_timing(SourcePlan& plan);
+
+/// Looks at the input as far as it must, and with a resolution not at all. Throws ScriptError or
+/// RunError.
 SourcePlan plan_source(SourceOptions options, const OperatorCall& call);
 
 }  // namespace braid

@@ -4,17 +4,25 @@
 
 #include <utility>
 
+#include "core/recovery.hpp"
+#include "core/saved_state.hpp"
 #include "operators/io/input/block_delivery.hpp"
+#include "operators/io/input/input_anchor.hpp"
 #include "operators/io/input/live/live_source.hpp"
+#include "operators/io/input/saved_layout.hpp"
 
 namespace braid {
 namespace {
 
 /// Reads regular files, one after the other.
-class FileSource final : public Source {
+class FileSource final : public Source, public Anchored {
  public:
   FileSource(const SourcePlan& plan, Context& context, std::size_t block_bytes)
-      : plan_(plan), context_(context), block_bytes_(block_bytes), delivery_(plan, context) {
+      : plan_(plan),
+        context_(context),
+        block_bytes_(block_bytes),
+        anchor_(plan.paths),
+        delivery_(plan, context) {
     for (const std::string& path : plan.paths) {
       offsets_.push_back(offsets_.back() + stored_size(path));
     }
@@ -22,13 +30,13 @@ class FileSource final : public Source {
 
   std::optional<Wait> read() override {
     while (delivery_.is_done()) {
-      if (reader_ && reader_->blocks().has_ended()) reader_.reset();
+      if (reader_ && reader_->blocks().has_ended()) close();
       if (!reader_ && next_path_ == plan_.paths.size()) {
         delivery_.finish();
         return std::nullopt;
       }
       if (!reader_) open_next();
-      if (auto block = reader_->blocks().next()) delivery_.take(std::move(*block), name_);
+      if (auto block = reader_->blocks().next()) delivery_.take(std::move(*block), input_.name);
     }
     delivery_.deliver();
     return std::nullopt;
@@ -41,12 +49,48 @@ class FileSource final : public Source {
     return {offsets_[next_path_ - 1] + reader_->bytes().stored_bytes_read(), offsets_.back()};
   }
 
+  void save_anchor(StateWriter& out) override { anchor_.save(out); }
+
+  void restore_anchor(StateReader& in) override {
+    anchor_.restore(in, plan_.options.path, [this](const auto& text) { context_.warn(text); });
+  }
+
+  /// Blocks that were read ahead are no part of the state.
+  void save(StateWriter& out) const override {
+    delivery_.save(out);
+    const std::optional<BlockDelivery::Rest> rest = delivery_.rest();
+    const bool is_inside_file = rest || (reader_ && !reader_->blocks().has_ended());
+    out(next_path_, is_inside_file);
+    if (!is_inside_file) return;
+    save_layout(input_, out);
+    out(rest ? rest->position : reader_->blocks().position(),
+        rest ? rest->line : reader_->blocks().line());
+  }
+
+  void restore(StateReader& in) override {
+    delivery_.restore(in);
+    in(next_path_);
+    const bool is_inside_file = in.take<bool>();
+    if (next_path_ > plan_.paths.size() || (is_inside_file && next_path_ == 0)) StateReader::fail();
+    if (!is_inside_file) return;
+    const std::string& path = plan_.paths[next_path_ - 1];
+    input_ = restore_layout(in);
+    in(input_.data_begin, input_.first_line);
+    input_.name = path == "-" ? "stdin" : path;
+    input_.take_up(open_bytes(path), [this] { context_.heed_stop(); });
+    reader_.emplace(plan_, plan_.columns, input_, context_, block_bytes_);
+  }
+
  private:
   void open_next() {
-    const OpenInput input = open_file(plan_.paths[next_path_], plan_.options.read);
-    name_ = input.name;
-    reader_.emplace(plan_, plan_.columns, input, context_, block_bytes_);
+    input_ = open_file(plan_.paths[next_path_], plan_.options.read);
+    reader_.emplace(plan_, plan_.columns, input_, context_, block_bytes_);
     ++next_path_;
+  }
+
+  void close() {
+    reader_.reset();
+    input_ = {};
   }
 
   const SourcePlan& plan_;
@@ -55,7 +99,8 @@ class FileSource final : public Source {
 
   std::size_t next_path_ = 0;
   std::vector<std::uint64_t> offsets_{0};  ///< Of each file and of the end, in stored bytes.
-  std::string name_;
+  InputAnchor anchor_;
+  OpenInput input_;
   std::optional<RowReader> reader_;
   BlockDelivery delivery_;
 };

@@ -9,10 +9,14 @@ OperatorDescriptor source_operator();
 OperatorDescriptor access_operator();
 OperatorDescriptor csv_file_source_operator();
 
+struct Recovery;
 struct SourcePlan;
 
 /// What `explain` shows of a source. The first line is where it reads from.
 std::vector<Detail> describe_source(const SourcePlan& plan, const Demand& demand);
+
+/// The recovery of an input that gives nothing twice.
+Recovery unreplayable(const std::string& input);
 
 /// What every spelling of SOURCE binds to.
 BlueprintPtr bind_source(SourceOptions options, const OperatorCall& call);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/saved_state.hpp"
 #include "operators/io/input/records/records.hpp"
 
 namespace braid::messages {
@@ -21,16 +22,6 @@ std::string_view copy_into(TextArena& arena, std::string_view text) {
   if (text.empty()) return text.data() != nullptr ? "" : text;
   char* copy = arena.allocate(text.size());
   return {copy, text.copy(copy, text.size())};
-}
-
-void keep(const Receipt& receipt, FirstMessages& first) {
-  for (Message message : receipt.messages) {
-    for (std::string_view* part : {&message.payload, &message.topic, &message.key})
-      *part = copy_into(first.text, *part);
-    first.messages.push_back(message);
-  }
-  first.partitions.assign(receipt.partitions.begin(), receipt.partitions.end());
-  first.has_ended = receipt.has_ended;
 }
 
 bool is_full(const FirstMessages& first) {
@@ -53,6 +44,41 @@ void lose_patience(const Endpoint& endpoint, const OperatorCall& call, bool is_c
 
 }  // namespace
 
+void FirstMessages::add(const Receipt& receipt) {
+  for (Message message : receipt.messages) {
+    for (std::string_view* part : {&message.payload, &message.topic, &message.key})
+      *part = copy_into(text, *part);
+    messages.push_back(message);
+  }
+  partitions.assign(receipt.partitions.begin(), receipt.partitions.end());
+  has_ended = receipt.has_ended;
+}
+
+void FirstMessages::save(StateWriter& out) const {
+  out(has_ended, partitions.size());
+  for (const Partition& partition : partitions) out(partition.name, partition.state);
+  out(messages.size());
+  for (const Message& message : messages) {
+    for (const std::string_view part : {message.payload, message.topic, message.key})
+      out(part.data() != nullptr ? std::optional(part) : std::nullopt);
+    out(message.timestamp, message.offset, message.partition);
+  }
+}
+
+void FirstMessages::restore(StateReader& in) {
+  in(has_ended);
+  partitions.resize(in.take_count());
+  for (Partition& partition : partitions) in(partition.name, partition.state);
+  messages.resize(in.take_count());
+  for (Message& message : messages) {
+    for (std::string_view* part : {&message.payload, &message.topic, &message.key}) {
+      if (const auto saved = in.take<std::optional<std::string>>()) *part = copy_into(text, *saved);
+    }
+    in(message.timestamp, message.offset, message.partition);
+    if (message.partition >= partitions.size()) StateReader::fail();
+  }
+}
+
 std::shared_ptr<FirstMessages> await_first_messages(
     const Endpoint& endpoint, const OperatorCall& call,
     const std::function<bool(std::span<const Message>)>& has_records) {
@@ -69,7 +95,7 @@ std::shared_ptr<FirstMessages> await_first_messages(
   for (bool is_patient = true;;) {
     if (environment.heed_stop) environment.heed_stop();
     const Receipt receipt = first->receiver->receive(kMostMessages - first->messages.size(), {});
-    keep(receipt, *first);
+    first->add(receipt);
     const Time now = monotonic_time();
     if (!receipt.messages.empty()) {
       look_at_latest = std::min(look_at_latest, now + kLongestSample);

@@ -18,6 +18,12 @@ struct FirstMessages {
   std::vector<Partition> partitions{};
   bool has_ended = false;
   TextArena text{};  ///< What the messages point into.
+
+  /// Keeps a copy.
+  void add(const Receipt& receipt);
+  /// All but the receiver.
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
 };
 
 /// Takes the messages before the first pause at which `has_records` is true of them, and 1,000 at

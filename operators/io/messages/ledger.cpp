@@ -3,9 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/saved_state.hpp"
+
 namespace braid::messages {
 
 void Ledger::resize(std::size_t partitions) {
+  // A restored receiver may list its partitions only once it is connected.
+  if (partitions < accounts_.size()) return;
   accounts_.resize(partitions);
   offsets_.resize(partitions, -1);
 }
@@ -31,6 +35,26 @@ void Ledger::close_entry(Account& account) {
     account.entries.pop_back();
   }
   account.entries.push_back(entry);
+}
+
+void Ledger::save(StateWriter& out) const {
+  out(offsets_);
+  for (const Account& account : accounts_) {
+    out(account.entries.size());
+    for (const Entry& entry : account.entries) out(entry.rows, entry.latest, entry.next_offset);
+  }
+}
+
+void Ledger::restore(StateReader& in) {
+  in(offsets_);
+  accounts_.resize(offsets_.size());
+  for (Account& account : accounts_) {
+    account.entries.resize(in.take_count());
+    for (Entry& entry : account.entries) {
+      in(entry.rows, entry.latest, entry.next_offset);
+      account.rows += entry.rows;
+    }
+  }
 }
 
 void Ledger::pass(Time time) {

@@ -7,6 +7,11 @@
 
 #include "core/time.hpp"
 
+namespace braid {
+class StateReader;
+class StateWriter;
+}  // namespace braid
+
 namespace braid::messages {
 
 /// Keeps track, for each partition, of the messages whose rows still wait for time to reach them,
@@ -25,6 +30,10 @@ class Ledger {
   std::size_t waiting_rows(std::size_t partition) const { return accounts_[partition].rows; }
   /// For each partition, the first offset that may still have rows waiting; -1 if none has passed.
   const std::vector<std::int64_t>& offsets() const { return offsets_; }
+
+  /// After pass().
+  void save(StateWriter& out) const;
+  void restore(StateReader& in);
 
  private:
   struct Entry {

@@ -9,6 +9,7 @@
 #include "operators/io/input/doubts.hpp"
 #include "operators/io/input/inference.hpp"
 #include "operators/io/input/records/json.hpp"
+#include "operators/io/input/saved_layout.hpp"
 #include "operators/io/input/sniffing.hpp"
 
 namespace braid::messages {
@@ -84,7 +85,8 @@ MessageDecoder::MessageDecoder(const MessagePlan& plan, Context& context)
 
 void MessageDecoder::prepare(PayloadLayout layout, std::vector<InputColumn> columns) {
   layout_ = std::move(layout);
-  builder_.emplace(payload_plan_, std::move(columns), layout_.input, payload_demand_);
+  columns_ = std::move(columns);
+  builder_.emplace(payload_plan_, columns_, layout_.input, payload_demand_);
   splitter_ = builder_->splitter(layout_.input);
 }
 
@@ -97,7 +99,6 @@ void MessageDecoder::detect(std::span<const Message> messages) {
 
 void MessageDecoder::settle(std::span<const Message> messages) {
   is_settled_ = true;
-  for (const Message& message : messages) evidence_.emplace_back(message.payload);
   for (const std::string& warning : layout_.input.warnings) context_.warn(warning);
   if (layout_.format == PayloadFormat::Json) warn_of_misspellings(messages);
 }
@@ -142,17 +143,17 @@ void MessageDecoder::add_pseudo_columns(std::span<const Message> messages,
 }
 
 void MessageDecoder::save(StateWriter& out) const {
-  out(evidence_);
+  out(is_settled_);
+  if (!is_settled_) return;
+  layout_.save(out);
+  save_spellings(columns_, out);
 }
 
 void MessageDecoder::restore(StateReader& in) {
-  in(evidence_);
-  if (evidence_.empty()) return;
-  std::vector<Message> messages;
-  messages.reserve(evidence_.size());
-  for (const std::string& payload : evidence_) messages.push_back({payload});
-  detect(messages);
+  if (!in.take<bool>()) return;
   is_settled_ = true;
+  PayloadLayout layout = PayloadLayout::restore(in, plan_.payloads.origin);
+  prepare(std::move(layout), restore_spellings(payload_plan_.columns, in));
 }
 
 }  // namespace braid::messages

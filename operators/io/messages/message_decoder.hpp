@@ -46,11 +46,10 @@ class MessageDecoder {
   Demand payload_demand_;
 
   PayloadLayout layout_;
+  std::vector<InputColumn> columns_;  ///< As they are spelt in that layout.
   std::optional<RowBuilder> builder_;
   std::unique_ptr<Splitter> splitter_;
   bool is_settled_ = false;
-  /// The payloads that settled the layout, from which a restored decoder detects it again.
-  std::vector<std::string> evidence_;
 };
 
 }  // namespace braid::messages

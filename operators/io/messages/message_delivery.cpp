@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/saved_state.hpp"
 #include "operators/io/input/source_run.hpp"
 
 namespace braid::messages {
@@ -122,11 +123,17 @@ std::string MessageDelivery::origin_of(const Message& message) const {
 void MessageDelivery::save(StateWriter& out) const {
   decoder_.save(out);
   times_.save(out);
+  ledger_.save(out);
+  notes_.save(out);
+  out(has_reported_empty_);
 }
 
 void MessageDelivery::restore(StateReader& in) {
   decoder_.restore(in);
   times_.restore(in);
+  ledger_.restore(in);
+  notes_.restore(in);
+  in(has_reported_empty_);
 }
 
 }  // namespace braid::messages

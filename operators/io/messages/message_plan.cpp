@@ -6,7 +6,10 @@
 #include <utility>
 
 #include "core/names.hpp"
+#include "core/resolved.hpp"
+#include "core/saved_state.hpp"
 #include "operators/io/input/inference.hpp"
+#include "operators/io/input/source_resolution.hpp"
 #include "operators/io/messages/payload_block.hpp"
 
 namespace braid::messages {
@@ -122,7 +125,23 @@ void check_end(const MessagePlan& plan, const OperatorCall& call) {
                     "name the start with time = 'column', or use a window instead");
 }
 
+void resolve(MessagePlan& plan, std::string_view resolution) {
+  StateReader in(resolution);
+  restore_resolution(plan.source, in);
+  in(plan.parts, plan.undeclared_pseudo_columns);
+  if (plan.parts.size() != plan.source.columns.size()) StateReader::fail();
+  if (in.take<bool>()) plan.layout = PayloadLayout::restore(in, plan.payloads.origin);
+}
+
 }  // namespace
+
+std::string MessagePlan::resolution() const {
+  StateWriter out;
+  save_resolution(source, out);
+  out(parts, undeclared_pseudo_columns, layout.has_value());
+  if (layout) layout->save(out);
+  return out.bytes();
+}
 
 std::vector<Parameter> message_source_parameters() {
   std::vector<Parameter> parameters = {
@@ -146,12 +165,12 @@ MessagePlan plan_messages(Endpoint endpoint, const OperatorCall& call) {
   check_live_options(source.options, call);
   plan.payloads = {plan.endpoint.name, given_format(call.arguments), source.options.read,
                    !source.options.read.declared.empty()};
-  Survey survey;
-  if (plan.payloads.has_declarations) {
-    declare_columns(plan);
-  } else {
-    survey = infer_from_messages(plan, call);
+  if (plan.payloads.has_declarations) declare_columns(plan);
+  if (const auto* resolution = call.arguments.find<std::string>(kResolution)) {
+    resolve(plan, *resolution);
+    return plan;
   }
+  const Survey survey = plan.payloads.has_declarations ? Survey() : infer_from_messages(plan, call);
   add_pseudo_columns(plan);
   plan_times(source, survey, call);
   check_end(plan, call);

@@ -28,12 +28,16 @@ struct MessagePlan {
   /// If the columns were inferred: the layout that they came from, and the messages that told it.
   std::optional<PayloadLayout> layout{};
   std::shared_ptr<FirstMessages> first_messages{};
+
+  /// See core/resolved.hpp.
+  std::string resolution() const;
 };
 
 /// The parameters that every transport's source has beside its own.
 std::vector<Parameter> message_source_parameters();
 
-/// Connects only if it has to infer the columns. Throws ScriptError or RunError.
+/// Connects only if it has to infer the columns, and has no resolution. Throws ScriptError or
+/// RunError.
 MessagePlan plan_messages(Endpoint endpoint, const OperatorCall& call);
 
 }  // namespace braid::messages

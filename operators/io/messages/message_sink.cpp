@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/names.hpp"
+#include "core/recovery.hpp"
 #include "operators/io/messages/message_encoder.hpp"
 #include "operators/io/messages/outbox.hpp"
 #include "operators/io/output/sink_settings.hpp"
@@ -73,7 +74,7 @@ class MessageSink final : public Operator {
   mutable Outbox outbox_;
 };
 
-class MessageSinkBlueprint final : public Blueprint {
+class MessageSinkBlueprint final : public Blueprint, public Recoverable {
  public:
   MessageSinkBlueprint(SinkPlan plan, std::size_t width)
       : Blueprint({}), plan_(std::move(plan)), width_(width) {}
@@ -100,6 +101,8 @@ class MessageSinkBlueprint final : public Blueprint {
   std::unique_ptr<Operator> create(Context& context) const override {
     return std::make_unique<MessageSink>(plan_, context);
   }
+
+  Recovery recovery() const override { return at_least_once(plan_.endpoint.name); }
 
  private:
   SinkPlan plan_;

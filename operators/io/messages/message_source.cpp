@@ -5,6 +5,8 @@
 
 #include "core/awaits_flush.hpp"
 #include "core/pseudo_columns.hpp"
+#include "core/recovery.hpp"
+#include "core/resolved.hpp"
 #include "core/saved_state.hpp"
 #include "operators/io/input/sources.hpp"
 #include "operators/io/messages/message_delivery.hpp"
@@ -22,6 +24,7 @@ class MessageSource final : public Source, public AwaitsFlush {
       first_ = std::move(*plan.first_messages);
       receiver_ = std::move(first_->receiver);
       receiver_->warn_through(warner());
+      has_connected_ = true;
     } else {
       receiver_ = plan.endpoint.open_receiver(false, warner());
     }
@@ -43,7 +46,7 @@ class MessageSource final : public Source, public AwaitsFlush {
 
   void after_flush() override {
     flushed_at_ = monotonic_time();
-    if (delivery_.offsets() == acknowledged_) return;
+    if (!has_connected_ || delivery_.offsets() == acknowledged_) return;
     acknowledged_ = delivery_.offsets();
     receiver_->acknowledge(acknowledged_);
   }
@@ -51,20 +54,31 @@ class MessageSource final : public Source, public AwaitsFlush {
   InputProgress progress() const override { return {bytes_read_}; }
   StateSize state() const override { return delivery_.state() + receiver_->state(); }
 
-  /// Before the first read, the receiver is ahead of the query by the first messages.
   void save(StateWriter& out) const override {
-    if (first_) throw CannotSave{};
-    receiver_->save(out);
+    out(plan_.endpoint.can_replay);
+    if (plan_.endpoint.can_replay) {
+      await_place();
+      receiver_->save(out);
+    }
+    out(first_.has_value());
+    if (first_) first_->save(out);
     delivery_.save(out);
   }
 
   void restore(StateReader& in) override {
-    if (first_) {
-      first_.reset();
-      receiver_.reset();
-      receiver_ = plan_.endpoint.open_receiver(false, warner());
+    is_restored_ = true;
+    std::optional<FirstMessages> sampled = std::exchange(first_, std::nullopt);
+    if (in.take<bool>()) {
+      if (sampled) reopen();
+      sampled.reset();
+      receiver_->restore(in);
     }
-    receiver_->restore(in);
+    if (in.take<bool>()) first_.emplace().restore(in);
+    if (sampled) {
+      if (!first_) first_.emplace();
+      sampled->partitions.resize(std::max(sampled->partitions.size(), first_->partitions.size()));
+      first_->add({sampled->messages, sampled->partitions, sampled->has_ended});
+    }
     delivery_.restore(in);
   }
 
@@ -73,9 +87,31 @@ class MessageSource final : public Source, public AwaitsFlush {
     return [&context = context_](const std::string& warning) { context.warn(warning); };
   }
 
+  void reopen() {
+    receiver_.reset();
+    receiver_ = plan_.endpoint.open_receiver(false, warner());
+    has_connected_ = false;
+  }
+
   Receipt receive() {
     if (first_) return {first_->messages, first_->partitions, first_->has_ended};
-    return receiver_->receive(context_.batch_rows(), delivery_.partitions_ahead());
+    return ask_receiver();
+  }
+
+  Receipt ask_receiver() const {
+    const Receipt receipt = receiver_->receive(context_.batch_rows(), delivery_.partitions_ahead());
+    has_connected_ |= !receipt.is_connecting || receipt.has_ended || !receipt.messages.empty();
+    return receipt;
+  }
+
+  /// A start such as `latest` or `committed` would be somewhere else for a later run.
+  void await_place() const {
+    while (!has_connected_ && !is_restored_) {
+      context_.heed_stop();
+      const Receipt receipt = ask_receiver();
+      if (has_connected_) return first_.emplace().add(receipt);
+      wait_briefly(receipt.wait);
+    }
   }
 
   /// A run flushes only before it waits, and a long backlog would never make it wait.
@@ -89,7 +125,10 @@ class MessageSource final : public Source, public AwaitsFlush {
   const MessagePlan& plan_;
   Context& context_;
   MessageDelivery delivery_;
-  std::optional<FirstMessages> first_;
+  /// Received but not delivered. A save may have to ask the receiver, and then keeps its answer.
+  mutable std::optional<FirstMessages> first_;
+  mutable bool has_connected_ = false;
+  bool is_restored_ = false;
   std::unique_ptr<Receiver> receiver_;
   std::uint64_t bytes_read_ = 0;
 
@@ -97,7 +136,10 @@ class MessageSource final : public Source, public AwaitsFlush {
   Time flushed_at_ = monotonic_time();
 };
 
-class MessageSourceBlueprint final : public Blueprint, public PseudoColumns {
+class MessageSourceBlueprint final : public Blueprint,
+                                     public PseudoColumns,
+                                     public Resolved,
+                                     public Recoverable {
  public:
   explicit MessageSourceBlueprint(MessagePlan plan)
       : Blueprint({plan.source.schema}), plan_(std::move(plan)) {}
@@ -122,6 +164,11 @@ class MessageSourceBlueprint final : public Blueprint, public PseudoColumns {
   }
 
   std::size_t pseudo_column_count() const override { return plan_.undeclared_pseudo_columns; }
+  std::string resolution() const override { return plan_.resolution(); }
+
+  Recovery recovery() const override {
+    return plan_.endpoint.can_replay ? Recovery{} : unreplayable(plan_.endpoint.name);
+  }
 
  private:
   MessagePlan plan_;

@@ -6,9 +6,11 @@
 #include <utility>
 
 #include "core/names.hpp"
+#include "core/saved_state.hpp"
 #include "operators/io/input/bytes/decoders.hpp"
 #include "operators/io/input/csv_detection.hpp"
 #include "operators/io/input/doubts.hpp"
+#include "operators/io/input/saved_layout.hpp"
 #include "operators/io/input/sniffing.hpp"
 #include "operators/io/messages/payload_block.hpp"
 
@@ -113,6 +115,19 @@ PayloadLayout layout_for_one_column(std::span<const Message> sample,
 }
 
 }  // namespace
+
+void PayloadLayout::save(StateWriter& out) const {
+  out(format, header);
+  save_layout(input, out);
+}
+
+PayloadLayout PayloadLayout::restore(StateReader& in, const std::string& origin) {
+  PayloadLayout layout;
+  in(layout.format, layout.header);
+  layout.input = restore_layout(in);
+  layout.input.name = origin;
+  return layout;
+}
 
 PayloadLayout detect_layout(std::span<const Message> sample, const PayloadOptions& options) {
   if (options.format == PayloadFormat::Json) return json_layout(options);

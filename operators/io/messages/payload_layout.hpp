@@ -24,6 +24,9 @@ struct PayloadLayout {
   OpenInput input{};
   /// A CSV message's first line is no record if it is this.
   std::string header{};
+
+  void save(StateWriter& out) const;
+  static PayloadLayout restore(StateReader& in, const std::string& origin);
 };
 
 /// What a script says about the payloads.

@@ -84,6 +84,8 @@ struct Endpoint {
   std::string name;
   bool names_topic = false;
   std::vector<Detail> details{};
+  /// Its receiver can save its place, and get the messages after it again.
+  bool can_replay = false;
   std::function<std::unique_ptr<Receiver>(bool only_peeks, Warn)> open_receiver{};
   std::function<std::unique_ptr<Sender>(Warn)> open_sender{};
 };

@@ -2,19 +2,24 @@
 
 #include <utility>
 
+#include "core/recovery.hpp"
+#include "core/saved_state.hpp"
 #include "operators/io/output/result_writer.hpp"
 #include "operators/io/output/sink_settings.hpp"
 
 namespace braid {
 namespace {
 
-/// Over files, results go out one after the other so that no batching shows in the bytes.
-bool spools_results(std::span<const Schema> inputs) {
-  return inputs.size() > 1 && std::none_of(inputs.begin(), inputs.end(),
-                                           [](const Schema& input) { return input.timing.live; });
+bool has_live_input(std::span<const Schema> inputs) {
+  return std::ranges::any_of(inputs, [](const Schema& input) { return input.timing.live; });
 }
 
-class FileSink final : public Operator {
+/// Over files, results go out one after the other so that no batching shows in the bytes.
+bool spools_results(std::span<const Schema> inputs) {
+  return inputs.size() > 1 && !has_live_input(inputs);
+}
+
+class FileSink final : public Operator, public Anchored {
  public:
   FileSink(const SinkSettings& settings, std::span<const Schema> inputs, Context& context)
       : settings_(settings),
@@ -26,6 +31,11 @@ class FileSink final : public Operator {
       if (waits) spools_.push_back(OutputFile::spool(file_.codec()));
       writers_.push_back(make_writer(port, inputs[port], waits ? *spools_.back() : file_));
     }
+  }
+
+  void open() {
+    file_.open();
+    for (const auto& writer : writers_) writer->begin();
   }
 
   void push(std::size_t port, const Batch& batch) override {
@@ -44,6 +54,7 @@ class FileSink final : public Operator {
   }
 
   void flush() override {
+    if (is_held_back_) return;
     for (const auto& writer : writers_) writer->flush();
     file_.tend();
     stop_if_unread();
@@ -54,6 +65,36 @@ class FileSink final : public Operator {
     for (const auto& writer : writers_) total = total + writer->state();
     return total;
   }
+
+  void save_anchor(StateWriter& out) override {
+    for (const auto& writer : writers_) writer->flush();
+    file_.save(out);
+  }
+
+  void save(StateWriter& out) const override {
+    out(running_);
+    for (const auto& spool : spools_) spool->save(out);
+    for (const auto& writer : writers_) writer->save(out);
+  }
+
+  void restore_anchor(StateReader& in) override {
+    is_held_back_ = true;
+    file_.restore(in);
+  }
+
+  void restore(StateReader& in) override {
+    in(running_);
+    for (const auto& spool : spools_) spool->restore(in);
+    for (const auto& writer : writers_) writer->restore(in);
+  }
+
+  void resume() override {
+    open();
+    is_held_back_ = false;
+  }
+
+  Sync sync() override { return file_.sync(); }
+  bool has_lost_its_reader() const override { return file_.reader_left(); }
 
  private:
   std::unique_ptr<ResultWriter> make_writer(std::size_t port, const Schema& schema,
@@ -79,14 +120,18 @@ class FileSink final : public Operator {
   std::vector<std::unique_ptr<ResultWriter>> writers_;
   std::size_t running_;
   std::size_t last_port_ = 0;
+  /// It is restored but not resumed. A run that is refused at that point still flushes.
+  bool is_held_back_ = false;
 };
 
-class FileSinkBlueprint final : public Blueprint {
+class FileSinkBlueprint final : public Blueprint, public Recoverable {
  public:
   explicit FileSinkBlueprint(const OperatorCall& call)
       : Blueprint({}),
         settings_(read_sink_settings(call)),
-        inputs_(call.inputs.begin(), call.inputs.end()) {}
+        inputs_(call.inputs.begin(), call.inputs.end()) {
+    settings_.target.is_live = has_live_input(inputs_);
+  }
 
   Demand demand_on(std::size_t port, std::span<const Demand> /*outputs*/) const override {
     return {.columns = ColumnSet(inputs_[port].size(), true), .ends = settings_.times};
@@ -108,7 +153,19 @@ class FileSinkBlueprint final : public Blueprint {
   }
 
   std::unique_ptr<Operator> create(Context& context) const override {
+    auto sink = std::make_unique<FileSink>(settings_, inputs_, context);
+    sink->open();
+    return sink;
+  }
+
+  std::unique_ptr<Operator> create_for_restoring(Context& context) const override {
     return std::make_unique<FileSink>(settings_, inputs_, context);
+  }
+
+  Recovery recovery() const override {
+    const OutputTarget& target = settings_.target;
+    if (!target.tcp && (can_be_cut_back(target.path) || target.path == "/dev/null")) return {};
+    return at_least_once(target.path.empty() ? "standard output" : target.path);
   }
 
  private:

@@ -14,6 +14,7 @@
 
 #include "core/console.hpp"
 #include "core/diagnostic.hpp"
+#include "core/saved_state.hpp"
 
 namespace braid {
 namespace {
@@ -44,28 +45,39 @@ bool lacks_reader(const std::string& path) {
 }  // namespace
 
 OutputFile::OutputFile(int descriptor, std::string name, OutputCodec codec)
-    : descriptor_(descriptor), name_(std::move(name)), codec_(codec) {}
+    : descriptor_(descriptor), name_(std::move(name)), codec_(codec), anchor_(name_) {}
 
 OutputFile::OutputFile(const OutputTarget& target, Context& context)
     : OutputFile(-1, target.path.empty() ? "standard output" : target.path, target.codec) {
+  target_ = &target;
   context_ = &context;
   wait_.emplace(context);
-  if (target.tcp) {
-    outlet_ = tcp_outlet(*target.tcp, *wait_,
-                         [&context](const std::string& message) { context.warn(message); });
+  if (target.path.empty()) console_ = context.console();
+}
+
+void OutputFile::open() {
+  if (target_->tcp) {
+    outlet_ = tcp_outlet(*target_->tcp, *wait_,
+                         [this](const std::string& message) { context_->warn(message); });
     return;
   }
-  if (target.path.empty()) {
+  if (target_->path.empty()) {
     descriptor_ = STDOUT_FILENO;
     owns_descriptor_ = false;
-    console_ = context.console();
+    // With `>>`, the header is there already.
+    if (is_restored_ && !(console_ != nullptr && console_->print)) is_empty_ = !holds_bytes();
+  } else if (anchor_.is_restored()) {
+    descriptor_ = ::open(name_.c_str(), O_WRONLY | O_CLOEXEC | (target_->append ? O_APPEND : 0));
+    if (descriptor_ < 0 || !anchor_.cut_back(descriptor_)) fail("write");
+    is_empty_ = !holds_bytes();
   } else {
-    open_path(target);
+    open_path();
   }
   outlet_ = pipe_outlet(descriptor_, name_, *wait_);
 }
 
-void OutputFile::open_path(const OutputTarget& target) {
+void OutputFile::open_path() {
+  const OutputTarget& target = *target_;
   if (target.create_folder) {
     std::error_code reported_by_open;
     std::filesystem::create_directories(std::filesystem::path(target.path).parent_path(),
@@ -83,7 +95,28 @@ void OutputFile::open_path(const OutputTarget& target) {
     }
     await_events(-1, 0, 5 * kMillisecond);
   }
+  anchor_.attach();
   if (target.append) continue_last_run();
+}
+
+bool OutputFile::holds_bytes() const {
+  struct stat status {};
+  return ::fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
+}
+
+void OutputFile::save(StateWriter& out) const {
+  if (target_ != nullptr) return anchor_.save(out, draft_bytes_);
+  read_spool([&](std::string_view block) {
+    out(true, block);
+    return true;
+  });
+  out(false);
+}
+
+void OutputFile::restore(StateReader& in) {
+  is_restored_ = true;
+  if (target_ != nullptr) return anchor_.restore(in);
+  while (in.take<bool>()) write_encoded(in.take<std::string>());
 }
 
 std::unique_ptr<OutputFile> OutputFile::spool(OutputCodec codec) {
@@ -145,6 +178,7 @@ void OutputFile::write_text(std::string_view text) {
 
 void OutputFile::write_encoded(std::string_view bytes) {
   if (bytes.empty()) return;
+  drop_draft();
   is_empty_ = false;
   if (console_ != nullptr && console_->print) return console_->print(bytes);
   if (outlet_) return use_outlet([&](Outlet& outlet) { return outlet.write(bytes); });
@@ -156,21 +190,44 @@ void OutputFile::write_encoded(std::string_view bytes) {
   }
 }
 
+bool OutputFile::takes_drafts() const {
+  return target_ == nullptr || (anchor_.is_attached() && !target_->is_live);
+}
+
+void OutputFile::write_draft(std::string_view bytes) {
+  write_encoded(bytes);
+  draft_bytes_ = bytes.size();
+}
+
+void OutputFile::drop_draft() {
+  if (draft_bytes_ == 0) return;
+  const auto size = static_cast<off_t>(std::exchange(draft_bytes_, 0));
+  const off_t end = ::lseek(descriptor_, -size, SEEK_END);
+  if (end < 0 || ::ftruncate(descriptor_, end) != 0) fail("write");
+}
+
 void OutputFile::tend() {
   use_outlet([](Outlet& outlet) { return outlet.tend(); });
 }
 
-void OutputFile::copy_from(const OutputFile& spool) {
-  constexpr std::size_t kBlockBytes = 1 << 18;
+void OutputFile::read_spool(const std::function<bool(std::string_view)>& take) const {
+  constexpr off_t kBlockBytes = 1 << 18;
   TextBuffer buffer;
   char* block = buffer.room_for(kBlockBytes);
-  for (off_t offset = 0; !reader_left_;) {
-    const ssize_t count = ::pread(spool.descriptor_, block, kBlockBytes, offset);
-    if (count == 0) return;
-    if (count < 0) spool.fail("read");
-    write_encoded({block, static_cast<std::size_t>(count)});
+  const off_t end = ::lseek(descriptor_, 0, SEEK_CUR) - static_cast<off_t>(draft_bytes_);
+  for (off_t offset = 0; offset < end;) {
+    const ssize_t count = ::pread(descriptor_, block, std::min(kBlockBytes, end - offset), offset);
+    if (count <= 0) fail("read");
+    if (!take({block, static_cast<std::size_t>(count)})) return;
     offset += count;
   }
+}
+
+void OutputFile::copy_from(const OutputFile& spool) {
+  spool.read_spool([this](std::string_view block) {
+    write_encoded(block);
+    return !reader_left_;
+  });
 }
 
 void OutputFile::close() {
@@ -184,6 +241,7 @@ void OutputFile::close() {
     return true;
   });
   outlet_.reset();
+  anchor_.freeze();
   if (owns_descriptor_ && descriptor_ >= 0 && ::close(std::exchange(descriptor_, -1)) != 0)
     fail("write");
 }

@@ -7,6 +7,7 @@
 
 #include "operators/io/output/compression.hpp"
 #include "operators/io/output/outlet.hpp"
+#include "operators/io/output/output_anchor.hpp"
 
 namespace braid {
 
@@ -19,13 +20,15 @@ struct OutputTarget {
   bool append = false;
   bool create_folder = false;
   std::optional<TcpEndpoint> tcp{};  ///< If set, `path` is its URI.
+  /// Rows come for as long as the run lasts, and a reader may be following the file.
+  bool is_live = false;
 };
 
 /// An open file, pipe or socket, written without a buffer. A failure is a RunError that names the
 /// file, except that a reader who has gone away, as `head` does, only makes later writes vanish.
 class OutputFile {
  public:
-  /// Waits for the reader of a named pipe. The context outlives it.
+  /// It touches nothing before open(). The target and the context outlive it.
   OutputFile(const OutputTarget& target, Context& context);
   /// A temporary file that has no name, and so disappears however the run ends.
   static std::unique_ptr<OutputFile> spool(OutputCodec codec);
@@ -33,6 +36,14 @@ class OutputFile {
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
+
+  /// Waits for the reader of a named pipe. After restore(), a file is cut back to its saved length.
+  void open();
+  /// Saves the length of a file, the bytes of a spool, and nothing of any other output.
+  void save(StateWriter& out) const;
+  /// In place of a spool's first writes, or before open().
+  void restore(StateReader& in);
+  Sync sync() const { return anchor_.sync(); }
 
   OutputCodec codec() const { return codec_; }
   /// Whether the file holds nothing, from this run or an earlier one.
@@ -46,6 +57,10 @@ class OutputFile {
   void write_text(std::string_view text);
   /// Writes bytes that are already encoded with codec().
   void write_encoded(std::string_view bytes);
+  /// Whether bytes can be taken back. A flush then need not show in what the file finally holds.
+  bool takes_drafts() const;
+  /// Writes encoded bytes that the next write of any kind replaces, and that save() leaves out.
+  void write_draft(std::string_view bytes);
   void copy_from(const OutputFile& spool);
   /// Looks after the readers while there is nothing to write.
   void tend();
@@ -55,8 +70,12 @@ class OutputFile {
  private:
   OutputFile(int descriptor, std::string name, OutputCodec codec);
 
-  void open_path(const OutputTarget& target);
+  void open_path();
   void continue_last_run();
+  bool holds_bytes() const;
+  void drop_draft();
+  /// Gives a spool's bytes, but for its draft, block by block until `take` returns false.
+  void read_spool(const std::function<bool(std::string_view)>& take) const;
   /// Runs a call on the outlet, which returns whether there is still a reader.
   template <typename Call>
   void use_outlet(Call call);
@@ -69,9 +88,13 @@ class OutputFile {
   bool owns_descriptor_ = true;
   bool is_empty_ = true;
   bool reader_left_ = false;
-  Context* context_ = nullptr;      ///< Null for a spool,
-  std::optional<OutputWait> wait_;  ///< and then there is none of these.
-  std::unique_ptr<Outlet> outlet_;  ///< Unless it is a file or a device.
+  bool is_restored_ = false;
+  std::size_t draft_bytes_ = 0;
+  OutputAnchor anchor_;
+  const OutputTarget* target_ = nullptr;  ///< Null for a spool,
+  Context* context_ = nullptr;            ///< as is this,
+  std::optional<OutputWait> wait_;        ///< and then there is none of these.
+  std::unique_ptr<Outlet> outlet_;        ///< Unless it is a file or a device.
 };
 
 }  // namespace braid

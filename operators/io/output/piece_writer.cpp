@@ -2,6 +2,7 @@
 #include <deque>
 #include <utility>
 
+#include "core/saved_state.hpp"
 #include "core/task_pool.hpp"
 #include "operators/io/output/result_writer.hpp"
 
@@ -18,6 +19,7 @@ constexpr std::size_t kPiecesPerThread = 2;
 constexpr std::size_t kFewRows = 1024;
 
 struct Piece {
+  std::string drafted;  ///< The text of its first rows, which the file has as a draft.
   std::vector<Batch> parts;
   StateSize size;
   TextBuffer text;
@@ -29,8 +31,11 @@ struct Piece {
 class PieceWriter final : public ResultWriter {
  public:
   PieceWriter(std::unique_ptr<RowFormat> format, OutputFile& file, TaskPool& tasks)
-      : format_(std::move(format)), file_(file), tasks_(tasks) {
+      : format_(std::move(format)), file_(file), tasks_(tasks) {}
+
+  void begin() override {
     file_.write_header(format_->header());
+    if (!filling_->drafted.empty()) write_filling();
   }
 
   void add(const Batch& values) override {
@@ -46,9 +51,23 @@ class PieceWriter final : public ResultWriter {
 
   void flush() override {
     while (!in_flight_.empty()) write_oldest();
-    if (filling_->parts.empty()) return;
+    if (!filling_->parts.empty()) write_filling();
+  }
+
+  void finish() override {
+    while (!in_flight_.empty()) write_oldest();
+    if (filling_->size.rows == 0) return;
     encode(*filling_);
     write(*filling_);
+  }
+
+  void save(StateWriter& out) const override {
+    out(filling_->drafted, filling_->size.rows, filling_->size.bytes);
+  }
+
+  void restore(StateReader& in) override {
+    in(filling_->drafted, filling_->size.rows, filling_->size.bytes);
+    if (filling_->size.bytes >= kPieceBytes) StateReader::fail();
   }
 
   StateSize state() const override {
@@ -92,12 +111,24 @@ class PieceWriter final : public ResultWriter {
 
   void encode(Piece& piece) const {
     piece.text.clear();
-    piece.text.room_for(piece.size.bytes);
+    char* text = piece.text.room_for(piece.drafted.size() + piece.size.bytes);
+    piece.text.end_at(text + piece.drafted.copy(text, piece.drafted.size()));
     for (const Batch& part : piece.parts) format_->append(part, piece.text);
     piece.bytes = encoded(file_.codec(), piece.text.view(), piece.compressed);
   }
 
+  /// Where the cuts show, the piece stays open.
+  void write_filling() {
+    Piece& piece = *filling_;
+    encode(piece);
+    if (file_.codec() == OutputCodec::None || !file_.takes_drafts()) return write(piece);
+    piece.drafted = piece.text.view();
+    piece.parts.clear();
+    file_.write_draft(piece.bytes);
+  }
+
   void write(Piece& piece) {
+    piece.drafted.clear();
     piece.parts.clear();
     piece.size = {};
     file_.write_encoded(piece.bytes);

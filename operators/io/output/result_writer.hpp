@@ -9,18 +9,24 @@
 
 namespace braid {
 
-/// Turns one result into the bytes of a file, which outlives it. Unless flush() is called, those
-/// bytes do not depend on how the rows were cut into batches.
+/// Turns one result into the bytes of a file, which outlives it. Those bytes do not depend on how
+/// the rows were cut into batches; nor, if the file takes drafts, on when it was flushed.
 class ResultWriter {
  public:
   virtual ~ResultWriter() = default;
 
+  /// Once the file is open, and after restore() if there is one.
+  virtual void begin() = 0;
   /// Takes a batch of output_values.
   virtual void add(const Batch& values) = 0;
   /// Writes every row that was added.
   virtual void flush() = 0;
-  virtual void finish() { flush(); }
+  virtual void finish() = 0;
+
   virtual StateSize state() const = 0;
+  /// Right after flush().
+  virtual void save(StateWriter& out) const = 0;
+  virtual void restore(StateReader& in) = 0;
 };
 
 /// Formats and compresses pieces of the result on all cores, and writes them in order.

@@ -114,6 +114,12 @@ CsvStyle read_csv_style(const OperatorCall& call, char usual_delimiter) {
   return style;
 }
 
+Recovery at_least_once(const std::string& output) {
+  return {Recovery::Kind::AtLeastOnce,
+          fmt::format("{} may get rows again that it got after the last checkpoint", output),
+          "write to a file to get each row exactly once"};
+}
+
 SinkSettings read_sink_settings(const OperatorCall& call) {
   SinkSettings settings;
   settings.times = call.arguments.get("times", false);

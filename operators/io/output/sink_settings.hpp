@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/recovery.hpp"
 #include "core/registry.hpp"
 #include "operators/io/output/output_file.hpp"
 #include "operators/io/output/row_format.hpp"
@@ -24,6 +25,9 @@ struct SinkSettings {
 
 /// Reads `delimiter`, `quote`, `null` and `header`.
 CsvStyle read_csv_style(const OperatorCall& call, char usual_delimiter);
+
+/// The recovery of an output that cannot be cut back.
+Recovery at_least_once(const std::string& output);
 
 /// Reads the arguments of SINK. It touches no file.
 SinkSettings read_sink_settings(const OperatorCall& call);

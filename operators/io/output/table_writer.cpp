@@ -5,6 +5,7 @@
 
 #include "core/console.hpp"
 #include "core/names.hpp"
+#include "core/saved_state.hpp"
 #include "operators/io/output/result_writer.hpp"
 #include "operators/io/output/table_layout.hpp"
 #include "operators/io/output/terminal_text.hpp"
@@ -44,6 +45,18 @@ class Cells {
     text_.erase(0, dropped);
     places_.erase(places_.begin(), places_.end() - static_cast<std::ptrdiff_t>(count));
     for (Place& place : places_) place.end -= dropped;
+  }
+
+  void save(StateWriter& out) const {
+    out(size());
+    for (std::size_t i = 0; i < size(); ++i) out((*this)[i].text, (*this)[i].width);
+  }
+
+  void restore(StateReader& in) {
+    for (std::size_t left = in.take_count(); left > 0; --left) {
+      text_ += in.take<std::string>();
+      places_.push_back({text_.size(), in.take<std::size_t>()});
+    }
   }
 
  private:
@@ -87,18 +100,27 @@ class TableWriter final : public ResultWriter {
     if (Console* console = file.console()) {
       room_ = console->table_width;
       most_rows_ = console->table_rows;
+    }
+  }
+
+  /// A reader that did not see the heading gets it again.
+  void begin() override {
+    if (Console* console = file_.console()) {
       console->end_table = [this] {
         if (rows_ > 0) finish();
       };
     }
+    if (file_.is_empty()) widths_.clear();
+    flush();
   }
 
   void add(const Batch& values) override {
+    has_draft_ = false;
     const std::size_t last_rows = most_rows_ / 2;
     std::size_t row = 0;
     for (; row < values.rows && (most_rows_ == 0 || rows_ < most_rows_ - last_rows); ++row) {
       add_row(values, row, page_);
-      if (++rows_ % kPageOfRows == 0) flush();
+      if (++rows_ % kPageOfRows == 0) write_page();
     }
     rows_ += values.rows - row;
     row = std::max(row, values.rows - std::min(values.rows, last_rows));
@@ -108,13 +130,20 @@ class TableWriter final : public ResultWriter {
 
   /// The heading waits for the first rows, which decide its widths.
   void flush() override {
-    if (page_.size() > 0) write_page();
+    if (page_.size() == 0) return;
+    if (!file_.takes_drafts()) return write_page();
+    if (std::exchange(has_draft_, true)) return;
+    // Later rows of the page may yet widen it.
+    std::vector<std::size_t> widths = widths_;
+    TextBuffer scratch;
+    file_.write_draft(encoded(file_.codec(), lay_out_page(), scratch));
+    widths_ = std::move(widths);
   }
 
   void finish() override {
     if (Console* console = file_.console()) console->end_table = nullptr;
     measure(last_);
-    flush();
+    if (page_.size() > 0) write_page();
     if (leaves_out_rows()) file_.write_text("⋮\n");
     page_ = std::exchange(last_, {});
     write_page();
@@ -123,6 +152,24 @@ class TableWriter final : public ResultWriter {
 
   StateSize state() const override {
     return {(page_.size() + last_.size()) / columns_.size(), page_.bytes() + last_.bytes()};
+  }
+
+  void save(StateWriter& out) const override {
+    out(rows_, widths_);
+    for (std::size_t c = 0; c < columns_.size(); ++c)
+      out(extents_[c].values, static_cast<bool>(is_shortened_[c]));
+    page_.save(out);
+    last_.save(out);
+  }
+
+  void restore(StateReader& in) override {
+    in(rows_, widths_);
+    for (std::size_t c = 0; c < columns_.size(); ++c) {
+      in(extents_[c].values);
+      is_shortened_[c] = in.take<bool>();
+    }
+    page_.restore(in);
+    last_.restore(in);
   }
 
  private:
@@ -161,15 +208,20 @@ class TableWriter final : public ResultWriter {
     return widths;
   }
 
-  /// On a screen, a heading that no longer stands above its columns is written again.
   void write_page() {
+    const std::string text = lay_out_page();
+    page_.keep_last(0);
+    file_.write_text(text);
+  }
+
+  /// On a screen, a heading that no longer stands above its columns is written again.
+  std::string lay_out_page() {
     measure(page_);
     const std::vector<std::size_t> before = std::exchange(widths_, choose_widths());
     std::string text;
     if (before.empty() || (room_ != 0 && has_moved(before))) append_heading(text);
     append_rows(page_, text);
-    page_.keep_last(0);
-    file_.write_text(text);
+    return text;
   }
 
   bool has_moved(const std::vector<std::size_t>& before) const {
@@ -239,6 +291,7 @@ class TableWriter final : public ResultWriter {
   Cells page_;  ///< Not yet written.
   Cells last_;  ///< The latest rows, once the first half of most_rows_ is out.
   std::size_t rows_ = 0;
+  bool has_draft_ = false;  ///< Of all of page_.
 };
 
 }  // namespace

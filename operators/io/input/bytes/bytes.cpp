@@ -143,6 +143,18 @@ BytesPtr open_bytes(const std::string& path) {
   return std::make_shared<FileBytes>(std::move(input), begin, status.st_size);
 }
 
+void skip_to(Bytes& bytes, std::uint64_t offset, const std::function<void()>& meanwhile) {
+  constexpr std::uint64_t kStep = std::uint64_t{1} << 20;
+  // Any other bytes are read by position, and keep nothing.
+  if (dynamic_cast<SequentialBytes*>(&bytes) == nullptr) return;
+  char unused = 0;
+  for (std::uint64_t place = kStep; place < offset; place += kStep) {
+    if (meanwhile) meanwhile();
+    bytes.release(place);
+    if (bytes.read(place, {&unused, 1}).size == 0) return;
+  }
+}
+
 BytesPtr decoded(BytesPtr source, std::uint64_t offset, std::unique_ptr<Decoder> decoder) {
   return std::make_shared<DecodedBytes>(std::move(source), offset, std::move(decoder));
 }

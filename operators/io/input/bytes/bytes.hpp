@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -67,6 +68,9 @@ Descriptor open_for_reading(const std::string& path);
 
 /// Opens a regular file, or throws RunError.
 BytesPtr open_bytes(const std::string& path);
+
+/// Lets go of the bytes before `offset`, a few at a time. `meanwhile` may be empty, or may throw.
+void skip_to(Bytes& bytes, std::uint64_t offset, const std::function<void()>& meanwhile);
 
 /// The bytes of `source` from `offset` on, decoded.
 BytesPtr decoded(BytesPtr source, std::uint64_t offset, std::unique_ptr<Decoder> decoder);

@@ -232,6 +232,11 @@ std::unique_ptr<Decoder> decompressor_for(std::string_view head) {
   return nullptr;
 }
 
+std::unique_ptr<Decoder> decompressor_at(Bytes& bytes, std::uint64_t offset) {
+  char head[4];
+  return decompressor_for({head, bytes.read(offset, head).size});
+}
+
 std::unique_ptr<Decoder> utf8_decoder(const std::string& encoding) {
   iconv_t converter = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<std::intptr_t>(converter) == -1) return nullptr;

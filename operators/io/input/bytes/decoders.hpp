@@ -11,6 +11,7 @@ namespace braid {
 
 /// Undoes gzip or zstd; null if an input that starts with `head` is neither.
 std::unique_ptr<Decoder> decompressor_for(std::string_view head);
+std::unique_ptr<Decoder> decompressor_at(Bytes& bytes, std::uint64_t offset);
 
 /// Turns text into UTF-8; null if the encoding is unknown.
 std::unique_ptr<Decoder> utf8_decoder(const std::string& encoding);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -32,6 +34,11 @@ class Segment : public SequentialBytes {
   /// Its reader cannot make sense of it, and wants no more.
   virtual void abandon() { cut("its data could not be read"); }
 
+  /// While it is held, it gives only the bytes that it has taken in already.
+  void hold(bool is_held) { is_held_ = is_held; }
+  /// For Feed::find_again(); nothing if the rest of its bytes cannot be had that way.
+  virtual std::optional<std::string> bookmark() { return std::nullopt; }
+
  protected:
   explicit Segment(std::string name) : name_(std::move(name)) {}
 
@@ -44,7 +51,7 @@ class Segment : public SequentialBytes {
 
  private:
   Piece produce(std::span<char> into) final {
-    if (is_cut()) return {};
+    if (is_cut() || is_held_) return {};
     Piece piece = receive(into);
     has_ended_ = piece.is_last;
     return piece;
@@ -53,6 +60,7 @@ class Segment : public SequentialBytes {
   std::string name_;
   std::string cause_;
   bool has_ended_ = false;
+  std::atomic<bool> is_held_ = false;
 };
 
 using SegmentPtr = std::shared_ptr<Segment>;
@@ -60,6 +68,11 @@ using SegmentPtr = std::shared_ptr<Segment>;
 /// Where the segments of a live input come from. It never blocks.
 class Feed {
  public:
+  struct Found {
+    SegmentPtr segment;  ///< Null if its bytes are gone.
+    bool is_compressed_since = false;
+  };
+
   virtual ~Feed() = default;
 
   /// Does what is due, and gives the segments that have begun since the last call.
@@ -68,6 +81,12 @@ class Feed {
   virtual bool has_ended() const = 0;
   /// Until poll() or one of the segments may have more, once all have been found to have none.
   virtual Wait wait() const = 0;
+
+  /// Forgets the segments that it has given, if it can give them again, and tells whether it can.
+  virtual bool rewind() { return false; }
+  /// After rewind(), for each saved segment in order: that segment without its first `skip` bytes,
+  /// or all of it if it is compressed since. The feed then goes on with what came after it.
+  virtual Found find_again(const std::string& /*bookmark*/, std::uint64_t /*skip*/) { return {}; }
 };
 
 }  // namespace braid

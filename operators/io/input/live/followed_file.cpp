@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "operators/io/fingerprint.hpp"
 #include "operators/io/input/live/feeds.hpp"
 #include "operators/io/input/live/file_watch.hpp"
+#include "operators/io/input/live/rotated_files.hpp"
 
 namespace braid {
 namespace {
@@ -36,6 +38,35 @@ class FileSegment final : public Segment {
   /// The segment is over once all that the file holds has been read.
   void supersede() { is_superseded_ = true; }
 
+  /// Before any byte is read: starts `skip` bytes after `begin`.
+  void start_at(std::uint64_t begin, std::uint64_t skip) {
+    const std::size_t size = std::min<std::uint64_t>(skip, kTailBytes);
+    const auto bytes_at = [&](std::uint64_t offset) {
+      // What a truncation has just taken stays zero, and so shows at the next read.
+      std::string text(size, '\0');
+      if (::pread(file_->get(), text.data(), size, static_cast<off_t>(offset)) < 0)
+        throw input_error(name(), system_message());
+      return text;
+    };
+    begin_ = begin;
+    offset_ = begin + skip;
+    head_ = bytes_at(begin_);
+    tail_ = bytes_at(offset_ - size);
+  }
+
+  /// A segment that is over has all its bytes in memory, and its file may be gone.
+  std::optional<std::string> bookmark() override {
+    reach(kTailBytes);
+    if (is_over()) return std::nullopt;
+    struct stat status {};
+    ::fstat(file_->get(), &status);
+    return Bookmark{{begin_, head_.size(), lasting_hash(head_)},
+                    {offset_ - tail_.size(), tail_.size(), lasting_hash(tail_)},
+                    status.st_ino,
+                    modification_time(*file_)}
+        .as_bytes();
+  }
+
  private:
   /// The last bytes are read again with the new ones. That shows a truncation even if the file has
   /// since grown past its old size.
@@ -52,6 +83,7 @@ class FileSegment final : public Segment {
     const std::string_view fresh(into.data(), got - tail_.size());
     if (fresh.empty() && is_superseded_) return cut("the file was rotated");
     offset_ += fresh.size();
+    head_ += fresh.substr(0, kTailBytes - head_.size());
     tail_ += fresh.substr(fresh.size() - std::min(fresh.size(), kTailBytes));
     tail_.erase(0, tail_.size() - std::min(tail_.size(), kTailBytes));
     return {fresh.size()};
@@ -68,12 +100,15 @@ class FileSegment final : public Segment {
       zeros = std::find_if(block, block + got, [](char c) { return c != 0; }) - block;
     }
     if (offset_ < kFewestZeros) offset_ = 0;
+    begin_ = offset_;
   }
 
   static constexpr std::size_t kTailBytes = 1024;
 
   SharedFile file_;
+  std::uint64_t begin_ = 0;  ///< After the zeros, if there are any.
   std::uint64_t offset_ = 0;
+  std::string head_;  ///< The bytes from begin_ on.
   std::string tail_;  ///< The bytes just before offset_.
   bool is_superseded_ = false;
   bool was_truncated_ = false;
@@ -89,6 +124,7 @@ class FollowedFile final : public Feed {
 
   std::vector<SegmentPtr> poll(const Warn& warn) override {
     watch_rotated(warn);
+    for (const std::string& successor : std::exchange(successors_, {})) turn_to(successor, warn);
     for (const std::string& missed : watch_.take_missed()) {
       if (missed.empty()) {
         warn(fmt::format("a new {} was gone again before braid could read it", path_));
@@ -106,6 +142,23 @@ class FollowedFile final : public Feed {
 
   bool has_ended() const override { return false; }
   Wait wait() const override { return {watch_.descriptor(), kPollInterval}; }
+
+  bool rewind() override {
+    begun_.clear();
+    current_ = rotated_ = nullptr;
+    return true;
+  }
+
+  Found find_again(const std::string& bookmark, std::uint64_t skip) override {
+    const Bookmark mark = Bookmark::from(bookmark);
+    Whereabouts now = find_followed_file(path_, mark);
+    successors_ = std::move(now.successors);
+    if (now.path.empty()) return {};
+    begin(open_for_reading(now.path));
+    begun_.clear();
+    if (!now.is_compressed_since) current_->start_at(mark.head.offset, skip);
+    return {current_, now.is_compressed_since};
+  }
 
  private:
   /// Makes the file at `path` the current one, and tells whether it is. An empty one does not count
@@ -167,6 +220,8 @@ class FollowedFile final : public Feed {
   std::string path_;
   FileWatch watch_;
   std::vector<SegmentPtr> begun_;  ///< Since the last poll.
+  /// The files that had the name while no run was watching, and that are yet to be read.
+  std::vector<std::string> successors_;
   std::shared_ptr<FileSegment> current_;
   std::pair<dev_t, ino_t> identity_{};
   std::shared_ptr<FileSegment> rotated_;

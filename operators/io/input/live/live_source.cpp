@@ -5,10 +5,12 @@
 #include <list>
 
 #include "core/names.hpp"
-#include "operators/io/input/block_delivery.hpp"
+#include "core/saved_state.hpp"
 #include "operators/io/input/inference.hpp"
 #include "operators/io/input/live/live_input.hpp"
+#include "operators/io/input/live/reading.hpp"
 #include "operators/io/input/live/segment_layout.hpp"
+#include "operators/io/input/saved_layout.hpp"
 #include "operators/io/input/source_run.hpp"
 
 namespace braid {
@@ -18,22 +20,21 @@ namespace {
 /// that come one after the other are also read in that order.
 constexpr std::size_t kBlocksPerTurn = 32;
 
-struct Reading {
-  SegmentPtr segment;
-  std::unique_ptr<RowReader> reader{};  ///< Once its layout is known.
-  bool is_drained = false;              ///< When it was last asked, it had no whole record.
-};
-
 class LiveSource final : public Source {
  public:
   LiveSource(const SourcePlan& plan, Context& context, std::size_t block_bytes)
       : plan_(plan),
         context_(context),
         block_bytes_(block_bytes),
-        input_(*plan.live),
+        input_(plan.live ? plan.live : open_live_input(plan.options, warner())),
         has_clients_(plan.options.tcp && plan.options.tcp->listens),
         delivery_(plan, context) {
     if (plan.first_records) layout_ = SegmentLayout::of(*plan.first_records);
+    // So that a state that is saved before the first read has what was sampled.
+    take_segments();
+    for (Reading& reading : readings_) {
+      if (reading.segment == plan.first_segment) open(reading);
+    }
   }
 
   std::optional<Wait> read() override {
@@ -50,28 +51,63 @@ class LiveSource final : public Source {
     return {bytes};
   }
 
+  void save(StateWriter& out) const override {
+    delivery_.save(out);
+    out(has_reported_doubts_, layout_.has_value());
+    if (layout_) layout_->save(out);
+    save_spellings(columns_.empty() ? plan_.columns : columns_, out);
+    out(readings_.size());
+    for (const Reading& reading : readings_)
+      reading.save(&reading == delivering_ ? delivery_.rest() : std::nullopt, out);
+  }
+
+  /// What was saved is read first, and then what this run has been sent.
+  void restore(StateReader& in) override {
+    delivery_.restore(in);
+    in(has_reported_doubts_);
+    if (in.take<bool>()) layout_ = SegmentLayout::restore(in);
+    columns_ = restore_spellings(plan_.columns, in);
+    if (input_->feed->rewind()) readings_.clear();
+    const auto first_new = readings_.begin();
+    for (std::size_t left = in.take_count(); left > 0; --left) {
+      std::optional<Reading> reading = Reading::restore(in, plan_, *input_->feed, context_);
+      if (!reading) continue;
+      if (reading->input) add_reader(*reading);
+      readings_.insert(first_new, std::move(*reading));
+    }
+    take_segments();
+  }
+
  private:
   using Place = std::list<Reading>::iterator;
 
+  Warn warner() const {
+    return [&context = context_](const std::string& message) { context.warn(message); };
+  }
+
   std::optional<Wait> pause() {
-    if (readings_.empty() && input_.feed->has_ended()) {
+    if (readings_.empty() && input_->feed->has_ended()) {
       delivery_.finish();
       return std::nullopt;
     }
     delivery_.report_first_nulled();
-    const Wait wait = input_.feed->wait();
+    const Wait wait = input_->feed->wait();
     return Wait{wait.descriptor, std::min(wait.at_most, delivery_.timeline().wait())};
   }
 
   /// False if, since the feed was last polled, no segment has had a block or has finished.
   bool take_block() {
     if (turn_ != readings_.end() && take_turns()) return true;
-    input_.poll([this](const std::string& message) { context_.warn(message); });
-    for (SegmentPtr& segment : std::exchange(input_.segments, {})) {
-      readings_.push_back({std::move(segment)});
-    }
+    take_segments();
     turn_ = readings_.begin();
     return take_turns();
+  }
+
+  void take_segments() {
+    input_->poll(warner());
+    for (SegmentPtr& segment : std::exchange(input_->segments, {})) {
+      readings_.push_back({std::move(segment)});
+    }
   }
 
   /// Clients are read side by side, and other segments one after the other.
@@ -110,8 +146,10 @@ class LiveSource final : public Source {
   bool read_block(Reading& reading) {
     if (!reading.reader && !open(reading)) return false;
     std::optional<BlockReader::Block> block = reading.reader->blocks().next();
-    if (block) delivery_.take(std::move(*block), reading.segment->name());
-    return block.has_value();
+    if (!block) return false;
+    delivery_.take(std::move(*block), reading.segment->name());
+    delivering_ = &reading;
+    return true;
   }
 
   /// False if the segment has not yet sent enough to tell its layout.
@@ -129,9 +167,15 @@ class LiveSource final : public Source {
       SegmentLayout layout = SegmentLayout::of(*input);
       if (!layout_ || !layout.header.empty()) layout_ = std::move(layout);
     }
-    reading.reader =
-        std::make_unique<RowReader>(plan_, std::move(columns), *input, context_, block_bytes_);
+    reading.input = input;
+    reading.columns = std::move(columns);
+    add_reader(reading);
     return true;
+  }
+
+  void add_reader(Reading& reading) {
+    reading.reader =
+        std::make_unique<RowReader>(plan_, reading.columns, *reading.input, context_, block_bytes_);
   }
 
   /// Of one segment only, since clients and rotations may never end.
@@ -141,6 +185,7 @@ class LiveSource final : public Source {
   }
 
   void finish(Place place) {
+    delivering_ = nullptr;
     const Reading reading = std::move(*place);
     readings_.erase(place);
     finished_bytes_ += reading.segment->stored_bytes_read();
@@ -178,12 +223,13 @@ class LiveSource final : public Source {
   const SourcePlan& plan_;
   Context& context_;
   std::size_t block_bytes_;
-  LiveInput& input_;
+  std::shared_ptr<LiveInput> input_;
   const bool has_clients_;
 
   std::optional<SegmentLayout> layout_;
   std::vector<InputColumn> columns_;  ///< With the spellings that the segments so far have shown.
   std::list<Reading> readings_;       ///< The oldest first.
+  const Reading* delivering_ = nullptr;
   Place turn_ = readings_.end();
   std::size_t blocks_in_turn_ = 0;
   std::string failure_;  ///< Of the segment that was just abandoned.

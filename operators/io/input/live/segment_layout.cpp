@@ -4,6 +4,8 @@
 #include <set>
 
 #include "core/names.hpp"
+#include "core/saved_state.hpp"
+#include "operators/io/input/saved_layout.hpp"
 
 namespace braid {
 namespace {
@@ -51,6 +53,18 @@ bool trusts_detection(const SourceOptions& options) {
 
 SegmentLayout SegmentLayout::of(const OpenInput& input) {
   return {input.format, input.dialect, input.names, line_above_data(input)};
+}
+
+void SegmentLayout::save(StateWriter& out) const {
+  out(format, names, header);
+  save_dialect(dialect, out);
+}
+
+SegmentLayout SegmentLayout::restore(StateReader& in) {
+  SegmentLayout layout;
+  in(layout.format, layout.names, layout.header);
+  layout.dialect = restore_dialect(in);
+  return layout;
 }
 
 std::optional<OpenInput> open_segment(const SegmentPtr& segment, const SourcePlan& plan,

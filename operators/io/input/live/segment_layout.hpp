@@ -18,6 +18,9 @@ struct SegmentLayout {
 
   /// Of an input that nothing has read yet.
   static SegmentLayout of(const OpenInput& input);
+
+  void save(StateWriter& out) const;
+  static SegmentLayout restore(StateReader& in);
 };
 
 /// Opens a segment that may repeat the header of an earlier one, have its own, or have none. Gives

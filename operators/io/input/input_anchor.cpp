@@ -1,0 +1,102 @@
+#include "operators/io/input/input_anchor.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "core/diagnostic.hpp"
+#include "core/saved_state.hpp"
+
+namespace braid {
+namespace {
+
+/// The files of a source are hashed whole for as long as they fit into this, and else sampled.
+constexpr std::uint64_t kWholeBytes = std::uint64_t{32} << 20;
+constexpr std::uint64_t kMostSampleBytes = std::uint64_t{1} << 20;
+constexpr std::uint64_t kFewestSampleBytes = std::uint64_t{16} << 10;
+
+struct StoredFile {
+  explicit StoredFile(const std::string& path)
+      : descriptor(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                               : ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
+    struct stat status {};
+    if (!descriptor.is_open() || ::fstat(descriptor.get(), &status) != 0) {
+      fault = "cannot be read: " + system_message();
+    } else if (!S_ISREG(status.st_mode)) {
+      fault = "is not a regular file any more";
+    }
+    size = status.st_size;
+    modified = modification_time(descriptor);
+  }
+
+  Descriptor descriptor;
+  std::string fault;
+  std::uint64_t size = 0;
+  Time modified = 0;
+};
+
+[[noreturn]] void refuse(const std::string& path, const std::string& fault,
+                         std::string_view more = {}) {
+  throw ScriptError(
+      {}, fmt::format("cannot resume: the input {} {}", path == "-" ? "stdin" : path, fault),
+      fmt::format("put the file back as it was, or start anew without the checkpoint{}", more));
+}
+
+}  // namespace
+
+void InputAnchor::save(StateWriter& out) {
+  for (std::uint64_t left = kWholeBytes; marks_.size() < paths_.size();) {
+    const StoredFile file(paths_[marks_.size()]);
+    Mark& mark = marks_.emplace_back();
+    if (!file.fault.empty()) continue;
+    std::uint64_t effort = std::clamp<std::uint64_t>(kWholeBytes / paths_.size(),
+                                                     kFewestSampleBytes, kMostSampleBytes);
+    if (file.size <= left) left -= effort = file.size;
+    mark.content = Fingerprint::of(file.descriptor.get(), file.size, effort);
+    if (file.size > effort) mark.modified = file.modified;
+  }
+  out(marks_.size());
+  for (const Mark& mark : marks_) {
+    save_fingerprint(mark.content, out);
+    out(mark.modified);
+  }
+}
+
+void InputAnchor::restore(StateReader& in, const std::string& pattern, const Warn& warn) {
+  marks_.resize(in.take_count());
+  if (marks_.size() != paths_.size()) {
+    refuse(pattern, fmt::format("matches {} files, but matched {} at the checkpoint", paths_.size(),
+                                marks_.size()));
+  }
+  for (std::size_t file = 0; file < marks_.size(); ++file) {
+    marks_[file].content = restore_fingerprint(in);
+    in(marks_[file].modified);
+    check(paths_[file], marks_[file], warn);
+  }
+}
+
+void InputAnchor::check(const std::string& path, Mark& mark, const Warn& warn) {
+  const StoredFile file(path);
+  if (!mark.content) {
+    if (file.fault.empty()) refuse(path, "was missing at the checkpoint, and is there now");
+    return;
+  }
+  if (!file.fault.empty()) refuse(path, file.fault);
+  if (file.size != mark.content->size) {
+    refuse(path,
+           fmt::format("has changed: it has {} bytes, but had {} at the checkpoint", file.size,
+                       mark.content->size),
+           file.size > mark.content->size ? "; to read a file that grows, set follow = true" : "");
+  }
+  if (!mark.content->fits(file.descriptor.get())) refuse(path, "has changed since the checkpoint");
+  if (mark.content->covers_all() || std::exchange(mark.modified, file.modified) == file.modified)
+    return;
+  warn(
+      fmt::format("{} was copied or written to since the checkpoint; its size and a sample of "
+                  "its bytes are the same, so it is taken as unchanged",
+                  path));
+}
+
+}  // namespace braid

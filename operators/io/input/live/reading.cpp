@@ -1,0 +1,104 @@
+#include "operators/io/input/live/reading.hpp"
+
+#include <fmt/core.h>
+
+#include "core/saved_state.hpp"
+#include "operators/io/input/saved_layout.hpp"
+
+namespace braid {
+namespace {
+
+/// What an earlier run had received of a segment that cannot be read again.
+class SavedSegment final : public Segment {
+ public:
+  /// It ends properly if there is no `cause`.
+  SavedSegment(std::string name, std::string text, std::string cause)
+      : Segment(std::move(name)), text_(std::move(text)), ending_(std::move(cause)) {}
+
+ private:
+  Piece receive(std::span<char> into) override {
+    const std::size_t size = text_.copy(into.data(), into.size(), given_);
+    given_ += size;
+    if (size > 0) return {size};
+    return ending_.empty() ? Piece{0, true} : cut(ending_);
+  }
+
+  std::string text_;
+  std::string ending_;
+  std::size_t given_ = 0;
+};
+
+/// Adds what `bytes` have from `offset` on, without taking any more from the segment's writer.
+void append_received(Segment& segment, Bytes& bytes, std::uint64_t offset, std::string& text) {
+  constexpr std::size_t kStep = std::size_t{64} << 10;
+  segment.hold(true);
+  for (std::size_t got = kStep; got == kStep; offset += got) {
+    const std::size_t before = text.size();
+    text.resize(before + kStep);
+    got = bytes.read(offset, {text.data() + before, kStep}).size;
+    text.resize(before + got);
+  }
+  segment.hold(false);
+}
+
+}  // namespace
+
+void Reading::save(const std::optional<BlockDelivery::Rest>& rest, StateWriter& out) const {
+  const std::uint64_t next_block = reader ? reader->blocks().position() : 0;
+  out(reader != nullptr);
+  if (reader) {
+    save_layout(*input, out);
+    save_spellings(columns, out);
+    out(rest ? rest->line : reader->blocks().line());
+  }
+  const std::optional<std::string> bookmark = segment->bookmark();
+  out(bookmark);
+  if (bookmark) return out(left_out + (rest ? rest->position : next_block));
+
+  std::string text(rest ? rest->text : "");
+  append_received(*segment, reader ? reader->bytes() : *segment, next_block, text);
+  out(segment->name(), text, segment->is_over() ? segment->cause() : "the run was stopped");
+}
+
+std::optional<Reading> Reading::restore(StateReader& in, const SourcePlan& plan, Feed& feed,
+                                        Context& context) {
+  Reading reading;
+  std::optional<OpenInput>& input = reading.input;
+  if (in.take<bool>()) {
+    input = restore_layout(in);
+    reading.columns = restore_spellings(plan.columns, in);
+    in(input->first_line);
+  }
+
+  if (const auto bookmark = in.take<std::optional<std::string>>()) {
+    const auto position = in.take<std::uint64_t>();
+    // Decoded bytes can be reached only from their start.
+    const bool is_plain = input && input->layers.empty();
+    const Feed::Found found = feed.find_again(*bookmark, is_plain ? position : 0);
+    if (!found.segment) {
+      context.warn(fmt::format(
+          "{} was rotated or truncated while the run was down, and its old content is not beside "
+          "it; what that had from line {} on, if anything, is not read",
+          plan.options.path, input ? input->first_line : 1));
+      return std::nullopt;
+    }
+    reading.segment = found.segment;
+    if (!input) return reading;
+    if (found.is_compressed_since) input->layers.insert(input->layers.begin(), Layer{});
+    if (input->layers.empty()) reading.left_out = position;
+    input->data_begin = position - reading.left_out;
+  } else {
+    std::string name;
+    std::string text;
+    std::string cause;
+    in(name, text, cause);
+    reading.segment = std::make_shared<SavedSegment>(name, std::move(text), cause);
+    if (!input) return reading;
+    input->layers.clear();
+  }
+  input->name = reading.segment->name();
+  input->take_up(reading.segment, [&context] { context.heed_stop(); });
+  return reading;
+}
+
+}  // namespace braid

@@ -1,0 +1,58 @@
+#include "operators/io/input/source_resolution.hpp"
+
+#include "core/saved_state.hpp"
+#include "operators/io/input/saved_layout.hpp"
+
+namespace braid {
+namespace {
+
+/// The folders that a path or glob starts with, up to the first that has a wildcard. They are not
+/// saved, so that the files may move along with their script.
+std::string fixed_folders(const std::string& pattern) {
+  return pattern.substr(0, pattern.rfind('/', pattern.find_first_of("*?[\\")) + 1);
+}
+
+}  // namespace
+
+void save_resolution(const SourcePlan& plan, StateWriter& out) {
+  const SourceOptions& options = plan.options;
+  out(plan.is_live, options.follows, options.read.encoding, options.read.format, plan.paths.size());
+  for (const std::string& path : plan.paths) {
+    const bool is_as_given = path == plan.given_path;
+    out(is_as_given ? std::nullopt
+                    : std::optional(path.substr(fixed_folders(plan.given_path).size())));
+  }
+  out(plan.columns.size());
+  for (std::size_t i = 0; i < plan.columns.size(); ++i) {
+    const InputColumn& column = plan.columns[i];
+    out(column.name, column.type, plan.schema[i].type.tick, column.is_declared, column.is_guessed,
+        column.is_end);
+  }
+  save_spellings(plan.columns, out);
+  out(plan.time, plan.end);
+}
+
+void restore_resolution(SourcePlan& plan, StateReader& in) {
+  SourceOptions& options = plan.options;
+  in(plan.is_live, options.follows, options.read.encoding, options.read.format);
+  plan.given_path = options.path;
+  plan.paths.resize(in.take_count());
+  for (std::string& path : plan.paths) {
+    const auto match = in.take<std::optional<std::string>>();
+    path = match ? fixed_folders(plan.given_path) + *match : plan.given_path;
+  }
+  if (plan.is_live && !plan.paths.empty()) options.path = plan.paths[0];
+
+  std::vector<InputColumn> columns(in.take_count(), {.spelling = options.spelling});
+  for (InputColumn& column : columns) {
+    Time tick = 0;
+    in(column.name, column.type, tick, column.is_declared, column.is_guessed, column.is_end);
+    plan.schema.fields.push_back({column.name, {column.type, tick}, options.name});
+  }
+  plan.columns = restore_spellings(std::move(columns), in);
+  in(plan.time, plan.end);
+  if (plan.time >= plan.columns.size() || plan.end >= plan.columns.size()) StateReader::fail();
+  fill_timing(plan);
+}
+
+}  // namespace braid

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "operators/io/input/source_plan.hpp"
+
+// What binding a source has learnt from its input. See core/resolved.hpp.
+
+namespace braid {
+
+class StateReader;
+class StateWriter;
+
+void save_resolution(const SourcePlan& plan, StateWriter& out);
+/// Completes a plan that has only its options.
+void restore_resolution(SourcePlan& plan, StateReader& in);
+
+}  // namespace braid

@@ -1,0 +1,114 @@
+#include "operators/io/output/output_anchor.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <atomic>
+#include <cerrno>
+#include <filesystem>
+
+#include "core/saved_state.hpp"
+
+namespace braid {
+namespace {
+
+constexpr std::uint64_t kEffort = std::uint64_t{1} << 20;
+
+/// Some file systems have no way to sync, and nothing better can be done on them.
+bool has_synced(int result) {
+  return result == 0 || errno == EINVAL || errno == ENOTSUP;
+}
+
+}  // namespace
+
+/// It is open for reading, which is enough to sync it, and outlives the writer.
+struct OutputAnchor::File {
+  explicit File(const std::string& name)
+      : path(name), reader(::open(name.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
+    if (!reader.is_open()) failure = system_message();
+  }
+
+  void sync() {
+    if (!has_synced(::fdatasync(reader.get()))) fail();
+    if (is_listed) return;
+    std::error_code unknown;
+    const Descriptor folder(::open(std::filesystem::canonical(path, unknown).parent_path().c_str(),
+                                   O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (folder.is_open() && !has_synced(::fsync(folder.get()))) fail();
+    is_listed = true;
+  }
+
+  [[noreturn]] void fail() const {
+    throw RunError(render_diagnostic(
+        "error", {}, fmt::format("cannot sync {}: {}", path, system_message()),
+        "check the disk and its free space, then run again to go on from the last checkpoint"));
+  }
+
+  std::string path;
+  Descriptor reader;
+  std::string failure;                  ///< Why it is not open.
+  std::atomic<bool> is_listed = false;  ///< Its folder's entry for it is synced.
+};
+
+bool can_be_cut_back(const std::string& path) {
+  if (path.empty() || path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
+      path.starts_with("/proc/")) {
+    return false;
+  }
+  struct stat status {};
+  return ::stat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode);
+}
+
+void OutputAnchor::attach() {
+  if (can_be_cut_back(path_)) file_ = std::make_shared<File>(path_);
+}
+
+std::uint64_t OutputAnchor::length() const {
+  struct stat status {};
+  return ::fstat(file_->reader.get(), &status) == 0 ? status.st_size : 0;
+}
+
+void OutputAnchor::freeze() {
+  if (file_ && !frozen_at_) frozen_at_ = length();
+}
+
+void OutputAnchor::save(StateWriter& out, std::uint64_t provisional) const {
+  if (!file_ || restored_) return save_fingerprint(restored_, out);
+  const std::uint64_t size = frozen_at_ ? *frozen_at_ : length() - provisional;
+  const std::optional<Fingerprint> held = Fingerprint::of(file_->reader.get(), size, kEffort);
+  if (held && file_->reader.is_open()) return save_fingerprint(held, out);
+  throw RunError(render_diagnostic(
+      "error", {},
+      fmt::format("cannot save the place in {}: {}", path_,
+                  file_->failure.empty() ? "another program has shortened it" : file_->failure),
+      "write to a file that braid may read, and that nothing else changes"));
+}
+
+void OutputAnchor::restore(StateReader& in) {
+  restored_ = restore_fingerprint(in);
+  if (!restored_) return;
+  const auto refuse = [&](const std::string& fault) {
+    throw ScriptError({}, fmt::format("cannot resume: the output {} {}", path_, fault),
+                      "put the file back as the run left it, or start anew without the checkpoint");
+  };
+  attach();
+  if (!file_) refuse("is not a regular file any more");
+  if (!file_->reader.is_open()) refuse("cannot be read: " + file_->failure);
+  if (length() < restored_->size) {
+    refuse(fmt::format("has {} bytes, but had {} at the checkpoint", length(), restored_->size));
+  }
+  if (!restored_->fits(file_->reader.get())) refuse("has changed since the checkpoint");
+}
+
+bool OutputAnchor::cut_back(int descriptor) {
+  const auto size = static_cast<off_t>(std::exchange(restored_, std::nullopt).value().size);
+  return ::ftruncate(descriptor, size) == 0 && ::lseek(descriptor, size, SEEK_SET) == size;
+}
+
+Sync OutputAnchor::sync() const {
+  if (!file_) return {};
+  return [file = file_] { file->sync(); };
+}
+
+}  // namespace braid

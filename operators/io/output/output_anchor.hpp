@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "core/recovery.hpp"
+#include "operators/io/descriptor.hpp"
+#include "operators/io/fingerprint.hpp"
+
+namespace braid {
+
+/// Whether the path names a regular file, or nothing yet. `/dev/stdout` and its kin do not count:
+/// another run may find another file behind them.
+bool can_be_cut_back(const std::string& path);
+
+/// Ties a saved state to what an output file held. For a pipe or a device it does nothing.
+class OutputAnchor {
+ public:
+  explicit OutputAnchor(std::string path) : path_(std::move(path)) {}
+
+  /// Once the file is open for writing.
+  void attach();
+  bool is_attached() const { return file_ != nullptr; }
+  std::uint64_t length() const;
+  /// From now on, whatever is added to the file is no part of the saved state.
+  void freeze();
+
+  /// The last `provisional` bytes are no part of it either.
+  void save(StateWriter& out, std::uint64_t provisional = 0) const;
+  /// Throws a ScriptError unless the file still starts with all that it held.
+  void restore(StateReader& in);
+  /// Whether restore() found a file, which cut_back() has yet to shorten.
+  bool is_restored() const { return restored_.has_value(); }
+  /// Leaves a descriptor for writing at the saved length, which is then the file's end. On failure
+  /// it returns false, with `errno` set.
+  bool cut_back(int descriptor);
+
+  Sync sync() const;
+
+ private:
+  struct File;
+
+  std::string path_;
+  std::shared_ptr<File> file_;
+  std::optional<std::uint64_t> frozen_at_;
+  std::optional<Fingerprint> restored_;
+};
+
+}  // namespace braid
