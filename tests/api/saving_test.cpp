@@ -133,28 +133,4 @@ TEST_CASE("a plugin's operator that cannot save is named") {
   CHECK_REFUSED(job.save(), "FAULTY (plugin probe) cannot save its state");
 }
 
-TEST_CASE("a job that cannot be saved says why, and goes on") {
-  const ScratchFolder folder;
-  folder.write("b.csv", "ts,k,w\n1,7,x\n500,7,y\n900,7,z\n");
-  Lines rows;
-  Options options = recording(rows, {"a", "b"});
-  std::string reason;
-  SUBCASE("a file stream") {
-    options.pushed = {"a"};
-    options.inputs = {{"b", folder.path("b.csv")}};
-    reason = "SOURCE b has not ended";
-  }
-  SUBCASE("an output file") {
-    options.outputs = {{"", folder.path("out.csv")}};
-    reason = "cannot save its place in its output";
-  }
-  SUBCASE("an error file") {
-    options.errors_file = folder.path("errors.jsonl");
-    reason = "on_rejected";
-  }
-  Job job = quiet_engine().start({kInputs + kQueries[0]}, options);
-  CHECK_REFUSED(job.save(), reason);
-  CHECK(job.is_running());
-}
-
 }  // namespace braid::test

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <braid/engine.hpp>
+#include <csignal>
 
 #include "tests/brokers/kafka/mock_cluster.hpp"
 #include "tests/brokers/query.hpp"
@@ -174,6 +175,34 @@ TEST_CASE("a partition that is added later is read from its beginning") {
   before.set_down(1);
   REQUIRE(query.prints_rows(4));
   CHECK(rows_of(query.wait().out) == numbers(1, 5));
+}
+
+TEST_CASE("a run that is killed again and again writes each message once to a file") {
+  const MockCluster cluster(3);
+  const ScratchFolder folder;
+  folder.write("out.csv", "");
+  std::string script;
+  std::string every = "20ms";
+  SUBCASE("with inferred columns") {
+    script = fmt::format("CREATE STREAM s FROM '{}'; SELECT CAST(value AS BIGINT) FROM s",
+                         cluster.uri());
+  }
+  SUBCASE("from its first checkpoint, though the group has committed more") {
+    script = read_numbers(cluster.uri(), "group = 'g', 'auto.commit.interval.ms' = 10");
+    every = "1h";
+  }
+  constexpr int kRounds = 4;
+  constexpr int kEach = 100;
+  for (int round = 0; round < kRounds; ++round) {
+    const int end = (round + 1) * kEach;
+    cluster.produce(round % 3, numbers(end - kEach, end));
+    Command run(folder.path(), {"run", "-e", script, "--output", "out.csv", "--checkpoint", "state",
+                                "--checkpoint-every", every});
+    CHECK(eventually([&] { return rows_of(folder.read("out.csv")) == sorted(numbers(0, end)); }));
+    if (every == "1h") CHECK(eventually([&] { return cluster.committed("g", round % 3) > 0; }));
+    run.send(SIGKILL);
+    CHECK(run.wait().status == 128 + SIGKILL);
+  }
 }
 
 TEST_CASE("a saved job goes on after its last message, up to the stop that it first found") {
