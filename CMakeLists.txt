@@ -36,6 +36,7 @@ target_link_libraries(braid PRIVATE braid_runtime braid_settings CLI11::CLI11 fm
 add_dependencies(braid braid_shipped_plugins)
 
 include(cmake/library.cmake)
+add_subdirectory(flink)
 
 # No row passes through these, and optimising them fully would double the time of a build.
 foreach(target braid_parser braid_planner braid)

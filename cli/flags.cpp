@@ -163,6 +163,48 @@ void add_checkpoint_flags(CLI::App& command, Options& options) {
       ->type_name("DURATION");
 }
 
+void add_flink_flags(CLI::App& command, Request& request) {
+  Options& options = request.options;
+  FlinkFlags& flink = request.flink;
+  const auto add_count = [&](const char* flag, std::size_t& count, std::size_t most,
+                             const char* help) {
+    command.add_option(flag, count, help)
+        ->check(CLI::Range(std::size_t{1}, most).description(""))
+        ->type_name("N");
+  };
+  command
+      .add_option("--jobmanager", flink.job_manager,
+                  "The cluster's REST address; without one, Flink runs in-process")
+      ->type_name("HOST:PORT");
+  add_count("--parallelism", flink.parallelism, kMaxThreads, "The tasks that share the shards");
+  add_count("--shards", options.shards, kMaxThreads,
+            "The parts of the state, and so the greatest parallelism; 24 by default");
+  add_checkpoint_flags(command, options);
+  command.add_option("--from-savepoint", flink.savepoint, "Start from a savepoint of Flink's")
+      ->type_name("DIR");
+  command.add_flag("--detach", flink.detaches, "Return once the cluster has the job")
+      ->needs("--jobmanager");
+  add_pairs(command, "--flink", "KEY=VALUE", Name::Required, flink.settings,
+            "Set an option of Flink's, as in --flink state.backend.type=rocksdb");
+  command.add_option("--format", options.format, "Of standard output; CSV by default")
+      ->transform(CLI::IsMember({"csv", "jsonl"}, CLI::ignore_case))
+      ->type_name("");
+  command
+      .add_option("--errors", options.errors_file,
+                  "Write rejected rows into this folder as JSON Lines, and go on")
+      ->type_name("DIR");
+  add_count("--threads", options.threads, kMaxThreads, "That read the inputs; one per core");
+  add_count("--batch", options.batch_rows, kMaxBatchRows, "Rows in a batch that is read");
+  command
+      .add_option("--max-memory", options.max_memory, "Stop when one shard holds more, as in 512MB")
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->type_name("SIZE");
+  const auto refuse_statistics = [](const std::string& /*path*/) {
+    throw CLI::ValidationError("--stats", "on Flink, its web page and metrics have the counts");
+  };
+  command.add_option_function<std::string>("--stats", refuse_statistics)->group("");
+}
+
 void add_plugin_command(CLI::App& app, Request& request) {
   app.add_subcommand("plugin", "Start an operator of your own: braid plugin new NAME")
       ->footer("")
@@ -228,6 +270,9 @@ std::variant<Request, int> read_flags(int argc, const char* const* argv) {
         {{"text", Notation::Text}, {"json", Notation::Json}, {"markdown", Notation::Markdown}});
   }
   add_plugin_command(app, request);
+  CLI::App& flink = add_command("flink", Verb::Flink, "Run a script on Apache Flink ($FLINK_HOME)");
+  add_script_flags(flink, request);
+  add_flink_flags(flink, request);
 
   constexpr int kWrongUsage = static_cast<int>(Error::Kind::Script);
   std::vector<const char*> words(argv, argv + argc);

@@ -5,10 +5,11 @@
 #include <vector>
 
 #include "braid/braid.hpp"
+#include "cli/flink.hpp"
 
 namespace braid::cli {
 
-enum class Verb { Run, Shell, Check, Explain, Operators, Functions, NewPlugin };
+enum class Verb { Run, Shell, Check, Explain, Operators, Functions, NewPlugin, Flink };
 
 /// What the command line asks for.
 struct Request {
@@ -20,6 +21,7 @@ struct Request {
   Notation notation = Notation::Text;
   std::vector<std::string> plugins;
   Options options;
+  FlinkFlags flink;
 };
 
 /// The request, or the exit status if help or an error has been printed and nothing is left to do.

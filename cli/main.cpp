@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 
 #include "braid/braid.hpp"
 #include "cli/flags.hpp"
@@ -74,6 +75,11 @@ void perform(const Request& request) {
       return print(engine().describe_functions(request.name, request.notation));
     case Verb::NewPlugin:
       return print(scaffold_plugin(engine(), request.name));
+    case Verb::Flink:
+      if (const int status =
+              run_on_flink(script_of(request), request.options, request.plugins, request.flink))
+        std::exit(status);
+      return;
   }
 }
 
@@ -87,7 +93,7 @@ int run_command(int argc, const char* const* argv) {
     throw Error(Error::Kind::Run, "braid: error: cannot write to standard output");
   }
   // Dying of the signal tells a shell that the run was interrupted, and did not finish.
-  if (const int signal = InterruptOnSignal::signal(); signal != 0 && request.verb == Verb::Run) {
+  if (const int signal = InterruptOnSignal::signal(); signal != 0 && request.verb != Verb::Shell) {
     std::signal(signal, SIG_DFL);
     std::raise(signal);
   }

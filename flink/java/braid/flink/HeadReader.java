@@ -1,0 +1,83 @@
+package braid.flink;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.flink.api.connector.source.ReaderOutput;
+import org.apache.flink.api.connector.source.SourceReader;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.api.java.tuple.Tuple2;
+import org.apache.flink.core.io.InputStatus;
+import org.apache.flink.metrics.Counter;
+
+/**
+ * Runs the head on the task's own thread, a short step at a time, so barriers fall between steps.
+ */
+final class HeadReader implements SourceReader<Tuple2<Integer, byte[]>, HeadState> {
+  private final Plan plan;
+  private final int threads;
+  private final Parcels parcels;
+  private final Counter rowsRead;
+  private final CompletableFuture<Void> isTold = new CompletableFuture<>();
+
+  private HeadState split;
+  private Work work;
+
+  HeadReader(Plan plan, int threads, SourceReaderContext context) {
+    this.plan = plan;
+    this.threads = threads;
+    parcels = new Parcels(plan.outline().shards());
+    rowsRead = context.metricGroup().counter("braidRowsRead");
+  }
+
+  @Override
+  public InputStatus pollNext(ReaderOutput<Tuple2<Integer, byte[]>> output) {
+    if (split == null) {
+      return isTold.isDone() ? InputStatus.END_OF_INPUT : InputStatus.NOTHING_AVAILABLE;
+    }
+    Native.Receiver sender = parcels.sender(output::collect);
+    if (work == null) {
+      work = plan.open(split.description(), threads);
+      Native.openHead(work.address(), split.saved(), sender);
+      split = new HeadState(split.description(), null);
+    }
+    boolean hasMore = Native.step(work.address(), sender);
+    rowsRead.inc(Native.rowsRead(work.address()) - rowsRead.getCount());
+    return hasMore ? InputStatus.MORE_AVAILABLE : InputStatus.END_OF_INPUT;
+  }
+
+  @Override
+  public List<HeadState> snapshotState(long checkpoint) {
+    if (work == null) {
+      return split == null ? List.of() : List.of(split);
+    }
+    return List.of(
+        new HeadState(work.description(), Native.saveHead(work.address(), Parcels.NONE_EXPECTED)));
+  }
+
+  @Override
+  public CompletableFuture<Void> isAvailable() {
+    return isTold;
+  }
+
+  @Override
+  public void addSplits(List<HeadState> splits) {
+    split = splits.get(0);
+    isTold.complete(null);
+  }
+
+  /** A reader that has no split by now was restored after its inputs had ended. */
+  @Override
+  public void notifyNoMoreSplits() {
+    isTold.complete(null);
+  }
+
+  @Override
+  public void start() {}
+
+  @Override
+  public void close() {
+    if (work != null) {
+      work.close();
+    }
+  }
+}

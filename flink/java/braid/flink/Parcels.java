@@ -1,0 +1,55 @@
+package braid.flink;
+
+import java.util.function.Consumer;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.java.tuple.Tuple2;
+import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+
+/**
+ * The shuffle. A parcel travels with a key that Flink hashes to the key group with its shard's
+ * number, so Flink spreads the shards evenly, and moves their state when the parallelism changes.
+ */
+final class Parcels {
+  static final TypeInformation<Tuple2<Integer, byte[]>> TYPE =
+      Types.TUPLE(Types.INT, Types.PRIMITIVE_ARRAY(Types.BYTE));
+
+  /** For a head's save, which comes when it has already sent all that it had. */
+  static final Native.Receiver NONE_EXPECTED = (kind, shard, parcel) -> {
+    throw new IllegalStateException("braid's head sent a parcel at a checkpoint's barrier");
+  };
+
+  /** For each shard the least key in its group. Saved state is filed under these. */
+  private final int[] keys;
+
+  Parcels(int shards) {
+    keys = new int[shards];
+    for (int key = 1, missing = shards; missing > 0; key++) {
+      if (keys[shardOf(key)] == 0) {
+        keys[shardOf(key)] = key;
+        missing--;
+      }
+    }
+  }
+
+  int keyOf(int shard) { return keys[shard]; }
+
+  int shardOf(int key) { return KeyGroupRangeAssignment.assignToKeyGroup(key, keys.length); }
+
+  Native.Receiver sender(Consumer<Tuple2<Integer, byte[]>> send) {
+    return (kind, shard, parcel) -> send.accept(Tuple2.of(keys[shard], parcel));
+  }
+
+  /** Adds the shards to a job. All that they give leaves by side outputs. */
+  static SingleOutputStreamOperator<Void> deal(
+      DataStream<Tuple2<Integer, byte[]>> parcels, Shards shards, String uid, int parallelism) {
+    int count = shards.plan.outline().shards();
+    return parcels.keyBy(parcel -> parcel.f0, Types.INT)
+        .transform(uid + " shards", Types.VOID, shards)
+        .uid(uid + "/shards")
+        .setMaxParallelism(count)
+        .setParallelism(Math.min(parallelism, count));
+  }
+}

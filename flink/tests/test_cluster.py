@@ -1,0 +1,91 @@
+"""`braid flink` on a JobManager and two TaskManagers."""
+
+import re
+import signal
+import tempfile
+from pathlib import Path
+
+from cluster import Cluster
+from support import FiveResults, wait_for
+
+
+class OnACluster(FiveResults):
+    cluster: Cluster
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.cluster = Cluster(Path(cls.enterClassContext(tempfile.TemporaryDirectory())))
+        cls.addClassCleanup(cls.cluster.stop)
+
+    def setUp(self) -> None:
+        self.cluster.start(*(name for name in ("one", "two") if name not in self.cluster.processes))
+        super().setUp()
+
+    def at(self, parallelism: int) -> list[str]:
+        return ["--jobmanager", self.cluster.address, "--parallelism", str(parallelism)]
+
+    def test_a_job_gives_the_local_rows(self) -> None:
+        self.braid("flink", *self.words(), *self.at(4))
+        self.assert_local_rows()
+        _, shards = self.cluster.places(self.cluster.last_job())
+        self.assertEqual((len(shards), set(shards)), (4, {"one", "two"}))
+
+    def test_a_savepoint_restarts_at_another_parallelism(self) -> None:
+        run = self.start_slowly(*self.at(2))
+        self.wait_for_more_rows(run)
+        run.send_signal(signal.SIGINT)
+        _, said = self.end_of(run, -signal.SIGINT)
+        self.assert_unfinished()
+        (savepoint,) = re.findall("with the savepoint (.*)", said)
+
+        again = ["flink", *self.words(), "--from-savepoint", savepoint]
+        _, said = self.braid(*again, *self.at(2), "--shards", "6", status=2)
+        self.assertIn("another number of shards", said)
+        _, said = self.braid(*again, *self.at(2), "-D", "SLOW=other", status=2)
+        self.assertIn("another script, or other variables", said)
+
+        self.slow.unlink()
+        self.braid(*again, *self.at(5))
+        self.assert_local_rows()
+        job = self.cluster.last_job()
+        self.assertTrue(
+            self.cluster.ask(f"{job}/checkpoints")["latest"]["restored"]["is_savepoint"]
+        )
+        self.assertEqual(len(self.cluster.places(job)[1]), 5)
+
+    def test_the_loss_of_a_task_manager_costs_no_row(self) -> None:
+        run = self.start_slowly(*self.at(3))
+        self.wait_for_more_rows(run)
+        _, said = self.end_of(self.start_slowly(*self.at(3)), 2)
+        self.assertIn("another run keeps its checkpoints", said)
+        job = self.cluster.last_job()
+        (head,), shards = self.cluster.places(job)
+        self.assertEqual(set(shards), {"one", "two"})
+
+        self.cluster.kill(head)
+        self.assert_unfinished()
+        wait_for(
+            "the restart", lambda: self.cluster.ask(f"{job}/checkpoints")["counts"]["restored"]
+        )
+        self.wait_for_more_rows(run)
+        self.slow.unlink()
+        self.end_of(run)
+        self.assert_local_rows()
+        self.assertNotIn(head, self.cluster.places(job)[1])
+
+    def test_a_second_job_cannot_share_the_checkpoints_of_a_detached_one(self) -> None:
+        self.end_of(self.start_slowly(*self.at(1), "--detach"))
+        job = self.cluster.last_job()
+        wait_for("a checkpoint", lambda: self.rows("near"))
+        _, said = self.end_of(self.start_slowly(*self.at(1)), 2)
+        self.assertIn(f"the job {Path(job).name} still runs", said)
+        self.slow.unlink()
+        wait_for("the job's end", lambda: self.cluster.ask(job)["state"] == "FINISHED")
+        self.assert_local_rows()
+
+    def test_a_bad_row_fails_the_job_for_good(self) -> None:
+        (self.folder / "bad.csv").write_text("ts,k\n1,1\n2,x\n")
+        script = "CREATE STREAM s (ts BIGINT, k BIGINT) FROM 'bad.csv'; SELECT k FROM s"
+        words = ["--output", "ks", "--checkpoint", "saved", *self.at(2)]
+        _, said = self.braid("flink", "-e", script, *words, status=1)
+        self.assertRegex(said, r"(?m)^\S.*bad.csv:3: error: ")
