@@ -22,7 +22,7 @@ class Fingerprint:
         )
 
 
-def fingerprint(duckdb: Path, load: Workload, out: Path) -> Fingerprint:
+def fingerprint(duckdb: Path, load: Workload, out: Path, header: bool = True) -> Fingerprint:
     """The sum of a hash of each row's exact columns, and of each double weighted by that hash."""
     columns = split_columns(load.result)
     if load.in_memory:
@@ -33,7 +33,7 @@ def fingerprint(duckdb: Path, load: Workload, out: Path) -> Fingerprint:
     hashed = f"hash({', '.join(name for name, kind in columns if kind != 'DOUBLE')})"
     weighted = [f"{name} * (1 + {hashed} % 1000)" for name, kind in columns if kind == "DOUBLE"]
     sums = ", ".join(f"coalesce(sum({term}), 0)" for term in [hashed, *weighted])
-    source = duckdb_reader(out / "*" if out.is_dir() else out, load.result, not out.is_dir())
+    source = duckdb_reader(out / "*" if out.is_dir() else out, load.result, header)
     line = output_of([duckdb, "-csv", "-noheader", "-c", f"SELECT count(*), {sums} FROM {source}"])
     rows, exact, *rounded = line.split(",")
     return Fingerprint(int(rows), [int(exact)], [float(total) for total in rounded])

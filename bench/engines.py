@@ -2,10 +2,11 @@
 
 import re
 import shutil
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from process import Command, Cost, cost_of, output_of
+from process import Command, Cost, cost_of, output_of, seconds_after
 from tables import TABLES, split_columns
 from workloads import Workload
 from workspace import Workspace
@@ -73,7 +74,21 @@ class Engines:
         script += f"CREATE TABLE results ({load.result}) {_flink_files(out)};"
         script += "".join(f"{view};" for view in views) + f"INSERT INTO results {select}"
         job: Command = [self.workspace.flink_python(), HERE / "flink_job.py", str(self.threads)]
-        return Cost(float(output_of(job, script).split()[-1]))
+        return Cost(float(output_of([*self._flink_environment(), *job], script).split()[-1]))
+
+    def braid_on_flink(self, load: Workload, out: Path) -> tuple[Cost, Cost]:
+        """The job's cost, timed from its submission as that of Flink SQL is, and the command's."""
+        _discard(out)
+        command = [*self._flink_environment(), self.build / "braid", "flink", "--output", out]
+        command += ["-e", self.braid_script(load)]
+        command += [f"--{flag}={self.threads}" for flag in ("parallelism", "threads")]
+        started = time.monotonic()
+        job = seconds_after(command, "braid: the Flink job ")
+        return Cost(job), Cost(time.monotonic() - started)
+
+    def _flink_environment(self) -> Command:
+        home = self.workspace.flink_home()
+        return ["env", f"FLINK_HOME={home}", "JVM_ARGS=-Xmx14g -XX:+UseParallelGC"]
 
     def _braid_stream(self, load: Workload, name: str) -> str:
         table = TABLES[name]

@@ -1,4 +1,4 @@
-"""Writes the figures into docs/performance.md, between `<!-- NAME -->` and `<!-- end -->`."""
+"""Writes the figures into a page of docs/, between `<!-- NAME -->` and `<!-- end -->`."""
 
 import re
 import textwrap
@@ -78,6 +78,23 @@ def _beside_flink(figures: Figures) -> str:
     return _table("Workload|braid s|Flink s|Ratio|Flink's answer", rows)
 
 
+def _on_flink(figures: Figures) -> str:
+    rows = [
+        (
+            f"`{name}`",
+            *_seconds(entry, "braid", "on_flink", "flink"),
+            f"{ratio(entry, 'flink', 'on_flink'):.1f}"
+            if entry["on_flink"]["same"]
+            else "answers differ",
+            *_seconds(entry, "on_flink_command"),
+        )
+        for name, entry in _in_order(figures, "flink", CORE)
+        if "on_flink" in entry
+    ]
+    header = "Workload|`braid run` s|braid on Flink s|Flink SQL s|Ratio|With start-up s"
+    return _table(header, rows)
+
+
 def _threads(figures: Figures) -> str:
     rows = [
         (
@@ -145,6 +162,7 @@ SECTIONS: dict[str, tuple[str, Callable[[Figures], str]]] = {
     "core": ("duckdb", partial(_beside_duckdb, CORE)),
     "variations": ("duckdb", partial(_beside_duckdb, VARIATIONS)),
     "flink": ("flink", _beside_flink),
+    "on_flink": ("flink", _on_flink),
     "threads": ("threads", _threads),
     "scale": ("scale", _scale),
     "churn": ("churn", _churn),

@@ -34,6 +34,7 @@ LIVE_JOIN = (
     "SELECT p.id, p.ts FROM orders o JOIN payments p"
     " ON p.id = o.id AND p.ts BETWEEN o.ts AND o.ts + 1000"
 )
+ON_FLINK = ("interval", "asof")
 ROWS_A_SECOND = 10_000
 LATENCY_SECONDS = 10
 SMALL_SCRIPT = "samples/interval-join.sql"
@@ -79,11 +80,13 @@ class Parts:
             yield name, entry | self._verdict(load, "duckdb")
 
     def flink(self) -> Entries:
-        """the seven workloads beside Flink, which runs once"""
+        """the seven workloads beside Flink SQL, which runs once, and braid on Flink"""
         for name, load in self._workloads(CORE):
             if load.flink:
                 entry = _in_turns(self.runs, {"braid": self._braid(load)})
                 entry["flink"] = _summary((self.engines.flink(load, self._out("flink")),))
+                if name in ON_FLINK:
+                    entry |= self._on_flink(load)
                 yield name, entry | self._verdict(load, "flink")
 
     def threads(self) -> Entries:
@@ -164,6 +167,12 @@ class Parts:
             entry["checkpoints"] = int(last_two[-1].name.removeprefix("checkpoint-"))
             yield name, entry | {"mib_each": last_two[0].stat().st_size / 2**20}
 
+    def _on_flink(self, load: Workload) -> Entry:
+        out = self._out("on_flink")
+        job, command = zip(*(self.engines.braid_on_flink(load, out) for _ in range(self.runs)))
+        same = self._verdict(load, "on_flink")["same"]
+        return {"on_flink": _summary(job) | {"same": same}, "on_flink_command": _summary(command)}
+
     def _workloads(self, usual: dict[str, Workload]) -> list[tuple[str, Workload]]:
         return [(name, WORKLOADS[name]) for name in self.chosen or usual]
 
@@ -183,5 +192,6 @@ class Parts:
 
     def _verdict(self, load: Workload, peer: str) -> Entry:
         duckdb = self.engines.workspace.duckdb()
-        ours, theirs = (fingerprint(duckdb, load, self._out(engine)) for engine in ("braid", peer))
+        ours = fingerprint(duckdb, load, self._out("braid"))
+        theirs = fingerprint(duckdb, load, self._out(peer), header=peer != "flink")
         return {"rows_out": ours.rows, "peer_rows_out": theirs.rows, "same": ours.matches(theirs)}

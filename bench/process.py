@@ -39,6 +39,17 @@ def cost_of(command: Command) -> Cost:
         return Cost(seconds, usage.ru_utime + usage.ru_stime, int(peak.read()) / 1024)
 
 
+def seconds_after(command: Command, mark: str) -> float:
+    """The time from the line of standard error that holds the mark, to the end of the process."""
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as child:
+        said = [(line, time.monotonic()) for line in child.stderr or ()]
+    ended = time.monotonic()
+    if child.returncode:
+        sys.stderr.writelines(line for line, _ in said)
+        _stop(command, child.returncode)
+    return ended - next(when for line, when in said if mark in line)
+
+
 def output_of(command: Command, text: str = "") -> str:
     """What the program prints when it is given this text."""
     done = subprocess.run(command, input=text, text=True, stdout=subprocess.PIPE, check=False)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from statistics import geometric_mean
 
-from parts import SMALL_SCRIPT
+from parts import ON_FLINK, SMALL_SCRIPT
 from results import Figures, ratio
 from variations import VARIATIONS, WORKLOADS
 from workloads import CORE
@@ -82,6 +82,13 @@ TARGETS = [
         _mean(_ratios("flink", "flink", "braid", CORE)),
         operator.ge,
         40,
+        "×",
+    ),
+    Target(
+        "braid on Flink 3 times Flink SQL, on `interval` and `asof`",
+        _ratios("flink", "flink", "on_flink", ON_FLINK),
+        operator.ge,
+        3,
         "×",
     ),
     Target("Under 100 MiB on the seven, but for `big-state`", _memory, operator.lt, 100, " MiB"),

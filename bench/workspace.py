@@ -24,6 +24,9 @@ class Workspace:
             sys.exit("Flink needs Java 17; on Debian, install default-jre-headless")
         return self._install("apache-flink", "2.1", "python")
 
+    def flink_home(self) -> str:
+        return output_of([self.flink_python(), "-c", "import pyflink; print(pyflink.__path__[0])"])
+
     def table(self, name: str) -> Path:
         """The table's file, which is made on first use."""
         table = TABLES[name]
