@@ -154,6 +154,35 @@ TEST_CASE("a followed file is resumed again and again, through an encoding and r
   }
 }
 
+TEST_CASE("in a live job that is saved, no pause shows in a compressed file or a table") {
+  const auto bytes_of = [](const char* file, const char* format, int rows_between_resumptions) {
+    const ScratchFolder folder;
+    const Script script{
+        fmt::format("CREATE INPUT STREAM a (ts BIGINT, w STRING);"
+                    "CREATE SINK k TO '{}' WITH (format = '{}');"
+                    "INSERT INTO k SELECT * FROM a",
+                    folder.path(file), format)};
+    const Options options{.pushed = {"a"}};
+    Job job = quiet_engine().start(script, options);
+    job.save();
+    for (int row = 1; row <= 1500; ++row) {
+      job.push("a", {row, std::string(row / 2, 'w')});
+      if (row % rows_between_resumptions != 0) continue;
+      const std::string saved = job.save();
+      job.push("a", {row, "lost in a crash"});
+      job = quiet_engine().resume(script, options, saved);
+    }
+    job.save();
+    return folder.read(file);
+  };
+  for (const auto& [file, format] : {std::pair("out.zst", "csv"), std::pair("out.txt", "table")}) {
+    const std::string undisturbed = bytes_of(file, format, 2000);
+    CHECK(undisturbed.size() > 1500);
+    const bool is_same = bytes_of(file, format, 97) == undisturbed;
+    CHECK_MESSAGE(is_same, file);
+  }
+}
+
 TEST_CASE("a resumed job keeps what a pipe had sent, and goes on with what it sends now") {
   Copying run;
   const Channel pipe = Channel::pipe_to(run.folder.path("app.log"));

@@ -26,6 +26,9 @@ class FileSink final : public Operator, public Anchored {
         context_(context),
         file_(settings.target, context),
         running_(inputs.size()) {
+    // Another program may follow a live result, or append to the same file. Its bytes are taken
+    // back only in a run that is saved, which does that anyway when it is resumed.
+    if (!has_live_input(inputs) && !settings.target.append) file_.allow_drafts();
     for (std::size_t port = 0; port < inputs.size(); ++port) {
       const bool waits = port > 0 && spools_results(inputs);
       if (waits) spools_.push_back(OutputFile::spool(file_.codec()));
@@ -67,7 +70,8 @@ class FileSink final : public Operator, public Anchored {
   }
 
   void save_anchor(StateWriter& out) override {
-    for (const auto& writer : writers_) writer->flush();
+    allow_drafts_if_unshared();
+    for (const auto& writer : writers_) writer->settle();
     file_.save(out);
   }
 
@@ -79,6 +83,7 @@ class FileSink final : public Operator, public Anchored {
 
   void restore_anchor(StateReader& in) override {
     is_held_back_ = true;
+    allow_drafts_if_unshared();
     file_.restore(in);
   }
 
@@ -109,6 +114,10 @@ class FileSink final : public Operator, public Anchored {
     return make_piece_writer(make_json_lines_format(columns, stream), file, context_.tasks());
   }
 
+  void allow_drafts_if_unshared() {
+    if (writers_.size() == spools_.size() + 1) file_.allow_drafts();
+  }
+
   void stop_if_unread() {
     if (file_.reader_left()) context_.advance(kForever);
   }
@@ -129,9 +138,7 @@ class FileSinkBlueprint final : public Blueprint, public Recoverable {
   explicit FileSinkBlueprint(const OperatorCall& call)
       : Blueprint({}),
         settings_(read_sink_settings(call)),
-        inputs_(call.inputs.begin(), call.inputs.end()) {
-    settings_.target.is_live = has_live_input(inputs_);
-  }
+        inputs_(call.inputs.begin(), call.inputs.end()) {}
 
   Demand demand_on(std::size_t port, std::span<const Demand> /*outputs*/) const override {
     return {.columns = ColumnSet(inputs_[port].size(), true), .ends = settings_.times};

@@ -191,12 +191,18 @@ void OutputFile::write_encoded(std::string_view bytes) {
 }
 
 bool OutputFile::takes_drafts() const {
-  return target_ == nullptr || (anchor_.is_attached() && !target_->is_live);
+  return target_ == nullptr || (anchor_.is_attached() && allows_drafts_);
 }
 
 void OutputFile::write_draft(std::string_view bytes) {
   write_encoded(bytes);
   draft_bytes_ = bytes.size();
+}
+
+void OutputFile::extend_draft(std::string_view bytes) {
+  const std::size_t before = std::exchange(draft_bytes_, 0);
+  write_encoded(bytes);
+  draft_bytes_ = before + bytes.size();
 }
 
 void OutputFile::drop_draft() {

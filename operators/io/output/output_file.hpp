@@ -20,8 +20,6 @@ struct OutputTarget {
   bool append = false;
   bool create_folder = false;
   std::optional<TcpEndpoint> tcp{};  ///< If set, `path` is its URI.
-  /// Rows come for as long as the run lasts, and a reader may be following the file.
-  bool is_live = false;
 };
 
 /// An open file, pipe or socket, written without a buffer. A failure is a RunError that names the
@@ -57,10 +55,13 @@ class OutputFile {
   void write_text(std::string_view text);
   /// Writes bytes that are already encoded with codec().
   void write_encoded(std::string_view bytes);
-  /// Whether bytes can be taken back. A flush then need not show in what the file finally holds.
+  /// Lets a regular file have drafts, so that a flush need not show in what it finally holds.
+  void allow_drafts() { allows_drafts_ = true; }
   bool takes_drafts() const;
-  /// Writes encoded bytes that the next write of any kind replaces, and that save() leaves out.
+  /// Writes encoded bytes that the next write replaces, and that save() leaves out.
   void write_draft(std::string_view bytes);
+  /// Adds to the draft instead of replacing it.
+  void extend_draft(std::string_view bytes);
   void copy_from(const OutputFile& spool);
   /// Looks after the readers while there is nothing to write.
   void tend();
@@ -89,6 +90,7 @@ class OutputFile {
   bool is_empty_ = true;
   bool reader_left_ = false;
   bool is_restored_ = false;
+  bool allows_drafts_ = false;
   std::size_t draft_bytes_ = 0;
   OutputAnchor anchor_;
   const OutputTarget* target_ = nullptr;  ///< Null for a spool,

@@ -19,7 +19,8 @@ constexpr std::size_t kPiecesPerThread = 2;
 constexpr std::size_t kFewRows = 1024;
 
 struct Piece {
-  std::string drafted;  ///< The text of its first rows, which the file has as a draft.
+  std::string drafted;     ///< The text of its first rows, which the file has as a draft.
+  std::size_t drafts = 0;  ///< The members or frames of that draft.
   std::vector<Batch> parts;
   StateSize size;
   TextBuffer text;
@@ -35,7 +36,9 @@ class PieceWriter final : public ResultWriter {
 
   void begin() override {
     file_.write_header(format_->header());
-    if (!filling_->drafted.empty()) write_filling();
+    if (filling_->drafted.empty()) return;
+    if (file_.takes_drafts()) return redraft();
+    finish();
   }
 
   void add(const Batch& values) override {
@@ -51,7 +54,15 @@ class PieceWriter final : public ResultWriter {
 
   void flush() override {
     while (!in_flight_.empty()) write_oldest();
-    if (!filling_->parts.empty()) write_filling();
+    if (filling_->parts.empty()) return;
+    // Where the cuts show, the piece stays open.
+    if (file_.codec() != OutputCodec::None && file_.takes_drafts()) return extend_draft();
+    finish();
+  }
+
+  void settle() override {
+    flush();
+    if (filling_->drafts > 1) redraft();
   }
 
   void finish() override {
@@ -117,18 +128,23 @@ class PieceWriter final : public ResultWriter {
     piece.bytes = encoded(file_.codec(), piece.text.view(), piece.compressed);
   }
 
-  /// Where the cuts show, the piece stays open.
-  void write_filling() {
+  void extend_draft() {
     Piece& piece = *filling_;
-    encode(piece);
-    if (file_.codec() == OutputCodec::None || !file_.takes_drafts()) return write(piece);
-    piece.drafted = piece.text.view();
-    piece.parts.clear();
-    file_.write_draft(piece.bytes);
+    piece.text.clear();
+    for (const Batch& part : std::exchange(piece.parts, {})) format_->append(part, piece.text);
+    piece.drafted += piece.text.view();
+    ++piece.drafts;
+    file_.extend_draft(encoded(file_.codec(), piece.text.view(), piece.compressed));
+  }
+
+  void redraft() {
+    filling_->drafts = 1;
+    file_.write_draft(encoded(file_.codec(), filling_->drafted, filling_->compressed));
   }
 
   void write(Piece& piece) {
     piece.drafted.clear();
+    piece.drafts = 0;
     piece.parts.clear();
     piece.size = {};
     file_.write_encoded(piece.bytes);

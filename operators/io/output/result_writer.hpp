@@ -21,10 +21,12 @@ class ResultWriter {
   virtual void add(const Batch& values) = 0;
   /// Writes every row that was added.
   virtual void flush() = 0;
+  /// A flush after which not even a draft shows when the earlier ones came.
+  virtual void settle() { flush(); }
   virtual void finish() = 0;
 
   virtual StateSize state() const = 0;
-  /// Right after flush().
+  /// Right after settle().
   virtual void save(StateWriter& out) const = 0;
   virtual void restore(StateReader& in) = 0;
 };

@@ -30,8 +30,8 @@ class LiveSource final : public Source {
         has_clients_(plan.options.tcp && plan.options.tcp->listens),
         delivery_(plan, context) {
     if (plan.first_records) layout_ = SegmentLayout::of(*plan.first_records);
-    // So that a state that is saved before the first read has what was sampled.
-    take_segments();
+    // So that a state that is saved before the first read has what was sampled, and knows its file.
+    if (plan.options.follows || plan.first_segment) take_segments();
     for (Reading& reading : readings_) {
       if (reading.segment == plan.first_segment) open(reading);
     }
