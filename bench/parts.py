@@ -3,7 +3,7 @@
 import json
 import shutil
 import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -54,7 +54,7 @@ def _in_turns(runs: int, contenders: dict[str, Callable[[], Cost]]) -> Entry:
     return {name: _summary(costs) for name, costs in zip(contenders, zip(*turns))}
 
 
-def _at_once(runs: list[Callable[[], Cost]]) -> Cost:
+def _at_once(runs: Sequence[Callable[[], Cost]]) -> Cost:
     """The mean time of runs that share nothing but the machine."""
     with ThreadPoolExecutor(len(runs)) as pool:
         return Cost(statistics.mean(cost.seconds for cost in pool.map(lambda run: run(), runs)))
@@ -158,7 +158,7 @@ class Parts:
             return engines.braid(load, self._out("braid"), flags)
 
         for name, load in self._workloads({name: CORE[name] for name in ("interval", "big-state")}):
-            contenders = {
+            contenders: dict[str, Callable[[], Cost]] = {
                 "plain": self._braid(load, engines),
                 "saved": partial(with_checkpoints, load),
             }

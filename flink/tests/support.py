@@ -18,7 +18,10 @@ BUILD = Path(os.environ.get("BRAID_BUILD", ROOT / "build"))
 FLINK_HOME = Path(os.environ["FLINK_HOME"])
 BRAID = BUILD / "braid"
 EWMA = BUILD / "tests/libraries/ewma.so"
-PACE = BUILD / "flink/tests/pace.so"
+PLUGINS = [
+    BUILD / f"{name}.so"
+    for name in ("flink/tests/pace", "tests/libraries/pass", "tests/libraries/tour")
+]
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xshare:auto"
 PATIENCE_SECONDS = 120
 
@@ -27,6 +30,7 @@ SCRIPT = """
 CREATE STREAM all_a FROM 'a.csv' WITH (lateness = 5);
 CREATE STREAM b FROM 'b.csv';
 CREATE VIEW a AS SELECT * FROM all_a WHERE PACE(ts, '${SLOW}');
+CREATE VIEW passed AS SELECT * FROM PASS(a);
 
 CREATE OUTPUT STREAM near AS SELECT a.ts, a.k, a.x, b.note FROM a
   JOIN b ON a.k = b.k AND b.ts BETWEEN a.ts - 200 AND a.ts + 50;
@@ -36,7 +40,8 @@ CREATE OUTPUT STREAM latest AS SELECT a.ts, a.k, b.note FROM a
   ASOF LEFT JOIN b ON a.k = b.k AND a.ts >= b.ts;
 CREATE OUTPUT STREAM counts AS SELECT window_end, k, COUNT(*) AS n, MAX(x) AS top
   FROM TUMBLE(TABLE a, 500) GROUP BY window_end, k;
-CREATE OUTPUT STREAM smooth AS SELECT * FROM EWMA({key = 'k', value = 'x'}, a);
+CREATE OUTPUT STREAM smooth AS SELECT k, RMS(x) AS rms FROM TUMBLE(TABLE passed, 700)
+  GROUP BY window_end, k;
 """
 
 
@@ -90,7 +95,7 @@ class InFolder(unittest.TestCase):
 
 
 class FiveResults(InFolder):
-    """An interval, an outer and an as-of join, a tumbling aggregate and a plugin, all by one key.
+    """An interval, an outer and an as-of join, a tumbling aggregate and that of a plugin, by one key.
 
     While the file `slow` exists, the job would take minutes.
     """
@@ -113,7 +118,7 @@ class FiveResults(InFolder):
 
     def words(self, output: str = "out/{}") -> list[str | Path]:
         outputs = [f"--output={name}={output.format(name)}" for name in RESULTS]
-        plugins: list[str | Path] = ["--plugin", EWMA, "--plugin", PACE]
+        plugins = [f"--plugin={plugin}" for plugin in PLUGINS]
         return ["five.sql", "-D", f"SLOW={self.slow}", "--batch", "64", *plugins, *outputs]
 
     def start_slowly(self, *words: str | Path) -> subprocess.Popen[str]:

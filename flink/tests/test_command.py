@@ -45,8 +45,10 @@ class InProcess(InFolder):
     def test_parts_replace_earlier_parts_and_nothing_else(self) -> None:
         out = self.folder / "out.csv.gz"
         self.flink(BY_KEY, "--output", out.name)
-        rows = [gzip.decompress(part.read_bytes()).split()[1:] for part in parts_in(out)]
-        self.assertEqual(sorted(sum(rows, [])), [b"7,2", b"8,1"])
+        texts = [gzip.decompress(part.read_bytes()) for part in parts_in(out)]
+        self.assertEqual(
+            sorted(row for text in texts for row in text.split()[1:]), [b"7,2", b"8,1"]
+        )
         (out / "notes.txt").touch()
         self.flink("SELECT k FROM s WHERE k = 0", "--output", out.name)
         self.assertEqual([gzip.decompress(part.read_bytes()) for part in parts_in(out)], [b"k\n"])
