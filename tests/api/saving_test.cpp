@@ -126,6 +126,25 @@ TEST_CASE("bytes that do not fit are refused") {
   CHECK_REFUSED(engine.resume(script, options, saved), "the command has changed");
 }
 
+TEST_CASE("a plugin's aggregate that cannot save is refused before any output is touched") {
+  const ScratchFolder folder;
+  folder.write("a.csv", "ts,k,w\n1,7,x\n");
+  folder.write("kept", "as it was");
+  Options options{.checkpoint = folder.path("state")};
+  SUBCASE("a result") {
+    options.outputs = {{"", folder.path("kept")}};
+  }
+  SUBCASE("the error file") {
+    options.errors_file = folder.path("kept");
+  }
+  for (const std::string rest : {"'a.csv' GROUP BY k", "'a.csv' [RANGE 5] GROUP BY k",
+                                 "TUMBLE(TABLE 'a.csv', 5) GROUP BY window_end"}) {
+    const Script script{"SELECT UNSAVED(w) FROM " + rest, "<script>", folder.path()};
+    CHECK_REFUSED(probing_engine().run(script, options), "UNSAVED (plugin probe) cannot save");
+    CHECK(folder.read("kept") == "as it was");
+  }
+}
+
 TEST_CASE("a plugin's operator that cannot save is named") {
   Lines rows;
   Job job = probing_engine().start({kInputs + "out = FAULTY({fault = 'none'}, a)"},

@@ -44,6 +44,28 @@ TEST_CASE("retained messages come first, unless they are declined") {
   CHECK_EQ(without.wait().out, "n\n2\n");
 }
 
+TEST_CASE("a checkpoint keeps the rows that wait, and the run warns that MQTT cannot replay") {
+  const Mosquitto broker;
+  const ScratchFolder folder;
+  const std::string script = fmt::format(
+      "CREATE STREAM s FROM '{}' WITH (lateness = 10); SELECT CAST(ts AS BIGINT) AS ts FROM s "
+      "[ROWS 9]",
+      broker.uri("t"));
+  std::size_t runs = 0;
+  const auto run = [&](const std::vector<std::string>& payloads, const std::string& expected) {
+    Command braid(folder.path(), {"run", "-e", script, "--output", "out.csv", "--checkpoint", "c"});
+    REQUIRE(broker.has_subscribers(++runs));
+    MqttPeer(broker).publish("t", payloads);
+    CHECK(eventually([&] {
+      return !files_below(folder.path(), "out.csv").empty() && folder.read("out.csv") == expected;
+    }));
+    braid.send(SIGINT);
+    check_outcome(braid.wait(), kInterrupted, {"cannot be replayed"});
+  };
+  run({R"({"ts": 25})", R"({"ts": 20})", R"({"ts": 32})"}, "ts\n20\n");
+  run({R"({"ts": 23})", R"({"ts": 50})"}, "ts\n20\n23\n25\n32\n");
+}
+
 TEST_CASE("a source loses no row when the broker restarts") {
   Mosquitto broker;
   MqttPeer(broker).publish("t", {"0"}, true);
