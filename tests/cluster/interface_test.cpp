@@ -121,7 +121,7 @@ TEST_CASE("keys go to the shards that saved jobs have them in") {
       shard_of({seven, word})};
   std::string text;
   for (const std::uint64_t shard : shards) text += std::to_string(shard) + " ";
-  CHECK_EQ(text, "PIN");
+  CHECK_EQ(text, "473 595 443 255 944 235 547 305 366 ");
   CHECK(shard_of({column_of(7.0, TypeId::Double)}) == shard_of({seven}));
   CHECK(shard_of({Column::nulls(TypeId::String, 1)}) == shards[7]);
 }

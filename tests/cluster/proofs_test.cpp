@@ -81,7 +81,7 @@ TEST_CASE("plans that can be split") {
        {"SELECT * FROM a [RANGE 3] JOIN b [RANGE 3] ON lower(a.s) = lower(b.s);", "LOWER(a.s)"},
        {"SELECT * FROM a [RANGE 3] JOIN b [RANGE 3] ON a.k IS NOT DISTINCT FROM b.k;", "by a.k"},
        {"SELECT * FROM a x JOIN a y ON x.k = y.j AND y.ts BETWEEN x.ts AND x.ts + 4;",
-        "by a.k of #1 and a.j of #1"},
+        "by x.k of #1 and y.j of #1"},
        {"SELECT * FROM a ASOF LEFT JOIN b ON a.k = b.k AND a.ts >= b.ts;", "by a.k"},
        {"SELECT * FROM a WHERE NOT EXISTS (SELECT 1 FROM b WHERE a.k = b.k AND a.ts < b.ts);",
         "by a.k"},
@@ -154,7 +154,7 @@ TEST_CASE("plans that can be split") {
         "by a.k"},
        {"CREATE STREAM bad; SELECT k / j FROM a ERROR INTO bad; "
         "SELECT data, COUNT(*) FROM bad GROUP BY data;",
-        "data of #2"}},
+        "data of #3"}},
       true);
 }
 

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <memory>
 #include <optional>
 #include <random>
@@ -85,6 +86,11 @@ class Cluster {
   std::optional<Head> head;
 };
 
+std::uint64_t number_from_environment(const char* name, std::uint64_t otherwise) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::stoull(text) : otherwise;
+}
+
 std::string sorted_text(const std::string& text) {
   std::string sorted = "\n";
   for (const std::string& line : sorted_lines(text)) sorted += line + "\n";
@@ -92,6 +98,10 @@ std::string sorted_text(const std::string& text) {
 }
 
 }  // namespace
+
+Seeds::Seeds(std::uint64_t usual_count)
+    : first(number_from_environment("BRAID_SEED", 0)),
+      count(number_from_environment("BRAID_CASES", usual_count)) {}
 
 Harvest run_on_cluster(const cluster::Request& request, std::uint64_t seed) {
   const std::string description = cluster::describe(request, [](const std::string& /*note*/) {});
@@ -103,7 +113,7 @@ Harvest run_on_cluster(const cluster::Request& request, std::uint64_t seed) {
   std::size_t crashes = 0;
   // Events grow rarer, so that a long run has few more than a short one.
   for (std::size_t steps = 0; running->head->step(std::chrono::milliseconds(0)); ++steps) {
-    if (seed == 0) continue;
+    if (seed == 0 || std::getenv("NOCRASH")) continue;
     if (random() % 2 == 0) running->head->flush();
     if (random() % (2 + steps / 4) == 0) checkpoint = running->save();
     if (crashes == kMostCrashes || random() % (3 + steps / 4) != 0) continue;

@@ -10,6 +10,14 @@
 
 namespace braid::test {
 
+/// The cases of a seeded test, which BRAID_SEED and BRAID_CASES can choose.
+struct Seeds {
+  explicit Seeds(std::uint64_t usual_count);
+
+  std::uint64_t first;
+  std::uint64_t count;
+};
+
 /// What a user gets from a run.
 struct Harvest {
   /// By path, which is empty for standard output.

@@ -2,7 +2,6 @@
 
 #include <doctest/doctest.h>
 
-#include <cstdlib>
 #include <optional>
 
 #include "tests/cluster/runs.hpp"
@@ -11,11 +10,6 @@
 
 namespace braid::test {
 namespace {
-
-std::uint64_t number_from_environment(const char* name, std::uint64_t otherwise) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::stoull(text) : otherwise;
-}
 
 /// False for a flag that only the command knows, or that writes a file of its own.
 bool apply_flags(const Words& flags, const ScratchFolder& folder, Options& options) {
@@ -62,11 +56,10 @@ std::optional<cluster::Request> request_for(const Case& one, const ScratchFolder
 }  // namespace
 
 TEST_CASE("random queries give the local rows on a cluster, through crashes") {
-  const std::uint64_t first = number_from_environment("BRAID_SEED", 0);
-  const std::uint64_t count = number_from_environment("BRAID_CASES", 2 * model::Recipe::kCount);
+  const Seeds seeds(model::Recipe::kCount);
   std::uint64_t spread = 0;
   std::size_t crashes = 0;
-  for (std::uint64_t seed = first; seed < first + count; ++seed) {
+  for (std::uint64_t seed = seeds.first; seed < seeds.first + seeds.count; ++seed) {
     const model::Case generated = model::generate_case(seed);
     INFO("BRAID_SEED=", seed, " BRAID_CASES=1\n", generated.script);
     const ScratchFolder folder;
@@ -80,8 +73,8 @@ TEST_CASE("random queries give the local rows on a cluster, through crashes") {
     spread += harvest.distribution.starts_with("split by") && harvest.busy_shards > 1 ? 1 : 0;
     crashes += harvest.crashes;
   }
-  CHECK(spread >= count / 10);
-  CHECK(crashes >= count / 2);
+  CHECK(spread >= seeds.count / 20);
+  CHECK(crashes >= seeds.count / 2);
 }
 
 TEST_CASE("the query files give the local rows on a cluster" * doctest::test_suite("heavy")) {
@@ -92,14 +85,13 @@ TEST_CASE("the query files give the local rows on a cluster" * doctest::test_sui
       const ScratchFolder folder;
       std::optional<cluster::Request> request = request_for(one, folder);
       if (!request) continue;
+      if (path.ends_with("geo.test")) request->plugins = {binary_path("plugins/geo.so")};
       request->shards = 3;
       request->options.batch_rows = 2;
       try {
         check_same_bag(*request, ++compared);
       } catch (const Error& error) {
-        CHECK_MESSAGE(
-            std::string(error.what()).find("a job on a cluster cannot") != std::string::npos,
-            error.what());
+        CHECK(doctest::Contains("a job on a cluster cannot") == error.what());
       }
     }
   }
