@@ -83,8 +83,10 @@ class Chain {
     predicate += one_of({"", "", "", " && l.j = r.j", " && l.j <= r.j"});
     const std::string sides =
         fmt::format("RENAME({{type = 'l'}}, {}), RENAME({{type = 'r'}}, {})", left, right);
-    const std::string type =
+    std::string type =
         one_of({"INNER", "INNER", "LEFT", "LEFT", "RIGHT", "FULL", "EXISTS", "NOT_EXISTS"});
+    // These would give a table, which takes no window.
+    if (left.starts_with("SOURCE") && type.ends_with("EXISTS")) type = "RIGHT";
     const bool has_pairs = !type.ends_with("EXISTS");
     const std::string k =
         has_pairs

@@ -113,7 +113,7 @@ Harvest run_on_cluster(const cluster::Request& request, std::uint64_t seed) {
   std::size_t crashes = 0;
   // Events grow rarer, so that a long run has few more than a short one.
   for (std::size_t steps = 0; running->head->step(std::chrono::milliseconds(0)); ++steps) {
-    if (seed == 0 || std::getenv("NOCRASH")) continue;
+    if (seed == 0) continue;
     if (random() % 2 == 0) running->head->flush();
     if (random() % (2 + steps / 4) == 0) checkpoint = running->save();
     if (crashes == kMostCrashes || random() % (3 + steps / 4) != 0) continue;
