@@ -71,6 +71,7 @@ Plan PreparedPlan::make_plan(const Program& program, std::string_view saved_plan
   }
   // The saved plan may have calls that the rules remove, or that only the rules make.
   ScriptParts parts;
+  parts.take_variables(options.variables);
   parts.gather(fresh);
   finish_plan(fresh, options.optimize || !saved_plan.empty());
   parts.gather(fresh);

@@ -111,7 +111,7 @@ void PlanWriter::write(const Span& span) {
 }
 
 PlanReader::PlanReader(StateReader& in, const ScriptParts& parts)
-    : in_(in), parts_(parts), environment_(environment_of(parts.files())) {}
+    : in_(in), parts_(parts), environment_(parts.environment()) {}
 
 void PlanReader::define_expressions() {
   for (std::size_t count = in_.take_count(); count > 0; --count) {

@@ -34,13 +34,14 @@ void save_surroundings(StateWriter& out, const ScriptFiles& files) {
   for (const auto& [name, value] : variables) out(name, hash_of(value));
 }
 
-void check_surroundings(StateReader& in, const ScriptFiles& files) {
+void check_surroundings(StateReader& in, const ScriptParts& parts) {
+  const ScriptFiles& files = parts.files();
   const auto hashes = in.take<std::vector<std::uint64_t>>();
   for (std::size_t i = 0; i < std::min(hashes.size(), files.size()); ++i) {
     if (hashes[i] != hash_of(files[i]->text)) refuse_change("the script " + files[i]->name);
   }
   if (hashes.size() != files.size()) refuse_change("the list of included scripts");
-  auto variables = environment_of(files);
+  auto variables = parts.environment();
   for (std::size_t count = in.take_count(); count > 0; --count) {
     const auto name = in.take<std::string>();
     if (in.take<std::uint64_t>() != hash_of(variables[name])) {
@@ -151,7 +152,7 @@ Plan load_plan(std::string_view saved, const ScriptParts& parts, const Environme
   StateReader bytes(saved);
   Plan plan(environment, read_resolutions(bytes));
   plan.files = parts.files();
-  check_surroundings(bytes, plan.files);
+  check_surroundings(bytes, parts);
 
   PlanReader in(bytes, parts);
   for (std::size_t count = bytes.take_count(); count > 0; --count) {

@@ -29,7 +29,8 @@ inline constexpr std::size_t kMostShards = 1024;
 /// What the user asked for.
 struct Request {
   Script script;
-  /// Without callbacks. A `format` of `table` is refused, and none means CSV.
+  /// With a `checkpoint`, a plan that cannot be saved is refused. No callback is called. A `format`
+  /// of `table` is refused, and none means CSV.
   Options options{};
   std::vector<std::string> plugins{};
   std::size_t shards = kDefaultShards;
@@ -75,6 +76,9 @@ struct TaskSettings {
   std::vector<std::string> plugins{};
   /// Row errors go to Output::rejected and the job goes on, as they do with --errors.
   bool takes_rejected = false;
+  /// What Task::saved_plan() gave when the job first began, or nothing. It takes the place of the
+  /// description's own plan and `now`. One of a job with another fingerprint is refused.
+  std::string saved_plan{};
 };
 
 /// A description, loaded. It outlives its head and its bodies, and one thread at a time uses them
@@ -95,8 +99,11 @@ class Task {
   /// Whether every input that is not pushed is a file, which ends.
   bool is_bounded() const;
   /// Equal for two descriptions of one request, whenever they were made and wherever the results
-  /// go. What is saved can be restored only with the description that it was saved with.
+  /// go.
   std::string fingerprint() const;
+  /// What heads and bodies save can be restored only with this. Unlike a description it holds no
+  /// secret, so it may be stored beside them.
+  std::string saved_plan() const;
 
   struct State;
   State& state() const { return *state_; }

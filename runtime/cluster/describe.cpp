@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 
 #include "core/names.hpp"
 #include "operators/io/input/bytes/bytes.hpp"
 #include "operators/io/input/options.hpp"
 #include "planner/lower.hpp"
+#include "planner/saved/plan_codec.hpp"
 #include "planner/saved/saved_plan.hpp"
 #include "runtime/cluster/task_state.hpp"
 #include "runtime/script_bindings.hpp"
@@ -20,8 +20,12 @@ namespace {
 
 constexpr std::string_view kFileScheme = "file://";
 
-std::string absolute_uri(std::string uri) {
-  if (uri.starts_with(kFileScheme)) uri.erase(0, kFileScheme.size());
+std::string without_file_scheme(const std::string& uri) {
+  return uri.starts_with(kFileScheme) ? uri.substr(kFileScheme.size()) : uri;
+}
+
+std::string absolute_uri(const std::string& given) {
+  std::string uri = without_file_scheme(given);
   if (uri.empty() || uri == "-" || uri.find("://") != std::string::npos) return uri;
   return std::filesystem::absolute(uri);
 }
@@ -41,17 +45,6 @@ void make_paths_absolute(Description& job) {
   }
 }
 
-/// A task has another environment too.
-void pin_environment(const ScriptFile& file, Options::Pairs& variables) {
-  constexpr std::string_view kOpening = "${env:";
-  const std::string text = lower_case(file.text);
-  for (std::size_t at = 0; (at = text.find(kOpening, at)) != std::string::npos;) {
-    at += kOpening.size();
-    const std::string name = file.text.substr(at, text.find_first_of("}\n", at) - at);
-    if (const char* value = std::getenv(name.c_str())) variables.emplace_back("env:" + name, value);
-  }
-}
-
 [[noreturn]] void refuse_input(const Span& span, std::string_view what) {
   throw ScriptError(span, fmt::format("a job on a cluster cannot read {}", what),
                     "give a file that every machine can reach, or feed the input from a Flink "
@@ -59,9 +52,9 @@ void pin_environment(const ScriptFile& file, Options::Pairs& variables) {
 }
 
 /// This comes before a source is bound, which may already read from its input or wait for it.
-void check_location(const Word& uri, const Description& job) {
+void check_location(Word uri, const Description& job) {
+  uri.text = without_file_scheme(uri.text);
   if (uri.text == "-") refuse_input(uri.span, "standard input");
-  if (uri.text.starts_with(kFileScheme)) return;
   if (uri.text.starts_with(kPushedScheme) &&
       std::ranges::count(job.options.pushed, uri.text.substr(kPushedScheme.size())) > 0) {
     return;
@@ -83,6 +76,25 @@ void check_sources(const Plan& plan) {
     if (!node.arguments.get<bool>("follow") &&
         !node.arguments.get<std::string>("uri").starts_with(kPushedScheme))
       refuse_input(node.span, "this live input");
+  }
+}
+
+/// An output is a folder of parts, which a fresh start clears and a glob would read.
+void check_folder(const std::string& output, const Plan& plan) {
+  for (const NodeId id : plan.in_order()) {
+    for (const char* parameter : {"uri", "filename"}) {
+      const Arguments::Entry* entry = plan[id].arguments.entry(parameter);
+      if (plan[id].descriptor->role != Role::Source || entry == nullptr) continue;
+      const auto* uri = std::get_if<std::string>(&entry->content);
+      if (uri == nullptr) continue;
+      const std::filesystem::path input =
+          path_in_script({without_file_scheme(*uri), entry->span}, plan.environment().folder);
+      std::error_code missing;
+      if (!std::filesystem::equivalent(input.parent_path(), output, missing)) continue;
+      throw ScriptError(entry->span,
+                        fmt::format("the output folder {} holds the input {}", output, *uri),
+                        "give the output a folder of its own");
+    }
   }
 }
 
@@ -113,11 +125,13 @@ std::string describe(const Request& request, const Engine::MessageHandler& on_me
     };
     const PreparedPlan prepared(engine, program, job.options, std::nullopt, false);
     check_sources(prepared.plan);
-    // These throw for what they cannot take.
-    Results::of(prepared.plan, job.wants_columns);
-    pushed_inputs_of(prepared.plan);
+    const Results results = Results::of(prepared.plan, job.wants_columns);
+    for (const ResultInfo& result : results.infos) check_folder(result.path, prepared.plan);
+    pushed_inputs_of(prepared.plan);  // For its refusals.
 
-    for (const auto& file : prepared.plan.files) pin_environment(*file, job.options.variables);
+    // A task has another environment.
+    for (const auto& [name, value] : environment_of(prepared.plan.files))
+      job.options.variables.emplace_back("env:" + name, value);
     job.now = prepared.environment.now;
     job.plan = save_plan(prepared.plan);
     return job.to_bytes();

@@ -8,6 +8,7 @@
 
 #include "core/diagnostic.hpp"
 #include "core/saved_state.hpp"
+#include "runtime/script_program.hpp"
 
 namespace braid::cluster {
 namespace {
@@ -33,6 +34,15 @@ void transfer_plain_fields(Transfer& transfer, SomeDescription& job) {
 }
 
 }  // namespace
+
+std::uint64_t Description::fingerprint() const {
+  Options without_outputs = options;
+  without_outputs.outputs.clear();
+  StateWriter out;
+  out(script.text, program_of(script, without_outputs).bindings, shards, wants_columns,
+      options.pushed);
+  return hash_of(out.bytes());
+}
 
 std::string Description::to_bytes() const {
   StateWriter out;

@@ -19,12 +19,15 @@ struct Description {
   Time now = 0;
   std::string plan{};
 
+  /// Stands for the request, without its outputs, its secrets and the time at which it was made.
+  std::uint64_t fingerprint() const;
+
   std::string to_bytes() const;
   static Description from_bytes(std::string_view bytes);
 };
 
 /// What a cluster keeps for braid. The numbers are part of the format.
-enum class Stored : std::uint8_t { Description = 1, Head = 2, Body = 3 };
+enum class Stored : std::uint8_t { Description = 1, Head = 2, Body = 3, Plan = 4 };
 
 /// Adds a mark, the version of the format and a checksum. `owner` tells whose it is.
 std::string seal(Stored kind, std::uint64_t owner, std::string_view content);

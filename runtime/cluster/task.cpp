@@ -21,24 +21,17 @@ std::string pushed_name(const Node& node) {
 Description loaded(std::string_view bytes, const TaskSettings& settings) {
   Description job = Description::from_bytes(bytes);
   job.options.threads = std::max<std::size_t>(settings.threads, 1);
+  if (!settings.saved_plan.empty()) {
+    StateReader in(unseal(Stored::Plan, job.fingerprint(), settings.saved_plan));
+    in(job.now, job.plan);
+  }
   return job;
-}
-
-std::string fingerprint_of(const Task::State& task) {
-  Options options = task.job.options;
-  options.outputs.clear();
-  StateWriter out;
-  out(task.job.script.text, program_of(task.job.script, options).bindings, task.shards,
-      task.job.wants_columns, options.pushed);
-  for (const ResultInfo& result : task.results.infos)
-    out(result.name, result.format, result.header);
-  return fmt::format("{:016x}", hash_of(out.bytes()));
 }
 
 /// The cuts are found anew, so this would notice a release that chooses other keys.
 std::uint64_t identity_of(const Task::State& task) {
   StateWriter out;
-  out(task.fingerprint, task.job.plan, task.distribution.in_head);
+  out(task.job.fingerprint(), task.job.plan, task.distribution.in_head);
   for (const Cut& cut : task.distribution.cuts) {
     out(cut.stream.node, cut.stream.port, cut.dealing);
     for (const ExprPtr& value : cut.key) {
@@ -80,7 +73,6 @@ Task::State::State(std::string_view description, const TaskSettings& settings)
       shards(distribution.obstacle ? 1 : job.shards),
       results(Results::of(plan(), job.wants_columns)),
       inputs(pushed_inputs_of(plan())),
-      fingerprint(fingerprint_of(*this)),
       identity(identity_of(*this)),
       texts(results.infos.size()) {
   for (const Cut& cut : distribution.cuts) layouts.emplace_back(plan(), cut);
@@ -120,7 +112,13 @@ bool Task::is_bounded() const {
 }
 
 std::string Task::fingerprint() const {
-  return state_->fingerprint;
+  return fmt::format("{:016x}", state_->job.fingerprint());
+}
+
+std::string Task::saved_plan() const {
+  StateWriter out;
+  out(state_->job.now, state_->job.plan);
+  return seal(Stored::Plan, state_->job.fingerprint(), out.bytes());
 }
 
 std::string summary_of(const RejectionCounts& counts) {

@@ -28,7 +28,6 @@ struct Task::State {
   std::vector<CutLayout> layouts;  ///< By cut.
   Results results;
   std::vector<InputInfo> inputs;
-  std::string fingerprint;
   /// Stands for all that gives parcels and saved state their meaning.
   std::uint64_t identity;
   /// By result. The bodies take turns, so they share these.

@@ -230,6 +230,8 @@ TEST_CASE("what a cluster cannot read or write is refused before it is touched")
   CHECK(Contains("cannot read the pipe") == refusal("SELECT * FROM 'pipe';"));
   CHECK(Contains("cannot read from push://") == refusal("SELECT * FROM 'push://a';"));
   CHECK(Contains("cannot write a table") == refusal("SELECT * FROM 'a.csv';", {.format = "table"}));
+  CHECK(Contains("holds the input a.csv") ==
+        refusal("SELECT * FROM 'a.csv';", {.outputs = {{"", folder.path()}}}));
   CHECK(Contains("--stats") == refusal("SELECT * FROM 'a.csv';", {.stats_file = "stats.json"}));
 }
 
@@ -245,6 +247,39 @@ TEST_CASE("a task has the client's plan, whatever its files and environment are 
   CHECK(task.results().at(0).header == "k\n");
   CHECK(task.results().at(0).columns.at(0).type == DataType::BigInt);
   CHECK(task.is_bounded());
+}
+
+TEST_CASE("a saved plan keeps the first run's types and time, and no secret") {
+  const ScratchFolder folder;
+  folder.write("a.csv", "ts,k\n1,2\n");
+  ::setenv("BRAID_TEST_TOKEN", "very-secret-words", 1);
+  Request request{
+      {"SELECT k, CURRENT_TIMESTAMP() AS t FROM 'a.csv' WHERE '${env:BRAID_TEST_TOKEN}' <> CAST(k "
+       "AS STRING);",
+       "query.sql", folder.path()}};
+  request.options.now = "2020-01-01T00:00:00Z";
+  const std::string saved = Task(describe(request), {}).saved_plan();
+  CHECK(saved.find("very-secret-words") == std::string::npos);
+
+  request.options.now.clear();
+  request.options.outputs = {{"", folder.path("elsewhere")}};
+  const Task task(describe(request), {.saved_plan = saved});
+  CHECK(task.results().at(0).path == folder.path("elsewhere"));
+  std::string text;
+  Body body(task, 1,
+            {.text = [&](std::size_t /*result*/, std::string_view rows) { text += rows; }});
+  Head(task, [&](std::size_t shard, std::string_view parcel) {
+    if (shard == 1) body.take(parcel);
+  }).finish();
+  CHECK(text == "2,2020-01-01T00:00:00Z\n");
+
+  folder.write("a.csv", "ts,k\n1,two\n");
+  CHECK(Task(describe(request), {.saved_plan = saved}).results().at(0).columns.at(0).type ==
+        DataType::BigInt);
+  request.options.times = true;
+  CHECK_THROWS_WITH_AS(Task(describe(request), {.saved_plan = saved}), Contains("another job"),
+                       Error);
+  ::unsetenv("BRAID_TEST_TOKEN");
 }
 
 TEST_CASE("a bad row stops the job, unless it is taken or skipped") {
