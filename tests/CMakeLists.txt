@@ -26,6 +26,8 @@ braid_test(core unit/core braid_core)
 braid_test(parser unit/parser braid_parser)
 braid_test(operators unit/operators braid_operators)
 braid_test(command command nlohmann_json::nlohmann_json)
+braid_test(recovery recovery)
+add_dependencies(test_recovery braid)
 braid_test(model model braid_runtime)
 
 braid_test(api api braid_runtime)

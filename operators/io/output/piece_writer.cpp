@@ -81,11 +81,8 @@ class PieceWriter final : public ResultWriter {
     if (filling_->size.bytes >= kPieceBytes) StateReader::fail();
   }
 
-  StateSize state() const override {
-    StateSize total = filling_->size;
-    for (const auto& piece : in_flight_) total = total + piece->size;
-    return total;
-  }
+  /// The few pieces in flight do not count, or --max-memory would strike by the threads' luck.
+  StateSize state() const override { return filling_->size; }
 
  private:
   /// Pieces end at rows that only the values decide, because compressed bytes depend on the cuts.

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "core/value.hpp"
+#include "operators/state/key_hash.hpp"
 #include "operators/state/key_table.hpp"
 #include "operators/state/reorder_buffer.hpp"
 #include "operators/state/start_order.hpp"
@@ -20,6 +21,22 @@ Column column_with(TypeId type, const std::vector<std::int64_t>& values) {
 }
 
 }  // namespace
+
+TEST_CASE("keys have the hashes that checkpoints hold") {
+  const std::vector<Column> keys{column_of(std::int64_t{-7}, TypeId::BigInt),
+                                 column_of(2.5, TypeId::Double),
+                                 column_of(true, TypeId::Boolean),
+                                 column_of({}, TypeId::Timestamp),
+                                 column_of(std::string("short"), TypeId::String),
+                                 column_of(std::string("longer than twelve bytes"), TypeId::String),
+                                 column_of(GeoPoint{1.5, -3}, TypeId::Geography)};
+  std::uint64_t of_first = 0;
+  std::uint64_t of_all = 0;
+  hash_keys(std::span(keys).first(1), 1, &of_first);
+  hash_keys(keys, 1, &of_all);
+  CHECK(of_first == 10993256859354970985U);
+  CHECK(of_all == 14497882248227896835U);
+}
 
 TEST_CASE("a key table agrees with a map while keys come and go") {
   std::mt19937 random(1);
