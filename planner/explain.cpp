@@ -103,13 +103,17 @@ nlohmann::ordered_json distribution_as_json(const Plan& plan) {
   auto streams = nlohmann::ordered_json::array();
   for (const Cut& cut : distribution.cuts) {
     std::vector<std::string> key;
+    key.reserve(cut.key.size());
     for (const ExprPtr& value : cut.key) key.push_back(to_sql(*value));
     streams.push_back({{"id", number_of(plan, cut.stream.node)},
                        {"port", port_as_json(cut.stream.port)},
                        {"broadcast", cut.dealing == Dealing::Broadcast},
                        {"key", key}});
   }
-  return {{"split", true}, {"streams", std::move(streams)}};
+  std::vector<std::size_t> unsplit;
+  unsplit.reserve(distribution.unsplit.size());
+  for (const NodeId node : distribution.unsplit) unsplit.push_back(number_of(plan, node));
+  return {{"split", true}, {"streams", std::move(streams)}, {"unsplit", unsplit}};
 }
 
 }  // namespace

@@ -12,8 +12,27 @@ namespace {
 
 using Scope = Dependence::Scope;
 
-/// Where the joins with a broadcast table run, if something after them gathers rows.
-enum class Lookups : std::uint8_t { InBody, InHead };
+/// What else the head may take, if no operator with a key comes before it.
+struct HeadLimits {
+  /// Joins with a broadcast table, whose columns can then be keys.
+  bool lookups = false;
+  /// Operators that need all rows.
+  bool keyless = false;
+};
+
+bool is_keyless(const DependenceSurvey::Entry& entry) {
+  return entry.gathers_rows() && entry.dependence.scope == Scope::Key &&
+         entry.dependence.keys.empty();
+}
+
+bool is_light(const DependenceSurvey& survey, NodeId node, HeadLimits limits) {
+  const DependenceSurvey::Entry& entry = survey[node];
+  if (entry.broadcast) return limits.lookups;
+  if (!is_keyless(entry)) return entry.dependence.scope != Scope::Key;
+  // Every shard would have to hear of the end of every open row.
+  const auto is_open = [](const Schema& output) { return output.timing.open; };
+  return limits.keyless && std::ranges::none_of(survey.plan[node].blueprint->outputs(), is_open);
+}
 
 /// The nodes that make the tables that are broadcast. They run once, whatever they are.
 std::vector<bool> table_makers(const DependenceSurvey& survey) {
@@ -33,14 +52,11 @@ bool reads_only(const DependenceSurvey::Entry& entry, const std::vector<bool>& n
 
 /// The head takes what it must, and the stateless steps that lead to an operator that gathers rows:
 /// they may compute its key, and filters spare the network. Other stateless steps are shared out.
-std::vector<bool> choose_head(const DependenceSurvey& survey, Lookups lookups) {
+std::vector<bool> choose_head(const DependenceSurvey& survey, HeadLimits limits) {
   std::vector<bool> in_head = table_makers(survey);
   std::vector<bool> may_be = in_head;
   for (const NodeId node : survey.order) {
-    const DependenceSurvey::Entry& entry = survey[node];
-    const bool is_light =
-        entry.broadcast ? lookups == Lookups::InHead : entry.dependence.scope != Scope::Key;
-    if (is_light && reads_only(entry, may_be)) may_be[node] = true;
+    if (is_light(survey, node, limits) && reads_only(survey[node], may_be)) may_be[node] = true;
   }
   std::vector<bool> is_wanted(survey.entries.size());
   for (auto node = survey.order.rbegin(); node != survey.order.rend(); ++node) {
@@ -74,8 +90,16 @@ void add_cut(std::vector<Cut>& cuts, Cut cut) {
 Distribution cut_below(const DependenceSurvey& survey, std::vector<bool> in_head,
                        const DealingKeys& keys) {
   std::vector<Cut> cuts;
+  std::vector<NodeId> unsplit;
+  const std::vector<bool> makes_table = table_makers(survey);
+  std::vector<bool> follows_unsplit(survey.entries.size());
   for (const NodeId node : survey.order) {
     const DependenceSurvey::Entry& entry = survey[node];
+    if (is_keyless(entry) && !makes_table[node]) unsplit.push_back(node);
+    follows_unsplit[node] =
+        is_keyless(entry) || std::ranges::any_of(entry.inputs, [&](Stream input) {
+          return follows_unsplit[input.node];
+        });
     const Node& reader = survey.plan[node];
     if (reader.descriptor->role == Role::Sink && !writes_output(reader))
       in_head[node] = reads_only(entry, in_head);
@@ -83,6 +107,7 @@ Distribution cut_below(const DependenceSurvey& survey, std::vector<bool> in_head
       const Stream input = entry.inputs[port];
       if (!in_head[input.node]) continue;
       Cut cut{input, {{node, port, input.port}}};
+      if (follows_unsplit[input.node]) cut.dealing = Dealing::Together;
       if (port == entry.broadcast) cut.dealing = Dealing::Broadcast;
       if (const auto key = keys.find({node, port}); key != keys.end()) {
         cut.dealing = Dealing::ByKey;
@@ -93,7 +118,7 @@ Distribution cut_below(const DependenceSurvey& survey, std::vector<bool> in_head
   }
   std::stable_partition(cuts.begin(), cuts.end(),
                         [](const Cut& cut) { return cut.dealing == Dealing::Broadcast; });
-  return {std::move(in_head), std::move(cuts)};
+  return {std::move(in_head), std::move(cuts), std::move(unsplit)};
 }
 
 std::string describe_key(const std::vector<ExprPtr>& key) {
@@ -117,12 +142,16 @@ bool writes_output(const Node& node) {
 Distribution distribute(const Plan& plan) {
   const DependenceSurvey survey(plan);
   Obstacle obstacle;
-  for (const Lookups lookups : {Lookups::InBody, Lookups::InHead}) {
-    std::vector<bool> in_head = choose_head(survey, lookups);
-    auto outcome = keys_for(survey, in_head);
-    if (const auto* keys = std::get_if<DealingKeys>(&outcome))
-      return cut_below(survey, std::move(in_head), *keys);
-    obstacle = std::get<Obstacle>(std::move(outcome));
+  for (const bool keyless : {false, true}) {
+    for (const bool lookups : {false, true}) {
+      std::vector<bool> in_head = choose_head(survey, {lookups, keyless});
+      auto outcome = keys_for(survey, in_head);
+      const auto* keys = std::get_if<DealingKeys>(&outcome);
+      // If the head had all the state, the plan would be split only in name.
+      if (keys != nullptr && !(keyless && keys->empty()))
+        return cut_below(survey, std::move(in_head), *keys);
+      if (!keyless) obstacle = std::get<Obstacle>(std::move(outcome));
+    }
   }
   std::vector<bool> in_head(plan.size());
   for (const NodeId node : survey.order) in_head[node] = !writes_output(plan[node]);
@@ -139,7 +168,7 @@ std::string describe_distribution(const Plan& plan, const Distribution& distribu
   std::vector<std::string> keys;
   std::vector<std::string> tables;
   for (const Cut& cut : distribution.cuts) {
-    if (cut.dealing == Dealing::AnyWay) continue;
+    if (cut.dealing == Dealing::AnyWay || cut.dealing == Dealing::Together) continue;
     const std::string number = fmt::format("#{}", number_of(plan, cut.stream.node));
     if (cut.dealing == Dealing::Broadcast) {
       tables.push_back(number);
@@ -149,6 +178,10 @@ std::string describe_distribution(const Plan& plan, const Distribution& distribu
   }
   std::string text = keys.empty() ? "split any way" : "split by " + list_names(keys);
   if (!tables.empty()) text += ", with " + list_names(tables) + " broadcast";
+  std::vector<std::string> titles;
+  titles.reserve(distribution.unsplit.size());
+  for (const NodeId node : distribution.unsplit) titles.push_back(numbered_title(plan, node));
+  if (!titles.empty()) text += "; one task runs " + list_names(titles);
   return text;
 }
 

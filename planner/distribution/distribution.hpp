@@ -16,6 +16,7 @@ enum class Dealing : std::uint8_t {
   AnyWay,     ///< Each row goes to one instance, no matter which.
   ByKey,      ///< The values of the key decide which.
   Broadcast,  ///< Each row goes to all.
+  Together,   ///< All rows go to the first, and so keep their order.
 };
 
 /// A stream that leaves the head, and is dealt in one way.
@@ -37,6 +38,8 @@ struct Distribution {
   std::vector<bool> in_head;  ///< By node.
   /// Those that are broadcast come first.
   std::vector<Cut> cuts{};
+  /// The operators that need all rows of a stream, and stay in the head of a plan that is split.
+  std::vector<NodeId> unsplit{};
   /// With one, the body has only sinks, and only one instance.
   std::optional<Obstacle> obstacle{};
 };

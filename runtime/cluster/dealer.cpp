@@ -40,6 +40,8 @@ void Dealer::push(std::size_t cut, const Batch& batch) {
     add_bytes(buffers[0].add(arrays, every_row(batch.rows)) * task_.shards);
   } else if (rule.dealing == Dealing::ByKey) {
     deal_by_key(rule, batch, arrays, buffers);
+  } else if (rule.dealing == Dealing::Together) {
+    add_bytes(buffers[0].add(arrays, every_row(batch.rows)));
   } else {
     turn_ = (turn_ + 1) % task_.shards;
     add_bytes(buffers[turn_].add(arrays, every_row(batch.rows)));

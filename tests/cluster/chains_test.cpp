@@ -64,8 +64,8 @@ class Chain {
       return add(fmt::format("{}({}, {})", operation, latest(), any_stream()), by, "j");
     }
     const std::string step =
-        one_of({"DISTINCT({1})", "TIMEWINDOW({{size = 3}}, ISTREAM({1}))",
-                "SELECT({{predicate = 'j <> 1'}}, {1})",
+        one_of({"DISTINCT({1})", "SAMPLE({{sampleRate = 2}}, {1})",
+                "TIMEWINDOW({{size = 3}}, ISTREAM({1}))", "SELECT({{predicate = 'j <> 1'}}, {1})",
                 "ELEMENTWINDOW({{size = 2, partition = ['{0}']}}, {1})",
                 "BATCHWINDOW({{size = 2, partition = ['{0}']}}, {1})",
                 "CHANGEDETECT({{attr = ['j'], group_by = ['{0}']}}, {1})",

@@ -146,6 +146,11 @@ TEST_CASE("plans that can be split") {
        {"SELECT * FROM t WHERE EXISTS (SELECT 1 FROM a WHERE a.k = t.k);", "by t.k of #1 and a.k"},
        {"out = ENRICH({predicate = 'a.k = b.k'}, b, a)", "with #1 broadcast"},
 
+       {"out = JOIN({predicate = 'a.k = b.k'}, EWMA({key = 'k', value = 'j'}, a), b)",
+        "b.k of #3; one task runs #2 EWMA"},
+       {"SELECT * FROM (SELECT * FROM a LIMIT 20) x JOIN b ON x.k = b.k;",
+        "; one task runs #2 LIMIT"},
+
        {"SELECT k, COUNT(*) FROM a GROUP BY k; SELECT s, j, COUNT(*) FROM a GROUP BY s, j; "
         "SELECT * FROM a;",
         "by a.k of #1 and (a.s, a.j) of #1"},
@@ -158,6 +163,19 @@ TEST_CASE("plans that can be split") {
       true);
 }
 
+TEST_CASE("a sorted result keeps its order beside one that is split") {
+  const ScratchFolder folder;
+  write_inputs(folder);
+  cluster::Request request{{kInputs + std::string("CREATE OUTPUT STREAM sorted AS SELECT * FROM a "
+                                                  "ORDER BY s; SELECT DISTINCT k FROM b;"),
+                            "query.sql", folder.path()}};
+  request.options.outputs = {{"sorted", folder.path("sorted.csv")}};
+  request.options.batch_rows = 7;
+  const Harvest harvest = check_same_bag(request, 0);
+  CHECK(harvest.distribution.starts_with("split by b.k"));
+  CHECK(harvest.texts.at(folder.path("sorted.csv")) == folder.read("sorted.csv"));
+}
+
 TEST_CASE("plans that cannot be split") {
   check_all(
       {{"SELECT COUNT(*) FROM a;", "#2 AGGREGATE has no group column"},
@@ -165,6 +183,7 @@ TEST_CASE("plans that cannot be split") {
         "edges of a window"},
        {"SELECT * FROM SESSION(TABLE a, 2);", "add PARTITION BY"},
        {"SELECT * FROM a [ROWS 3];", "keeps one window for all rows; give it a partition"},
+       {"SELECT * FROM a [ROWS 3] JOIN b ON a.k = b.k;", "keeps one window for all rows"},
        {"out = BATCHWINDOW({size = 4, partition = ['k'], drainAtDone = true}, a)", "drainAtDone"},
        {"SELECT * FROM a JOIN b ON a.k = b.k LIMIT 5;", "LIMIT counts all rows"},
        {"SELECT * FROM a ORDER BY s;", "puts all rows in one order"},
