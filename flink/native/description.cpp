@@ -54,6 +54,7 @@ cluster::Request read_request(std::string_view bytes) {
       {"pushed", into(options.pushed)},
       {"format", into(options.format)},
       {"errors", into(options.errors_file)},
+      {"checkpoint", into(options.checkpoint)},
       {"now", into(options.now)},
       {"times", into(options.times)},
       {"optimize", into(options.optimize)},

@@ -104,12 +104,13 @@ BRAID_NATIVE(jbyteArray, compress, jbyteArray text, jboolean is_zstd) {
   });
 }
 
-BRAID_NATIVE(jlong, open, jbyteArray description, jint threads, jbyteArray plugins,
-             jboolean takes_rejected) {
+BRAID_NATIVE(jlong, open, jbyteArray description, jbyteArray saved_plan, jint threads,
+             jbyteArray plugins, jboolean takes_rejected) {
   return at_boundary(env, [&] {
     const cluster::TaskSettings settings{.threads = static_cast<std::size_t>(threads),
                                          .plugins = read_texts(from_java(env, plugins)),
-                                         .takes_rejected = takes_rejected == JNI_TRUE};
+                                         .takes_rejected = takes_rejected == JNI_TRUE,
+                                         .saved_plan = from_nullable(env, saved_plan).value_or("")};
     return reinterpret_cast<jlong>(new Work(from_java(env, description), settings));
   });
 }
@@ -120,6 +121,10 @@ BRAID_NATIVE(void, close, jlong work) {
 
 BRAID_NATIVE(jbyteArray, outline, jlong work) {
   return at_boundary(env, [&] { return to_java(env, outline_of(Work::at(work).task())); });
+}
+
+BRAID_NATIVE(jbyteArray, savedPlan, jlong work) {
+  return at_boundary(env, [&] { return to_java(env, Work::at(work).task().saved_plan()); });
 }
 
 BRAID_NATIVE(void, openHead, jlong work, jbyteArray saved, jobject receiver) {

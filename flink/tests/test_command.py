@@ -31,9 +31,13 @@ class InProcess(InFolder):
     def flink(self, query: str, *words: str, status: int = 0) -> tuple[str, str]:
         return self.braid("flink", "--input", "s=s.csv", "-e", query, *words, status=status)
 
-    def test_a_sample_prints_the_local_rows(self) -> None:
+    def test_a_sample_prints_the_local_rows_and_leaves_no_file(self) -> None:
         sample = ROOT / "samples/outer-join.sql"
+        temporary = self.folder / "temporary"
+        temporary.mkdir()
+        self.environment["JVM_ARGS"] += " -Djava.io.tmpdir=temporary"
         header, *rows = self.braid("flink", sample)[0].splitlines()
+        self.assertEqual([path for path in temporary.rglob("*") if path.is_file()], [])
         local_header, *local_rows = self.braid("run", sample)[0].splitlines()
         self.assertEqual((header, sorted(rows)), (local_header, sorted(local_rows)))
 
@@ -132,9 +136,19 @@ class Api(InFolder):
             BUILD / "flink/tests/classes",
             FLINK_HOME / "lib/*",
         ]
-        flags = [*QUICK_JVM.split(), "-Xcheck:jni", "-Dlog4j2.level=OFF"]
+        flags = [
+            *QUICK_JVM.split(),
+            "-Xcheck:jni",
+            f"-Djava.io.tmpdir={self.folder}",
+            "-Dlog4j2.level=OFF",
+        ]
         command = ["java", *flags, "-cp", os.pathsep.join(map(str, jars)), *words]
-        return subprocess.check_output(command, text=True, timeout=PATIENCE_SECONDS)
+        return subprocess.check_output(
+            command,
+            env=self.environment | {"LC_ALL": "C.UTF-8"},
+            text=True,
+            timeout=PATIENCE_SECONDS,
+        )
 
     def test_the_api(self) -> None:
         self.assertEqual(self.java("ApiTest", str(EWMA)), "")

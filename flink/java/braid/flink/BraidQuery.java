@@ -151,6 +151,9 @@ public final class BraidQuery {
       throw BraidException.refusal("braid runs only in Flink's streaming mode",
           "set " + ExecutionOptions.RUNTIME_MODE.key() + " to STREAMING");
     }
+    if (environment.getCheckpointConfig().isCheckpointingEnabled()) {
+      request.expectCheckpoints();
+    }
     var log = LoggerFactory.getLogger(BraidQuery.class);
     Plan plan = Plan.of(request, plugins, keepsRejected, log::warn);
     outline = plan.outline();

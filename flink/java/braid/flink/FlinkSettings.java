@@ -1,5 +1,6 @@
 package braid.flink;
 
+import java.io.IOException;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
@@ -9,6 +10,7 @@ import java.util.List;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ConfigurationUtils;
 import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.configuration.ExecutionOptions;
@@ -19,6 +21,7 @@ import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.configuration.RestartStrategyOptions;
 import org.apache.flink.configuration.TaskManagerOptions;
+import org.apache.flink.util.FileUtils;
 
 /** Flink's configuration: its own file, then what the flags imply, then each --flink. */
 final class FlinkSettings {
@@ -27,7 +30,7 @@ final class FlinkSettings {
 
   private FlinkSettings() {}
 
-  static Configuration of(Order order) throws URISyntaxException {
+  static Configuration of(Order order) throws IOException, URISyntaxException {
     String folder = System.getenv("FLINK_CONF_DIR");
     Configuration settings = folder != null && Files.exists(Path.of(folder, "config.yaml"))
         ? GlobalConfiguration.loadConfiguration(folder)
@@ -46,6 +49,9 @@ final class FlinkSettings {
     settings.set(PipelineOptions.OBJECT_REUSE, true);
     order.flinkSettings.forEach(settings::setString);
     settings.set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING);
+    if (order.isInProcess()) {
+      leaveNoFiles(settings);
+    }
     return settings;
   }
 
@@ -68,6 +74,17 @@ final class FlinkSettings {
     settings.set(JobManagerOptions.BIND_HOST, LOOPBACK);
     settings.set(TaskManagerOptions.BIND_HOST, LOOPBACK);
     settings.set(TaskManagerOptions.HOST, LOOPBACK);
+  }
+
+  /**
+   * Flink deletes some of its temporary files only in a shutdown that the command does not await.
+   */
+  private static void leaveNoFiles(Configuration settings) throws IOException {
+    Path parent = Path.of(ConfigurationUtils.parseTempDirectories(settings)[0]);
+    Path folder = Files.createTempDirectory(parent, "braid-flink-");
+    settings.set(CoreOptions.TMP_DIRS, folder.toString());
+    Runtime.getRuntime().addShutdownHook(
+        new Thread(() -> FileUtils.deleteDirectoryQuietly(folder.toFile())));
   }
 
   private static void runOn(String jobManager, Configuration settings) throws URISyntaxException {

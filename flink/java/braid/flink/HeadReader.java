@@ -36,9 +36,9 @@ final class HeadReader implements SourceReader<Tuple2<Integer, byte[]>, HeadStat
     }
     Native.Receiver sender = parcels.sender(output::collect);
     if (work == null) {
-      work = plan.open(split.description(), threads);
+      work = plan.open(split.plan(), threads);
       Native.openHead(work.address(), split.saved(), sender);
-      split = new HeadState(split.description(), null);
+      split = new HeadState(split.plan(), null);
     }
     boolean hasMore = Native.step(work.address(), sender);
     rowsRead.inc(Native.rowsRead(work.address()) - rowsRead.getCount());
@@ -51,7 +51,7 @@ final class HeadReader implements SourceReader<Tuple2<Integer, byte[]>, HeadStat
       return split == null ? List.of() : List.of(split);
     }
     return List.of(
-        new HeadState(work.description(), Native.saveHead(work.address(), Parcels.NONE_EXPECTED)));
+        new HeadState(work.savedPlan(), Native.saveHead(work.address(), Parcels.NONE_EXPECTED)));
   }
 
   @Override

@@ -43,7 +43,7 @@ final class HeadSource implements Source<Tuple2<Integer, byte[]>, HeadState, Opt
   @Override
   public SplitEnumerator<HeadState, Optional<HeadState>> createEnumerator(
       SplitEnumeratorContext<HeadState> context) {
-    return new Enumerator(context, Optional.of(new HeadState(plan.description(), null)));
+    return new Enumerator(context, Optional.of(new HeadState(plan.saved(), null)));
   }
 
   @Override

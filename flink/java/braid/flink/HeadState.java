@@ -10,14 +10,14 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
  *
  * @param saved null for a head that has not started
  */
-record HeadState(byte[] description, byte[] saved) implements SourceSplit {
+record HeadState(byte[] plan, byte[] saved) implements SourceSplit {
   @Override
   public String splitId() {
     return "head";
   }
 
   /**
-   * Version 1 is the description and then the saved bytes, each after its length as a big-endian
+   * Version 1 is the plan and then the saved bytes, each after its length as a big-endian
    * int. A length of -1 stands for none.
    */
   static final class Serializer implements SimpleVersionedSerializer<HeadState> {
@@ -30,9 +30,9 @@ record HeadState(byte[] description, byte[] saved) implements SourceSplit {
     public byte[] serialize(HeadState state) {
       byte[] saved = state.saved() == null ? new byte[0] : state.saved();
       return ByteBuffer
-          .allocate(Math.addExact(2 * Integer.BYTES + state.description().length, saved.length))
-          .putInt(state.description().length)
-          .put(state.description())
+          .allocate(Math.addExact(2 * Integer.BYTES + state.plan().length, saved.length))
+          .putInt(state.plan().length)
+          .put(state.plan())
           .putInt(state.saved() == null ? -1 : saved.length)
           .put(saved)
           .array();

@@ -48,9 +48,11 @@ final class Native {
   static native byte[] summary(byte[] counts);
   static native byte[] compress(byte[] text, boolean isZstd);
 
-  static native long open(byte[] description, int threads, byte[] plugins, boolean takesRejected);
+  static native long open(
+      byte[] description, byte[] savedPlan, int threads, byte[] plugins, boolean takesRejected);
   static native void close(long work);
   static native byte[] outline(long work);
+  static native byte[] savedPlan(long work);
 
   static native void openHead(long work, byte[] saved, Receiver receiver);
   /** Holds no row back, and returns false once the inputs have ended. */

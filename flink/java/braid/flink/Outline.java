@@ -32,11 +32,6 @@ record Outline(String fingerprint, int shards, boolean isSplit, String distribut
       return new Result(Wire.getText(in), Wire.getText(in), Wire.getText(in), Wire.getText(in),
           Wire.getFlag(in), Wire.getText(in), Wire.getList(in, Column::read));
     }
-
-    /** All that the shards' output depends on. */
-    List<Object> shape() {
-      return List.of(name, format, header, columns);
-    }
   }
 
   static Outline read(ByteBuffer in) {
@@ -47,15 +42,5 @@ record Outline(String fingerprint, int shards, boolean isSplit, String distribut
   String whyNotSplit() {
     return "braid: note: the plan runs at parallelism 1: "
         + distribution.replaceFirst("^not split: ", "");
-  }
-
-  /** Whether a job graph that was built for this plan can run the other. */
-  boolean fits(Outline other) {
-    return fingerprint.equals(other.fingerprint) && inputs.equals(other.inputs)
-        && shapes().equals(other.shapes());
-  }
-
-  private List<List<Object>> shapes() {
-    return results.stream().map(Result::shape).toList();
   }
 }

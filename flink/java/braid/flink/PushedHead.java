@@ -59,7 +59,7 @@ final class PushedHead extends AbstractStreamOperatorV2<Tuple2<Integer, byte[]>>
       saved =
           SimpleVersionedSerialization.readVersionAndDeSerialize(new HeadState.Serializer(), bytes);
     }
-    work = plan.open(saved.description(), 1);
+    work = plan.open(saved.plan(), 1);
     Native.openHead(work.address(), saved.saved(), sender);
     getProcessingTimeService().scheduleWithFixedDelay(now -> flush(), FLUSH_MILLIS, FLUSH_MILLIS);
   }
@@ -96,7 +96,7 @@ final class PushedHead extends AbstractStreamOperatorV2<Tuple2<Integer, byte[]>>
   @Override
   public void snapshotState(StateSnapshotContext context) throws Exception {
     HeadState saved =
-        new HeadState(work.description(), Native.saveHead(work.address(), Parcels.NONE_EXPECTED));
+        new HeadState(work.savedPlan(), Native.saveHead(work.address(), Parcels.NONE_EXPECTED));
     state.update(List.of(
         SimpleVersionedSerialization.writeVersionAndSerialize(new HeadState.Serializer(), saved)));
   }

@@ -21,6 +21,9 @@ final class Request {
 
   Request add(String name, Object value) { return add(name, "", value.toString()); }
 
+  /** Has the planner refuse a plugin that cannot save. Any folder's name tells it so. */
+  void expectCheckpoints() { add("checkpoint", "Flink's"); }
+
   byte[] encode(List<String> pluginPaths) {
     Request whole = new Request();
     whole.entries.addAll(entries);

@@ -35,7 +35,7 @@ abstract class Shards extends AbstractStreamOperator<Void>
   transient Work work;
   transient KeyGroupRange shards;
   private transient Parcels parcels;
-  private transient ValueState<byte[]> descriptions;
+  private transient ValueState<byte[]> plans;
   private transient ValueState<byte[]> bodies;
   private transient Messages messages;
   private transient Counter rowsWritten;
@@ -57,14 +57,14 @@ abstract class Shards extends AbstractStreamOperator<Void>
     shards = KeyGroupRangeAssignment.computeKeyGroupRangeForOperatorIndex(
         count, task.getNumberOfParallelSubtasks(), task.getIndexOfThisSubtask());
     parcels = new Parcels(count);
-    descriptions = state("description");
+    plans = state("plan");
     bodies = state("body");
     messages = new Messages();
     getRuntimeContext().addAccumulator(MESSAGES, messages);
     rowsWritten = getMetricGroup().counter("braidRowsWritten");
 
     setCurrentKey(parcels.keyOf(shards.getStartKeyGroup()));
-    work = plan.open(descriptions.value(), 1);
+    work = plan.open(plans.value(), 1);
     for (int shard : shards) {
       setCurrentKey(parcels.keyOf(shard));
       Native.openBody(work.address(), shard, bodies.value(), this);
@@ -100,9 +100,10 @@ abstract class Shards extends AbstractStreamOperator<Void>
   @Override
   public void snapshotState(StateSnapshotContext context) throws Exception {
     super.snapshotState(context);
+    byte[] savedPlan = work.savedPlan();
     for (int shard : shards) {
       setCurrentKey(parcels.keyOf(shard));
-      descriptions.update(work.description());
+      plans.update(savedPlan);
       bodies.update(Native.saveBody(work.address(), shard));
     }
     countRejections();

@@ -34,8 +34,11 @@ final class Submission {
     this.order = order;
     List<Plugin> plugins = new ArrayList<>();
     order.plugins.forEach(path -> plugins.addAll(Plugin.at(path)));
-    plan = Plan.of(order.request, plugins, !order.errors.isEmpty(), Command::say);
     settings = FlinkSettings.of(order);
+    if (hasCheckpoints()) {
+      order.request.expectCheckpoints();
+    }
+    plan = Plan.of(order.request, plugins, !order.errors.isEmpty(), Command::say);
     FileSystem.initialize(settings, PluginUtils.createPluginManagerFromRootFolder(settings));
     parallelism = chooseParallelism();
     checkOutputs();
@@ -89,8 +92,11 @@ final class Submission {
     return Math.min(settings.get(CoreOptions.DEFAULT_PARALLELISM), outline.shards());
   }
 
+  private boolean hasCheckpoints() {
+    return settings.contains(CheckpointingOptions.CHECKPOINTING_INTERVAL);
+  }
+
   private void checkOutputs() {
-    boolean hasCheckpoints = settings.contains(CheckpointingOptions.CHECKPOINTING_INTERVAL);
     boolean outlivesCommand =
         order.detaches || !order.checkpoints.isEmpty() || !order.savepoint.isEmpty();
     for (Outline.Result result : plan.outline().results()) {
@@ -99,7 +105,7 @@ final class Submission {
             "a job that is saved or detached cannot write " + result.name() + " to standard output",
             "give it a folder, with --output " + result.name() + "=FOLDER");
       }
-      if (!result.path().isEmpty() && !plan.outline().isBounded() && !hasCheckpoints) {
+      if (!result.path().isEmpty() && !plan.outline().isBounded() && !hasCheckpoints()) {
         throw BraidException.refusal("the inputs never end, and Flink shows the parts in "
                 + result.path() + " only at a checkpoint",
             "add --checkpoint DIR");

@@ -4,17 +4,16 @@ import java.util.List;
 
 /** A description that the engine has loaded, and the head or the bodies that run it. */
 final class Work implements AutoCloseable {
-  private final byte[] description;
   private long address;
 
-  Work(byte[] description, List<Plugin> plugins, int threads, boolean takesRejected) {
+  /** The saved plan may be null. */
+  Work(byte[] description, byte[] savedPlan, List<Plugin> plugins, int threads,
+      boolean takesRejected) {
     Wire paths = new Wire();
     NativeFiles.load(plugins).forEach(paths::putText);
-    this.description = description;
-    address = Native.planning(() -> Native.open(description, threads, paths.take(), takesRejected));
+    address = Native.planning(
+        () -> Native.open(description, savedPlan, threads, paths.take(), takesRejected));
   }
-
-  byte[] description() { return description; }
 
   long address() {
     if (address == 0) {
@@ -24,6 +23,9 @@ final class Work implements AutoCloseable {
   }
 
   Outline outline() { return Outline.read(Wire.reader(Native.outline(address()))); }
+
+  /** The part of the description that goes into checkpoints: it has no variable's value. */
+  byte[] savedPlan() { return Native.savedPlan(address()); }
 
   @Override
   public void close() {
