@@ -34,6 +34,7 @@ add_executable(braid::command ALIAS braid)
 target_link_libraries(braid PRIVATE braid_runtime braid_settings CLI11::CLI11 fmt::fmt
                       nlohmann_json::nlohmann_json PkgConfig::edit)
 add_dependencies(braid braid_shipped_plugins)
+braid_precompile(braid <braid/engine.hpp>)
 
 include(cmake/library.cmake)
 add_subdirectory(flink)

@@ -75,12 +75,16 @@ void add_script_flags(CLI::App& command, Request& request) {
                                "A file of PQL, CQL or both; - for standard input")
                    ->type_name("FILE");
   command.add_option("-e", request.script_texts, "The script's text, in place of a file")
-      ->allow_extra_args(false)
-      ->excludes(path);
+      ->allow_extra_args(false);
   add_binding_flags(command, options);
   add_pairs(command, "--output", "[NAME=]URI", Name::Optional, options.outputs,
             "Where a result goes; NAME is needed when there are several");
   command.callback([&request, path] {
+    // Here, because CLI11 would say so before it names a misspelt flag whose value is left over.
+    if (!path->empty() && !request.script_texts.empty()) {
+      throw CLI::ValidationError("give either the file " + request.script_path +
+                                 " or -e, not both");
+    }
     if (!path->empty() || !request.script_texts.empty()) return;
     const auto reads_it = [](const auto& input) { return input.second == "-"; };
     if (!request.is_verb_implied || std::ranges::any_of(request.options.inputs, reads_it)) {
@@ -91,6 +95,9 @@ void add_script_flags(CLI::App& command, Request& request) {
 }
 
 void add_run_flags(CLI::App& command, Options& options) {
+  const auto not_among_results = [](const std::string& path) {
+    return path == "-" ? "standard output has the results; name a file, or /dev/stderr" : "";
+  };
   command
       .add_option("--format", options.format, "Of standard output; a table on a terminal, else CSV")
       ->transform(CLI::IsMember({"csv", "jsonl", "table"}, CLI::ignore_case))
@@ -98,10 +105,12 @@ void add_run_flags(CLI::App& command, Options& options) {
   command
       .add_option("--errors", options.errors_file,
                   "Write rejected rows here as JSON Lines, and go on")
+      ->check(not_among_results)
       ->type_name("FILE");
   command
       .add_option("--stats", options.stats_file,
                   "Write each operator's rows, time and peak state as JSON")
+      ->check(not_among_results)
       ->type_name("FILE");
   command
       .add_option("--threads", options.threads,

@@ -38,10 +38,23 @@ elseif(BRAID_SANITIZE_THREADS)
   target_link_options(braid_settings INTERFACE -fsanitize=thread)
 endif()
 
+# An instrumented build is not optimised, so most of its time would go into parsing the same headers.
+# The usual build has none of this, and so notices a missing #include.
+function(braid_precompile target)
+  if((BRAID_SANITIZE OR BRAID_SANITIZE_THREADS) AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    target_precompile_headers(${target} PRIVATE
+      <algorithm> <array> <atomic> <chrono> <cmath> <deque> <filesystem> <functional> <map> <memory>
+      <numeric> <optional> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/core.h>
+      ${ARGN})
+    target_compile_options(${target} PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
+  endif()
+endfunction()
+
 # Makes the library braid_<folder> from every source in the folder. The rest are link libraries.
 function(braid_layer folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.hpp)
   add_library(braid_${folder} STATIC ${sources})
   set_target_properties(braid_${folder} PROPERTIES LINKER_LANGUAGE CXX)
   target_link_libraries(braid_${folder} PRIVATE braid_settings ${ARGN})
+  braid_precompile(braid_${folder} <core/registry.hpp> <core/saved_state.hpp>)
 endfunction()

@@ -4,6 +4,8 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "core/operator.hpp"
 
@@ -42,6 +44,14 @@ class Recoverable {
 /// Makes what was written before it was taken survive a power cut, or throws a RunError. It may be
 /// called on any thread, while the run goes on or after its end. It may be empty.
 using Sync = std::function<void()>;
+
+inline Sync all_of(std::vector<Sync> parts) {
+  return [parts = std::move(parts)] {
+    for (const Sync& part : parts) {
+      if (part) part();
+    }
+  };
+}
 
 /// What an operator also derives from if its state holds only while some files stay as they are.
 class Anchored {

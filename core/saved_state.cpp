@@ -15,6 +15,8 @@ constexpr char kDouble = 'd';
 constexpr char kText = 't';
 constexpr char kColumn = 'c';
 
+constexpr std::size_t kDrainBytes = std::size_t{256} << 10;
+
 std::size_t validity_bytes(std::size_t rows) {
   return (rows + 7) / 8;
 }
@@ -23,6 +25,10 @@ std::size_t validity_bytes(std::size_t rows) {
 
 /// Zigzag, then seven bits to a byte, low bits first.
 void StateWriter::write_integer(std::int64_t value) {
+  if (bytes_.size() >= kDrainBytes && drain_) {
+    drain_(bytes_);
+    bytes_.clear();
+  }
   bytes_ += kInteger;
   std::uint64_t bits =
       static_cast<std::uint64_t>(value) << 1 ^ static_cast<std::uint64_t>(value >> 63);

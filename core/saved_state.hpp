@@ -3,10 +3,12 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "core/batch.hpp"
@@ -22,6 +24,12 @@ concept SavedAsInteger = std::integral<T> || std::is_enum_v<T>;
 
 class StateWriter {
  public:
+  using Drain = std::function<void(std::string_view)>;
+
+  StateWriter() = default;
+  /// Hands its bytes on whenever some have gathered. bytes() is then only the rest.
+  explicit StateWriter(Drain drain) : drain_(std::move(drain)) {}
+
   /// Writes the values in order: integers, enums, doubles, text, columns, batches, closings, and
   /// vectors and optionals of those.
   template <typename... Values>
@@ -55,6 +63,7 @@ class StateWriter {
   void write_integer(std::int64_t value);
 
   std::string bytes_;
+  Drain drain_;
 };
 
 class StateReader {

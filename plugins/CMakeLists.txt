@@ -8,6 +8,7 @@ file(GLOB loader_sources CONFIGURE_DEPENDS loader/*.cpp)
 add_library(braid_plugins STATIC ${loader_sources})
 target_link_libraries(braid_plugins PUBLIC braid_core braid_plugin
                       PRIVATE braid_operators braid_settings ${CMAKE_DL_LIBS})
+braid_precompile(braid_plugins <core/registry.hpp>)
 
 # Builds <folder>/<name>.so as the target braid_<name>, with braid's flags but none of its code.
 function(braid_add_plugin name folder)

@@ -95,11 +95,7 @@ void Execution::save(StateWriter& out) const {
 Sync Execution::sync() {
   std::vector<Sync> parts{errors_.sync()};
   for (const auto& stage : stages_) parts.push_back(stage->sync());
-  return [parts] {
-    for (const Sync& part : parts) {
-      if (part) part();
-    }
-  };
+  return all_of(std::move(parts));
 }
 
 void Execution::run_to_end() {
@@ -110,7 +106,7 @@ void Execution::run_to_end() {
   drive([&] {
     while (!stop_.is_raised() && scheduler_.step(before_waiting)) {
       rehearse_recovery();
-      if (between_steps_) between_steps_();
+      pause_between_steps();
       if (on_progress_ || prints_promptly_) keep_informed();
     }
     flush_shards();
@@ -148,10 +144,20 @@ void Execution::catch_up(std::optional<Time> horizon) {
   drive([&] {
     do {
       rehearse_recovery();
-      if (between_steps_) between_steps_();
+      pause_between_steps();
     } while (!stop_.is_raised() && scheduler_.step_towards(horizon));
     flush();
   });
+}
+
+void Execution::pause_between_steps() {
+  if (!between_steps_) return;
+  try {
+    between_steps_();
+  } catch (const RunError&) {
+    has_failed_between_steps_ = true;
+    throw;
+  }
 }
 
 void Execution::drive(const std::function<void()>& steps) {
@@ -160,6 +166,7 @@ void Execution::drive(const std::function<void()>& steps) {
   } catch (const Stopped&) {
     is_cut_short_ = true;
   } catch (const RunError&) {
+    if (has_failed_between_steps_) throw;
     // Shards lag behind their input. What they still hold may fail first, or fill a LIMIT, in which
     // case the run would never have come this far.
     flush_shards();

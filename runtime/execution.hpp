@@ -74,6 +74,7 @@ class Execution {
   void flush();
   void announce_flush();
   void flush_shards();
+  void pause_between_steps();
   /// Does now and then what a person who watches the run is waiting for.
   void keep_informed();
   void rehearse_recovery();
@@ -85,6 +86,7 @@ class Execution {
   bool rehearses_;
   std::function<void(const Progress&)> on_progress_;
   std::function<void()> between_steps_;
+  bool has_failed_between_steps_ = false;
   /// Someone watches standard output, so its rows do not wait for a buffer to fill.
   bool prints_promptly_;
   std::chrono::steady_clock::time_point informed_ = started_;

@@ -42,7 +42,7 @@ Job start_with_checkpoints(const Engine& engine, const Program& program, const O
   std::optional<SavedJob> saved;
   std::shared_ptr<detail::JobState> job;
   try {
-    if (found) saved.emplace(found->bytes, program);
+    if (found) saved.emplace(found->content.bytes(), program);
     job = std::make_shared<detail::JobState>(engine, program, options, saved ? &*saved : nullptr);
   } catch (const std::runtime_error&) {
     if (found)
@@ -125,7 +125,7 @@ void JobState::keep_checkpoints(CheckpointFolder folder, bool is_resumed) {
 }
 
 std::string JobState::saved_head() {
-  if (saved_plan_.empty()) saved_plan_ = save_plan(prepared_.plan);
+  if (saved_plan_.empty()) saved_plan_ = save_plan(prepared_.plan, prepared_.options.variables);
   return SavedJob::head(prepared_, saved_plan_);
 }
 
@@ -258,10 +258,11 @@ std::string JobState::save() {
                 "resume it from an earlier save");
   }
   return guarded([&] {
-    StateWriter state;
-    execution_->save(state);
-    const std::string head = saved_head();
-    return head + state.bytes() + SavedJob::tail(head, state.bytes());
+    std::string bytes;
+    SavedJob::write(
+        saved_head(), [&](StateWriter& out) { execution_->save(out); },
+        [&](std::string_view piece) { bytes += piece; });
+    return bytes;
   });
 }
 

@@ -75,8 +75,8 @@ Plan PreparedPlan::make_plan(const Program& program, std::string_view saved_plan
   parts.gather(fresh);
   finish_plan(fresh, options.optimize || !saved_plan.empty());
   parts.gather(fresh);
-  return load_plan(saved_plan.empty() ? save_plan(fresh) : std::string(saved_plan), parts,
-                   environment);
+  if (!saved_plan.empty()) return load_plan(saved_plan, parts, environment);
+  return load_plan(save_plan(fresh, options.variables), parts, environment);
 }
 
 std::string PreparedPlan::explain(Notation notation) const {

@@ -88,7 +88,7 @@ Options read_options(const detail::OptionList& list);
 [[noreturn]] void rethrow_as_error();
 
 template <typename Action>
-auto guarded(Action action) {
+auto guarded(const Action& action) {
   try {
     return action();
   } catch (...) {

@@ -20,17 +20,18 @@ ReportFile::ReportFile(std::string path, const std::function<bool(int)>& place)
 }
 
 void ReportFile::write(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), file_.get()) != text.size()) fail();
+  if (error_ != 0 || std::fwrite(text.data(), 1, text.size(), file_.get()) != text.size()) fail();
 }
 
 void ReportFile::flush() {
-  if (std::fflush(file_.get()) != 0) fail();
+  if (error_ != 0 || std::fflush(file_.get()) != 0) fail();
 }
 
-void ReportFile::fail() const {
+void ReportFile::fail() {
+  if (error_ == 0) error_ = errno;
   throw RunError(fmt::format(
       "{}: error: cannot write: {}\n  hint: choose a path in a folder that exists and has room",
-      path_, std::strerror(errno)));
+      path_, std::strerror(error_)));
 }
 
 }  // namespace braid

@@ -21,10 +21,11 @@ class ReportFile {
   void flush();
 
  private:
-  [[noreturn]] void fail() const;
+  [[noreturn]] void fail();
 
   std::string path_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  int error_ = 0;  ///< Once bytes are lost, no later call succeeds.
 };
 
 }  // namespace braid

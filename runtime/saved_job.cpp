@@ -5,8 +5,6 @@
 
 #include <cstring>
 
-#include "core/saved_state.hpp"
-
 namespace braid {
 namespace {
 
@@ -44,14 +42,21 @@ std::string SavedJob::head(const PreparedPlan& prepared, std::string_view plan) 
          description.bytes();
 }
 
-std::string SavedJob::tail(std::string_view head, std::string_view state) {
+void SavedJob::write(std::string_view head, const std::function<void(StateWriter&)>& save_state,
+                     const StateWriter::Drain& out) {
   const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> hash(XXH3_createState(),
                                                                       &XXH3_freeState);
   if (hash == nullptr) throw std::bad_alloc();
   XXH3_64bits_reset(hash.get());
-  XXH3_64bits_update(hash.get(), head.data(), head.size());
-  XXH3_64bits_update(hash.get(), state.data(), state.size());
-  return word_of(XXH3_64bits_digest(hash.get()));
+  const auto put = [&](std::string_view bytes) {
+    XXH3_64bits_update(hash.get(), bytes.data(), bytes.size());
+    out(bytes);
+  };
+  put(head);
+  StateWriter state(put);
+  save_state(state);
+  put(state.bytes());
+  out(word_of(XXH3_64bits_digest(hash.get())));
 }
 
 bool SavedJob::is_whole(std::string_view bytes) {

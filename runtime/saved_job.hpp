@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
+#include "core/saved_state.hpp"
 #include "runtime/prepared_plan.hpp"
 
 namespace braid {
@@ -12,7 +14,9 @@ namespace braid {
 class SavedJob {
  public:
   static std::string head(const PreparedPlan& prepared, std::string_view plan);
-  static std::string tail(std::string_view head, std::string_view state);
+  /// Gives `out` all the bytes, a piece at a time.
+  static void write(std::string_view head, const std::function<void(StateWriter&)>& save_state,
+                    const StateWriter::Drain& out);
 
   /// Whether the bytes are all that was written, in whichever version of the format.
   static bool is_whole(std::string_view bytes);

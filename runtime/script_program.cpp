@@ -7,7 +7,7 @@
 #include "core/saved_state.hpp"
 #include "core/secrets.hpp"
 #include "operators/io/input/options.hpp"
-#include "planner/saved/saved_plan.hpp"
+#include "planner/saved/variables.hpp"
 #include "runtime/script_bindings.hpp"
 
 namespace braid {

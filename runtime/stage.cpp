@@ -105,6 +105,7 @@ void Stage::drive(const std::function<void()>& action) {
 }
 
 void Stage::save_operator(StateWriter& out) const {
+  out(node_.descriptor->name, statistics_.shards);
   if (Anchored* files = anchored()) files->save_anchor(out);
   if (!active_) return;
   try {
@@ -148,10 +149,14 @@ void Stage::restore(StateReader& in) {
   if (active_) measure_state();
 }
 
+/// The state stays split as it was, whatever the number of threads is now.
 void Stage::restore_operator(StateReader& in) {
+  if (in.take<std::string>() != node_.descriptor->name) StateReader::fail();
+  const auto shards = in.take<std::size_t>();
   const auto* recoverable = dynamic_cast<const Recoverable*>(node_.blueprint.get());
   operator_ = recoverable != nullptr ? recoverable->create_for_restoring(*this) : nullptr;
-  if (!operator_ && (active_ || !links_.empty())) start();
+  if (!operator_ && (active_ || !links_.empty())) operator_ = create_operator(*this, shards);
+  if (shards != statistics_.shards) StateReader::fail();
   if (Anchored* files = anchored()) files->restore_anchor(in);
   if (active_) operator_->restore(in);
 }
@@ -168,6 +173,7 @@ Sync Stage::sync() const {
 /// Of sources and sinks, only files can be let go of and taken up again unnoticed.
 bool Stage::can_rehearse() const {
   if (!inputs_.empty() && !links_.empty()) return true;
+  if (inputs_.empty() && is_live()) return false;
   const auto* recoverable = dynamic_cast<const Recoverable*>(node_.blueprint.get());
   return anchored() != nullptr && recoverable != nullptr &&
          recoverable->recovery().kind == Recovery::Kind::Exact;

@@ -17,6 +17,7 @@ function(braid_test name folder)
   if(sources)
     add_executable(test_${name} ${sources})
     target_link_libraries(test_${name} PRIVATE braid_test_support ${ARGN})
+    braid_precompile(test_${name} <random> <doctest/doctest.h>)
     add_test(NAME ${name}
              COMMAND test_${name} $<$<BOOL:${BRAID_SANITIZE}>:--test-suite-exclude=heavy>)
   endif()

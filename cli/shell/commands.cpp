@@ -208,11 +208,12 @@ std::optional<Entry> as_command(std::string_view text) {
 std::string remedy_for(const std::string& unknown) {
   constexpr std::size_t kDotAndThreeLetters = 4;
   const std::string start = in_lower_case(unknown.substr(0, kDotAndThreeLetters));
+  std::string meant;
   for (const ShellCommand& command : kCommands) {
-    if (start.size() == kDotAndThreeLetters && command.name.starts_with(start))
-      return fmt::format("did you mean {}?", command.name);
+    if (start.size() > 1 && command.name.starts_with(start))
+      meant += fmt::format("{}{}", meant.empty() ? "" : " or ", command.name);
   }
-  return ".help lists the commands";
+  return meant.empty() ? ".help lists the commands" : fmt::format("did you mean {}?", meant);
 }
 
 void check_argument(const ShellCommand& command, const std::string& argument) {

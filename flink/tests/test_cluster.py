@@ -42,7 +42,7 @@ class OnACluster(FiveResults):
         _, said = self.braid(*again, *self.at(2), "--shards", "6", status=2)
         self.assertIn("another number of shards", said)
         _, said = self.braid(*again, *self.at(2), "-D", "SLOW=other", status=2)
-        self.assertIn("another script, or other variables", said)
+        self.assertIn("belongs to another job", said)
 
         self.slow.unlink()
         self.braid(*again, *self.at(5))

@@ -164,13 +164,15 @@ std::string file_stem(std::string_view uri) {
     uri.remove_prefix(uri.find("://") + 3);
     uri.remove_prefix(end_of_user_info(uri) + 1);
     uri = uri.substr(0, uri.find_last_not_of("/#+") + 1);
+    if (uri.find('/') == std::string_view::npos) return scheme;
   }
   uri = uri.substr(uri.find_last_of("/\\") + 1);
   return std::string(uri.substr(0, uri.find('.', 1)));
 }
 
 void check_locations(std::span<const Word> inputs, std::span<const Word> outputs,
-                     const Environment& environment) {
+                     const Plan& plan) {
+  const Environment& environment = plan.environment();
   std::vector<std::pair<fs::path, const Word*>> read;
   for (const Word& input : inputs) {
     if (auto path = resolved_path(input, environment)) read.emplace_back(std::move(*path), &input);
@@ -188,6 +190,11 @@ void check_locations(std::span<const Word> inputs, std::span<const Word> outputs
             fmt::format("the output {} is also the input {}", output.text, input->text),
             "write to another file");
       }
+    }
+    for (const auto& script : plan.files) {
+      if (!same_file(script->name, *path)) continue;
+      throw ScriptError(output.span, fmt::format("the output {} is also the script", output.text),
+                        "write to another file");
     }
     const auto is_this = [&](const fs::path& earlier) { return same_file(earlier, *path); };
     if (std::any_of(written.begin(), written.end(), is_this)) {

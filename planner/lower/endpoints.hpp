@@ -27,8 +27,7 @@ std::optional<Word> location_of(const Arguments& arguments);
 /// The name that qualifies the columns of a file: `bids` for `data/bids.csv.gz`.
 std::string file_stem(std::string_view uri);
 
-/// Refuses an output that is also an input, and two outputs to one file.
-void check_locations(std::span<const Word> inputs, std::span<const Word> outputs,
-                     const Environment& environment);
+/// Refuses an output that is also an input or a script, and two outputs to one file.
+void check_locations(std::span<const Word> inputs, std::span<const Word> outputs, const Plan& plan);
 
 }  // namespace braid::lower

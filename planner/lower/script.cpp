@@ -45,7 +45,7 @@ class Script {
     count_unread_errors();
     if (excerpt_ == nullptr) command_line_.check_all_taken();
     for (const std::string& report : bindings_.reports) outputs.push_back({report});
-    check_locations(streams_.input_locations(), outputs, environment_);
+    check_locations(streams_.input_locations(), outputs, builder_.plan());
   }
 
  private:

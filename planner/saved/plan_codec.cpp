@@ -1,11 +1,9 @@
 #include "planner/saved/plan_codec.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "core/expr/kernel.hpp"
 #include "core/expr/node.hpp"
-#include "core/names.hpp"
 #include "planner/saved/script_parts.hpp"
 
 namespace braid {
@@ -55,26 +53,12 @@ std::vector<ExprPtr> new_subexpressions(const Node& node, std::unordered_set<con
   return std::move(finder.found);
 }
 
-std::map<std::string, std::string> environment_of(const ScriptFiles& files) {
-  constexpr std::string_view kPrefix = "env:";
-  std::map<std::string, std::string> variables;
-  for (const auto& file : files) {
-    const std::string_view text = file->text;
-    for (std::size_t at = text.find("${"); at != std::string_view::npos; at = text.find("${", at)) {
-      const std::size_t begin = at + 2;
-      at = std::min(text.find_first_of("}\n", at), text.size());
-      const std::string_view inside = trimmed(text.substr(begin, at - begin));
-      if (!same_name(inside.substr(0, kPrefix.size()), kPrefix)) continue;
-      const std::string name(inside.substr(kPrefix.size()));
-      if (const char* value = std::getenv(name.c_str())) variables[name] = value;
-    }
-  }
-  return variables;
-}
-
-PlanWriter::PlanWriter(StateWriter& out, const ScriptFiles& files)
-    : out_(out), files_(files), environment_(environment_of(files)) {
-  std::erase_if(environment_, [](const auto& one) { return one.second.size() < kShortestSecret; });
+PlanWriter::PlanWriter(StateWriter& out, const ScriptFiles& files, Variables fixed)
+    : out_(out), files_(files), secrets_(std::move(fixed)) {
+  std::erase_if(secrets_, [](const auto& one) {
+    const auto& [name, value] = one;
+    return value.size() < kShortestSecret || !(names_environment(name) || names_credential(name));
+  });
 }
 
 void PlanWriter::define_expressions(const Node& node) {
@@ -92,7 +76,7 @@ void PlanWriter::write(const std::string& text) {
   for (std::size_t done = 0;;) {
     std::size_t first = std::string::npos;
     std::pair<std::string_view, std::string_view> variable;
-    for (const auto& [name, value] : environment_) {
+    for (const auto& [name, value] : secrets_) {
       const std::size_t at = text.find(value, done);
       if (at == std::string::npos || at > first) continue;
       if (at < first || value.size() > variable.second.size()) variable = {name, value};
@@ -111,7 +95,7 @@ void PlanWriter::write(const Span& span) {
 }
 
 PlanReader::PlanReader(StateReader& in, const ScriptParts& parts)
-    : in_(in), parts_(parts), environment_(parts.environment()) {}
+    : in_(in), parts_(parts), variables_(parts.variables()) {}
 
 void PlanReader::define_expressions() {
   for (std::size_t count = in_.take_count(); count > 0; --count) {
@@ -138,8 +122,8 @@ ExprPtr PlanReader::read_definition() {
 void PlanReader::read(std::string& text) {
   text = in_.take<std::string>();
   for (auto name = in_.take<std::string>(); !name.empty(); in_(name)) {
-    if (!environment_.contains(name)) refuse_change("the environment variable " + name);
-    text += environment_[name] + in_.take<std::string>();
+    if (!variables_.contains(name)) StateReader::fail();
+    text += variables_[name] + in_.take<std::string>();
   }
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <map>
 #include <string>
 #include <type_traits>
 #include <unordered_map>
@@ -11,6 +10,7 @@
 #include "core/join_strategy.hpp"
 #include "core/saved_state.hpp"
 #include "planner/plan.hpp"
+#include "planner/saved/variables.hpp"
 
 // The values that a plan is made of, as bytes. The order of each type's members below, of the
 // alternatives of Value and Arguments::Content, and of the enums in them is part of the format.
@@ -58,12 +58,10 @@ void visit_members(T& value, Visit& visit) {
 /// The expressions in a node that are not in `seen`, each after its operands. It adds them to it.
 std::vector<ExprPtr> new_subexpressions(const Node& node, std::unordered_set<const Expr*>& seen);
 
-/// The variables that the files read with `${env:NAME}`, with their values now.
-std::map<std::string, std::string> environment_of(const ScriptFiles& files);
-
 class PlanWriter {
  public:
-  PlanWriter(StateWriter& out, const ScriptFiles& files);
+  /// `fixed` are the variables that will have the same values when the plan is read.
+  PlanWriter(StateWriter& out, const ScriptFiles& files, Variables fixed);
 
   /// Writes the expressions of a node, to which the values after it then refer by number.
   void define_expressions(const Node& node);
@@ -92,14 +90,14 @@ class PlanWriter {
     out_(value.index());
     std::visit(*this, value);
   }
-  /// A value from the environment may be a secret, so its variable's name takes its place.
+  /// A variable's name takes the place of a value that may be secret.
   void write(const std::string& text);
   void write(const Span& span);
   void write(const ExprPtr& expr) { out_(expr != nullptr ? numbers_.at(expr.get()) : 0); }
 
   StateWriter& out_;
   const ScriptFiles& files_;
-  std::map<std::string, std::string> environment_;
+  Variables secrets_;
   std::unordered_set<const Expr*> defined_;
   std::unordered_map<const Expr*, std::size_t> numbers_;  ///< From 1.
 };
@@ -150,7 +148,7 @@ class PlanReader {
 
   StateReader& in_;
   const ScriptParts& parts_;
-  std::map<std::string, std::string> environment_;
+  Variables variables_;
   std::vector<ExprPtr> expressions_{nullptr};
 };
 

@@ -4,9 +4,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <array>
 
-#include "core/names.hpp"
 #include "core/resolved.hpp"
 #include "planner/saved/plan_codec.hpp"
 
@@ -25,13 +23,14 @@ Resolutions read_resolutions(StateReader& in) {
   return resolutions;
 }
 
-void save_surroundings(StateWriter& out, const ScriptFiles& files) {
+void save_surroundings(StateWriter& out, const ScriptFiles& files, const Variables& variables,
+                       const Variables& fixed) {
   out(files.size());
   for (const auto& file : files) out(hash_of(file->text));
-  auto variables = environment_of(files);
-  std::erase_if(variables, [](const auto& variable) { return names_credential(variable.first); });
   out(variables.size());
-  for (const auto& [name, value] : variables) out(name, hash_of(value));
+  for (const auto& [name, value] : variables) {
+    out(name, fixed.contains(name) ? std::optional(hash_of(value)) : std::nullopt);
+  }
 }
 
 void check_surroundings(StateReader& in, const ScriptParts& parts) {
@@ -41,13 +40,14 @@ void check_surroundings(StateReader& in, const ScriptParts& parts) {
     if (hashes[i] != hash_of(files[i]->text)) refuse_change("the script " + files[i]->name);
   }
   if (hashes.size() != files.size()) refuse_change("the list of included scripts");
-  auto variables = parts.environment();
+  Variables variables = parts.variables();
   for (std::size_t count = in.take_count(); count > 0; --count) {
     const auto name = in.take<std::string>();
-    if (in.take<std::uint64_t>() != hash_of(variables[name])) {
-      refuse_change("the environment variable " + name);
-    }
+    const auto hash = in.take<std::optional<std::uint64_t>>();
+    const auto now = variables.extract(name);
+    if (!now || (hash && *hash != hash_of(now.mapped()))) refuse_change(describe_variable(name));
   }
+  if (!variables.empty()) refuse_change(describe_variable(variables.begin()->first));
 }
 
 bool is_text(const Arguments::Entry& entry) {
@@ -62,6 +62,19 @@ bool stays_in_script(const Node& node, const Registry& registry) {
   return descriptor.min_inputs == 0 || descriptor.role == Role::Sink ||
          !descriptor.plugin.empty() || registry.find_operator(descriptor.name) != &descriptor ||
          dynamic_cast<const Resolved*>(node.blueprint.get()) != nullptr;
+}
+
+/// The variables but for the logins, which the saved plan does not depend on.
+Variables fixed_among(Variables variables, const Plan& plan) {
+  VariableUses uses;
+  std::unordered_set<const Expr*> seen;
+  for (const NodeId id : plan.in_order()) {
+    for (const ExprPtr& expr : new_subexpressions(plan[id], seen)) uses.note_expression(*expr);
+    if (stays_in_script(plan[id], plan.environment().registry))
+      uses.note_options(plan[id].arguments);
+  }
+  std::erase_if(variables, [&](const auto& one) { return uses.is_login(one.first, one.second); });
+  return variables;
 }
 
 std::vector<ColumnDeclaration> columns_of(const Schema& schema) {
@@ -120,14 +133,16 @@ void check_outputs(PlanReader& in, const Node& node) {
 
 }  // namespace
 
-std::string save_plan(const Plan& plan) {
+std::string save_plan(const Plan& plan, const GivenVariables& given) {
   StateWriter bytes;
   const Resolutions resolutions = plan.resolutions();
   bytes(resolutions.size());
   for (const auto& [origin, resolution] : resolutions) bytes(origin, resolution);
-  save_surroundings(bytes, plan.files);
+  const Variables variables = variables_of(plan.files, given);
+  const Variables fixed = fixed_among(variables, plan);
+  save_surroundings(bytes, plan.files, variables, fixed);
 
-  PlanWriter out(bytes, plan.files);
+  PlanWriter out(bytes, plan.files, fixed);
   const std::vector<NodeId> order = plan.in_order();
   std::vector<std::size_t> position(plan.size());
   out(order.size());
@@ -165,14 +180,6 @@ Plan load_plan(std::string_view saved, const ScriptParts& parts, const Environme
   }
   if (!bytes.at_end()) StateReader::fail();
   return plan;
-}
-
-bool names_credential(std::string_view name) {
-  constexpr std::array<std::string_view, 11> kWords{
-      "pass", "pwd", "secret", "token", "key", "user", "cred", "auth", "sasl", "ssl", "cert"};
-  const std::string folded = lower_case(name);
-  return std::ranges::any_of(
-      kWords, [&](std::string_view word) { return folded.find(word) != std::string::npos; });
 }
 
 }  // namespace braid

@@ -11,17 +11,13 @@ namespace braid {
 /// A finished plan as bytes: its operators, arguments, join strategies and demands, and what its
 /// sources found out about their inputs. It is loaded as it is, whatever the rules would do by
 /// then.
-std::string save_plan(const Plan& plan);
+std::string save_plan(const Plan& plan, const GivenVariables& given);
 
 /// For lowering the script again without a look at its inputs.
 Resolutions saved_resolutions(std::string_view saved);
 
 /// The plan that was saved, with its nodes numbered in the order that they had. Throws a
-/// ScriptError if an included file, a variable from the environment or a plugin has changed.
+/// ScriptError if an included file, a variable or a plugin has changed.
 Plan load_plan(std::string_view saved, const ScriptParts& parts, const Environment& environment);
-
-/// Whether a variable or an option with this name may get a new value between two parts of a run,
-/// as a password does. Saved hashes leave these out, so the list of words is fixed for good.
-bool names_credential(std::string_view name);
 
 }  // namespace braid

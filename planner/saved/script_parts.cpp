@@ -35,20 +35,6 @@ void ScriptParts::gather(const Plan& plan) {
   }
 }
 
-void ScriptParts::take_variables(
-    const std::vector<std::pair<std::string, std::string>>& variables) {
-  constexpr std::string_view kPrefix = "env:";
-  for (const auto& [name, value] : variables) {
-    if (name.starts_with(kPrefix)) given_environment_[name.substr(kPrefix.size())] = value;
-  }
-}
-
-std::map<std::string, std::string> ScriptParts::environment() const {
-  std::map<std::string, std::string> variables = given_environment_;
-  variables.merge(environment_of(files_));
-  return variables;
-}
-
 const Kernel* ScriptParts::kernel_for(const Expr& call) const {
   const auto found = kernels_.find(signature_of(call));
   return found != kernels_.end() ? found->second.get() : nullptr;

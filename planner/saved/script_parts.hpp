@@ -3,9 +3,9 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "planner/plan.hpp"
+#include "planner/saved/variables.hpp"
 
 namespace braid {
 
@@ -15,22 +15,20 @@ class ScriptParts {
  public:
   /// Adds the parts of a plan, including those of nodes that lead nowhere.
   void gather(const Plan& plan);
-  /// A variable named `env:NAME` takes the place of this machine's NAME, as it does in the script.
-  void take_variables(const std::vector<std::pair<std::string, std::string>>& variables);
+  void take_variables(const GivenVariables& given) { given_ = given; }
 
   /// The kernel for a call whose own is empty but for its `variant`. Null if there is none.
   const Kernel* kernel_for(const Expr& call) const;
   /// Null if the script has no such node.
   const Node* node(const std::string& origin) const;
   const ScriptFiles& files() const { return files_; }
-  /// The variables that the files read with `${env:NAME}`.
-  std::map<std::string, std::string> environment() const;
+  Variables variables() const { return variables_of(files_, given_); }
 
  private:
   std::map<std::string, std::shared_ptr<const Kernel>> kernels_;
   std::map<std::string, Node> nodes_;
   ScriptFiles files_;
-  std::map<std::string, std::string> given_environment_;
+  GivenVariables given_;
 };
 
 /// Refuses to go on from a saved state, since `what` has changed.

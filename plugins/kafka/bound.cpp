@@ -26,7 +26,8 @@ bool consume(const char*& text, const char* format, std::tm& fields) {
 std::chrono::milliseconds consume_fraction(const char*& text) {
   std::chrono::milliseconds fraction{0};
   if (*text != '.') return fraction;
-  for (int weight = 100; *++text >= '0' && *text <= '9'; weight /= 10) {
+  ++text;
+  for (int weight = 100; *text >= '0' && *text <= '9'; ++text, weight /= 10) {
     fraction += std::chrono::milliseconds((*text - '0') * weight);
   }
   return fraction;

@@ -95,14 +95,15 @@ BlueprintPtr bind_side(const braid_sender& side, const std::shared_ptr<const Tra
 }
 
 template <typename Side>
-OperatorDescriptor describe_side(const Side& side, Role role, std::vector<Parameter> given_by_braid,
+OperatorDescriptor describe_side(const Side& side, Role role,
+                                 const std::vector<Parameter>& given_by_braid,
                                  const std::string& scheme, const std::string& plugin) {
   const bool is_source = role == Role::Source;
   const std::string name = upper_case(scheme) + (is_source ? "_SOURCE" : "_SINK");
   OperatorType read{
       .table = {.parameters = side.parameters, .parameter_count = side.parameter_count},
       .label = fmt::format("{} (plugin {})", name, plugin),
-      .parameters = std::move(given_by_braid),
+      .parameters = given_by_braid,
       .role = role};
   add_own_parameters(read);
   const auto type = std::make_shared<const OperatorType>(std::move(read));

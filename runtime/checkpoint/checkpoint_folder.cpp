@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -18,6 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kPrefix = "checkpoint-";
+constexpr const char* kPartial = "partial";
 /// A checkpoint holds the user's rows.
 constexpr mode_t kOwnerOnly = 0600;
 /// The kernel frees a killed run's lock only after its memory, which a restart may overtake.
@@ -27,29 +27,6 @@ bool take_lock(const Descriptor& file) {
   for (const Time started = monotonic_time(); ::flock(file.get(), LOCK_EX | LOCK_NB) != 0;) {
     if (errno != EWOULDBLOCK || monotonic_time() - started > kLockPatience) return false;
     await_events(-1, 0, 10 * kMillisecond);
-  }
-  return true;
-}
-
-bool read_file(const fs::path& path, std::string& bytes) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat facts {};
-  if (!file.is_open() || ::fstat(file.get(), &facts) != 0) return false;
-  bytes.resize(facts.st_size);
-  for (std::size_t done = 0; done < bytes.size();) {
-    const ssize_t count = ::read(file.get(), bytes.data() + done, bytes.size() - done);
-    if (count < 0 && errno != EINTR) return false;
-    if (count == 0) bytes.resize(done);
-    done += std::max<ssize_t>(count, 0);
-  }
-  return true;
-}
-
-bool write_all(const Descriptor& file, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(file.get(), bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) return false;
-    bytes.remove_prefix(std::max<ssize_t>(count, 0));
   }
   return true;
 }
@@ -102,13 +79,13 @@ std::optional<CheckpointFolder::Found> CheckpointFolder::read_latest(const Warn&
   if (all.empty()) return std::nullopt;
   newest_ = all.front();
   for (const std::uint64_t number : all) {
-    Found found{file_of(number), {}};
+    Found found{file_of(number)};
     // A file that the disk cannot give is damaged. One that we may not read is not.
-    if (!read_file(found.path, found.bytes) && errno != EIO) {
+    if (!found.content.open(found.path) && errno != EIO) {
       throw ScriptError({}, fmt::format("cannot read {}: {}", found.path, system_message()),
                         "run as the user who wrote it");
     }
-    if (SavedJob::is_whole(found.bytes)) {
+    if (SavedJob::is_whole(found.content.bytes())) {
       last_whole_ = number;
       return found;
     }
@@ -118,18 +95,26 @@ std::optional<CheckpointFolder::Found> CheckpointFolder::read_latest(const Warn&
                     "put back a copy of the folder, or remove it to start anew");
 }
 
-void CheckpointFolder::write(std::initializer_list<std::string_view> parts) {
-  const fs::path partial = path_ / "partial";
-  const Descriptor file(
-      ::open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, kOwnerOnly));
-  const auto put = [&](std::string_view part) { return write_all(file, part); };
-  if (!file.is_open() || !std::ranges::all_of(parts, put) || ::fdatasync(file.get()) != 0 ||
-      ::rename(partial.c_str(), file_of(newest_ + 1).c_str()) != 0) {
-    const int reason = errno;
-    ::unlink(partial.c_str());
-    errno = reason;
-    fail_to_write();
+void CheckpointFolder::begin() {
+  partial_ = Descriptor(
+      ::open((path_ / kPartial).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, kOwnerOnly));
+  if (!partial_.is_open()) fail_to_write();
+}
+
+void CheckpointFolder::append(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(partial_.get(), bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) abandon_partial();
+    bytes.remove_prefix(std::max<ssize_t>(count, 0));
   }
+}
+
+void CheckpointFolder::commit() {
+  if (::fdatasync(partial_.get()) != 0 ||
+      ::rename((path_ / kPartial).c_str(), file_of(newest_ + 1).c_str()) != 0) {
+    abandon_partial();
+  }
+  partial_ = Descriptor();
   sync_folder(path_);
   const std::uint64_t fallback = std::exchange(last_whole_, ++newest_);
   for (const std::uint64_t number : numbers()) {
@@ -141,6 +126,14 @@ void CheckpointFolder::sync_folder(const fs::path& folder) const {
   const Descriptor handle(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   // Some file systems cannot sync a folder, and need not.
   if (handle.is_open() && ::fsync(handle.get()) != 0 && errno != EINVAL) fail_to_write();
+}
+
+void CheckpointFolder::abandon_partial() {
+  const int reason = errno;
+  ::unlink((path_ / kPartial).c_str());
+  partial_ = Descriptor();
+  errno = reason;
+  fail_to_write();
 }
 
 void CheckpointFolder::fail_to_write() const {

@@ -2,23 +2,23 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "operators/io/descriptor.hpp"
+#include "runtime/checkpoint/mapped_file.hpp"
 
 namespace braid {
 
 /// The numbered checkpoint files of one run. Whenever the process or the machine dies, the folder
-/// holds the last checkpoint that write() returned from, or a later one.
+/// holds the last checkpoint that commit() returned from, or a later one.
 class CheckpointFolder {
  public:
   struct Found {
     std::string path;
-    std::string bytes;
+    MappedFile content{};
   };
 
   /// Makes the folder if need be, and refuses one that another run holds.
@@ -28,18 +28,23 @@ class CheckpointFolder {
   /// checkpoint, and a refusal if there are only damaged ones.
   std::optional<Found> read_latest(const Warn& warn);
 
-  /// Adds a checkpoint, and removes all others but the last whole one before it.
-  void write(std::initializer_list<std::string_view> parts);
+  /// Starts a checkpoint, which does not count until it is committed.
+  void begin();
+  void append(std::string_view bytes);
+  /// Also removes all others but the last whole one before it.
+  void commit();
 
  private:
   std::filesystem::path file_of(std::uint64_t number) const;
   /// In falling order.
   std::vector<std::uint64_t> numbers() const;
   void sync_folder(const std::filesystem::path& folder) const;
+  [[noreturn]] void abandon_partial();
   [[noreturn]] void fail_to_write() const;
 
   std::filesystem::path path_;
   Descriptor lock_;
+  Descriptor partial_;
   std::uint64_t newest_ = 0;
   std::uint64_t last_whole_ = 0;
 };

@@ -1,5 +1,7 @@
 #include "runtime/checkpoint/checkpointer.hpp"
 
+#include <algorithm>
+
 #include "core/recovery.hpp"
 #include "core/saved_state.hpp"
 #include "runtime/progress.hpp"
@@ -11,6 +13,8 @@ namespace {
 using std::chrono::steady_clock;
 
 constexpr std::chrono::seconds kDefaultInterval(10);
+/// A sort on disk is copied whole each time, and at a fixed interval would leave no time for work.
+constexpr int kLeastWorkPerPause = 3;
 
 template <typename Visit>
 void for_each_recovery(const Plan& plan, Recovery::Kind kind, Visit visit) {
@@ -71,7 +75,8 @@ void Checkpointer::tick() {
     return;
   }
   await_writing();
-  if (steady_clock::now() - taken_ >= every_ && activity() != saved_activity_) take();
+  const bool is_due = steady_clock::now() - taken_ >= std::max(every_, kLeastWorkPerPause * pause_);
+  if (is_due && activity() != saved_activity_) take();
 }
 
 void Checkpointer::settle() {
@@ -82,17 +87,18 @@ void Checkpointer::settle() {
 
 void Checkpointer::take() {
   if (!execution_.come_to_rest()) return;
-  StateWriter saved;
-  execution_.save(saved);
+  const steady_clock::time_point began = steady_clock::now();
+  folder_.begin();
+  SavedJob::write(
+      head_, [&](StateWriter& out) { execution_.save(out); },
+      [&](std::string_view piece) { folder_.append(piece); });
   saved_activity_ = activity();
   taken_ = steady_clock::now();
-  auto write = [this, taken = std::move(saved), sync = execution_.sync()]() mutable {
-    // The future outlives the thread, and should not keep a copy of the state alive.
-    const StateWriter state = std::move(taken);
-    if (sync) sync();
-    folder_.write({head_, state.bytes(), SavedJob::tail(head_, state.bytes())});
-  };
-  writing_ = std::async(std::launch::async, std::move(write));
+  pause_ = taken_ - began;
+  writing_ = std::async(std::launch::async, [this, sync_outputs = execution_.sync()] {
+    sync_outputs();
+    folder_.commit();
+  });
 }
 
 void Checkpointer::await_writing() {

@@ -16,8 +16,8 @@ void check_recovery(const Plan& plan);
 /// Warns of the outputs that may get some rows twice.
 void warn_of_repeats(const Plan& plan);
 
-/// Takes a run's checkpoints. The run pauses only while its state is copied; another thread then
-/// syncs the outputs, and after them writes the checkpoint that speaks of their lengths.
+/// Takes a run's checkpoints. The run pauses only while its state is written out; another thread
+/// then syncs the outputs, and after them commits the checkpoint that speaks of their lengths.
 class Checkpointer {
  public:
   /// `head` is the SavedJob's. The execution has been started or restored, and outlives this.
@@ -42,6 +42,7 @@ class Checkpointer {
   Execution& execution_;
   std::vector<std::int64_t> saved_activity_;
   std::chrono::steady_clock::time_point taken_ = std::chrono::steady_clock::now();
+  std::chrono::nanoseconds pause_{};  ///< That the last checkpoint took from the run.
   /// Last, so that the thread has ended before what it uses goes.
   std::future<void> writing_;
 };

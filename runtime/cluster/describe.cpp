@@ -130,10 +130,10 @@ std::string describe(const Request& request, const Engine::MessageHandler& on_me
     pushed_inputs_of(prepared.plan);  // For its refusals.
 
     // A task has another environment.
-    for (const auto& [name, value] : environment_of(prepared.plan.files))
-      job.options.variables.emplace_back("env:" + name, value);
+    for (const auto& variable : variables_of(prepared.plan.files, {}))
+      job.options.variables.emplace_back(variable);
     job.now = prepared.environment.now;
-    job.plan = save_plan(prepared.plan);
+    job.plan = save_plan(prepared.plan, job.options.variables);
     return job.to_bytes();
   });
 }

@@ -96,8 +96,9 @@ std::string_view unseal(Stored kind, std::uint64_t owner, std::string_view bytes
   if (header[kKind] != static_cast<std::uint64_t>(kind) || header[kChecksum] != hash_of(content))
     throw damaged();
   if (header[kOwner] != owner) {
-    throw ScriptError({}, "the saved state belongs to another job, or to another of its shards",
-                      "give the same script, inputs and number of shards, or start anew");
+    throw ScriptError(
+        {}, "the saved state belongs to another job, or to another of its shards",
+        "give the same script, variables, inputs and number of shards, or start anew");
   }
   return content;
 }

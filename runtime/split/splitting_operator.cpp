@@ -10,7 +10,6 @@
 #include <optional>
 #include <utility>
 
-#include "core/saved_state.hpp"
 #include "runtime/split/split_operator.hpp"
 
 namespace braid {
@@ -75,24 +74,8 @@ class SplittingOperator final : public Operator {
   std::optional<std::size_t> wanted_port() const override { return operator_->wanted_port(); }
   StateSize state() const override { return operator_->state(); }
 
-  void save(StateWriter& out) const override {
-    out(shards_);
-    operator_->save(out);
-  }
-
-  /// The state stays split as it was, whatever the number of threads is now.
-  void restore(StateReader& in) override {
-    trial_.reset();
-    const auto shards = in.take<std::size_t>();
-    if (shards == 0 || shards > kMostShardsAsked) StateReader::fail();
-    if (shards > 1) {
-      split(new_recorder(), shards);
-    } else if (std::exchange(shards_, 1) > 1) {
-      operator_ = stage_.node().blueprint->create(stage_);
-    }
-    stage_.note_shards(shards_);
-    operator_->restore(in);
-  }
+  void save(StateWriter& out) const override { operator_->save(out); }
+  void restore(StateReader& in) override { operator_->restore(in); }
 
  private:
   struct Trial {
@@ -116,7 +99,7 @@ class SplittingOperator final : public Operator {
                                                  std::move(recorder), shards);
     SplitOperator& result = *parts;
     operator_ = std::move(parts);
-    stage_.note_shards(shards_ = shards);
+    stage_.note_shards(shards);
     return result;
   }
 
@@ -150,7 +133,6 @@ class SplittingOperator final : public Operator {
   Stage& stage_;
   const Splittable& blueprint_;
   Splitting splitting_;
-  std::size_t shards_ = 1;
   std::optional<Trial> trial_;
   std::unique_ptr<Operator> operator_;
 };

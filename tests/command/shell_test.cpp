@@ -11,7 +11,7 @@ namespace {
 
 #define CHECK_SHOWS(action, words)                              \
   do {                                                          \
-    const std::string seen = (action);                          \
+    const std::string& seen = (action);                         \
     CHECK_MESSAGE(seen.find(words) != std::string::npos, seen); \
   } while (false)
 

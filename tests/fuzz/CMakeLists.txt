@@ -4,8 +4,10 @@ if(BRAID_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   set(has_libfuzzer ON)
   file(GLOB_RECURSE watched CONFIGURE_DEPENDS
        ../../parser/*.cpp ../../planner/lower/*.cpp ../../operators/io/input/*.cpp)
+  # Clang takes -fsanitize=fuzzer-no-link, which implies this, for a clash with precompiled headers.
   set_property(SOURCE ${watched} DIRECTORY ${PROJECT_SOURCE_DIR}
-               APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+               APPEND PROPERTY COMPILE_OPTIONS
+               -fsanitize-coverage=inline-8bit-counters,indirect-calls,trace-cmp,pc-table)
 endif()
 
 # Makes fuzz_<name> from <name>.cpp, corpus/<name>/ and <name>.dict. The rest are link libraries.

@@ -129,16 +129,100 @@ TEST_CASE("a changed script, include, variable or command is refused, and the ou
   CHECK(join.folder.read("out.csv") == "v,w\n10,20\n");
 }
 
-TEST_CASE("a checkpoint holds no value from the environment, and a credential may change") {
+TEST_CASE("a checkpoint holds no value from the environment") {
   const FollowedJoin join(std::string(kPairs) + " AND a.k <> 'Bearer ${env:BRAID_TOKEN}'");
   ::setenv("BRAID_TOKEN", "hunter-two", 1);
   join.run_until("10,20");
   for (const std::string& path : checkpoints_in(join.folder)) {
     CHECK(read_file(path).find("hunter") == std::string::npos);
   }
-  ::setenv("BRAID_TOKEN", "hunter-three", 1);
   join.add_to_b("3,x,30");
   CHECK_SAYS(join.run_until("10,30"), kTerminated, "going on from");
+  ::setenv("BRAID_TOKEN", "hunter-three", 1);
+  CHECK_SAYS(join.attempt(), 2, "the environment variable BRAID_TOKEN has changed");
+}
+
+TEST_CASE("a variable is not taken for a login by its name alone") {
+  const FollowedJoin join("SELECT a.v, b.w, 2 * ${credit} AS most FROM a JOIN b ON a.k = b.k");
+  join.run_until(",200", {"-D", "credit=100"});
+  CHECK_SAYS(join.attempt({"-D", "credit=500"}), 2, "the variable credit has changed");
+  CHECK_SAYS(join.attempt({"-D", "credit=100", "-D", "user=x"}), 2, "the variable user has");
+}
+
+TEST_CASE("standard output may change its format") {
+  const FollowedJoin join;
+  const auto print = [&](const std::string& format, const std::string& text) {
+    Command run(join.folder.path(), {"run", "q.sql", "--checkpoint", "saved", "--format", format});
+    CHECK_MESSAGE(run.prints(text), run.err());
+    run.send(SIGTERM);
+    return run.wait().out;
+  };
+  CHECK(print("csv", "10,20") == "v,w\n10,20\n");
+  join.add_to_b("3,x,30");
+  CHECK(print("table", "30").find("20") == std::string::npos);
+  join.add_to_b("4,x,40");
+  CHECK(print("csv", "10,40") == "v,w\n10,40\n");
+}
+
+TEST_CASE("what is cut from a file that is appended to is counted") {
+  const FollowedJoin join;
+  join.run_until("10,20", {"--set", "query.append=true"});
+  Channel::append_to(join.folder.path("out.csv")).send("7,7");
+  join.add_to_b("3,x,30");
+  CHECK_SAYS(join.run_until("10,30", {"--set", "query.append=true"}), kTerminated,
+             "out.csv loses the 4 bytes");
+}
+
+TEST_CASE("a run whose rejected rows could not be written is not complete") {
+  const ScratchFolder folder;
+  folder.write("a.csv", "ts,k\n1,0\n");
+  const auto run = [&](const std::string& errors) {
+    return run_braid(folder.path(), {"run", "-e", "SELECT 1 % k FROM 'a.csv'", "--output",
+                                     "out.csv", "--checkpoint", "saved", "--errors", errors});
+  };
+  CHECK_SAYS(run("/dev/full"), 1, "/dev/full: error: cannot write");
+  CHECK_SAYS(run("errors.jsonl"), 0, "going on from");
+  CHECK(lines_of(folder.read("errors.jsonl")).size() == 1);
+}
+
+TEST_CASE("files that were rotated since a checkpoint with no row of the followed one are read") {
+  for (const char* at_checkpoint : {"missing", "", "ts,n\n"}) {
+    INFO(std::string(at_checkpoint));
+    const ScratchFolder folder;
+    const auto write = [&](const std::string& name, const std::string& text, int minutes_ago) {
+      folder.write(name, text);
+      fs::last_write_time(folder.path(name),
+                          fs::file_time_type::clock::now() - std::chrono::minutes(minutes_ago));
+    };
+    const std::vector<std::string> command{
+        "run", "--checkpoint", "saved", "-e",
+        "CREATE STREAM a (ts BIGINT, n BIGINT) FROM 'a.csv' WITH (follow = true); SELECT n FROM a"};
+    write("a.csv.1", "ts,n\n0,0\n", 9);
+    if (at_checkpoint != std::string("missing")) write("a.csv", at_checkpoint, 8);
+    {
+      Command first(folder.path(), command);
+      CHECK(eventually([&] { return !checkpoints_in(folder).empty(); }));
+      first.send(SIGTERM);
+      first.wait();
+    }
+    fs::rename(folder.path("a.csv.1"), folder.path("a.csv.3"));
+    write("a.csv.2", "ts,n\n1,1\n", 7);
+    write("a.csv.1", "ts,n\n2,2\n", 6);
+    write("a.csv", "ts,n\n3,3\n", 5);
+    const Command second(folder.path(), command);
+    CHECK(second.prints("3\n"));
+    CHECK(second.out() == "n\n1\n2\n3\n");
+  }
+}
+
+TEST_CASE("a copy of a followed file is not taken for a rotation") {
+  const FollowedJoin join;
+  join.run_until("10,20");
+  join.add_to_b("3,x,30");
+  fs::copy(join.folder.path("b.csv"), join.folder.path("b.csv.1"));
+  join.add_to_b("4,x,40");
+  join.run_until("10,40");
+  CHECK(join.folder.read("out.csv") == "v,w\n10,20\n10,30\n10,40\n");
 }
 
 TEST_CASE("a resumed run keeps the saved plan, inferred types and now") {

@@ -41,7 +41,7 @@ class EndQueue {
     const Item item = in_order ? in_order_[first_] : others_.top();
     if (!in_order) {
       others_.pop();
-    } else if (++first_ > kLeastToErase && 2 * first_ >= in_order_.size()) {
+    } else if (++first_; first_ > kLeastToErase && 2 * first_ >= in_order_.size()) {
       in_order_.erase(in_order_.begin(), in_order_.begin() + static_cast<std::ptrdiff_t>(first_));
       first_ = 0;
     }

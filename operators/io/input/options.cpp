@@ -26,9 +26,9 @@ std::string path_of(const OperatorCall& call) {
   if (uri.starts_with(kPushedScheme)) return uri.substr(kPushedScheme.size());
   if (uri.starts_with("file://")) uri.erase(0, uri.find("//") + 2);
   if (const std::size_t end = uri.find("://"); end != std::string::npos) {
-    throw ScriptError(
-        span, fmt::format("braid cannot read from {}://", uri.substr(0, end)),
-        "give a file, a glob, a named pipe, tcp://host:port, or - for standard input");
+    throw ScriptError(span, fmt::format("braid cannot read from {}://", uri.substr(0, end)),
+                      "give a file, a glob, a named pipe, - for standard input, or a URI: tcp://, "
+                      "mqtt://, kafka:// or a plugin's");
   }
   return path_in_script({uri, call.arguments.entry("uri")->span}, call.environment.folder);
 }
@@ -177,7 +177,9 @@ std::string path_in_script(const Word& uri, const std::string& folder) {
 std::vector<Parameter> source_parameters() {
   std::vector<Parameter> parameters = {
       {"source", Kind::Text, "The name that qualifies the columns"},
-      {"uri", Kind::Text, "A file, a glob, a named pipe, tcp://host:port, or - for standard input"},
+      {"uri", Kind::Text,
+       "A file, a glob, a named pipe, - for standard input, or a URI: tcp://, mqtt://, kafka:// or "
+       "a plugin's"},
       {"table", Kind::Boolean, "Load the rows whole, before all time"},
       {"schema", Kind::Declarations, "The columns and their types; inferred if not given"},
       {"format",

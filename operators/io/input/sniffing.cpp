@@ -29,7 +29,8 @@ bool has_object_off_its_line(std::string_view text) {
       at += c == '\\' ? 1 : 0;
     } else if (c == '{' || c == '[') {
       if (depth++ == 0) has_break = false;
-    } else if ((c == '}' || c == ']') && depth > 0 && --depth == 0) {
+    } else if ((c == '}' || c == ']') && depth > 0) {
+      if (--depth > 0) continue;
       const std::size_t next = text.find_first_not_of(" \t\r", at + 1);
       is_found |= has_break || (next != kNowhere && (text[next] == '{' || text[next] == ','));
     } else {

@@ -70,8 +70,9 @@ class TimePlanner {
     std::vector<std::string> names;
     names.reserve(plan_.columns.size());
     for (const InputColumn& column : plan_.columns) names.push_back(column.name);
+    const char* whose = plan_.options.read.declared.empty() ? "" : "the declaration of ";
     throw ScriptError(option->span,
-                      fmt::format("{} has no column {}", plan_.options.path, option->text),
+                      fmt::format("{}{} has no column {}", whose, plan_.options.path, option->text),
                       suggest(option->text, names, "columns"));
   }
 

@@ -78,7 +78,9 @@ class FileSink final : public Operator, public Anchored {
   void save(StateWriter& out) const override {
     out(running_);
     for (const auto& spool : spools_) spool->save(out);
-    for (const auto& writer : writers_) writer->save(out);
+    StateWriter layout;
+    for (const auto& writer : writers_) writer->save(layout);
+    out(settings_.format, layout.bytes());
   }
 
   void restore_anchor(StateReader& in) override {
@@ -90,7 +92,16 @@ class FileSink final : public Operator, public Anchored {
   void restore(StateReader& in) override {
     in(running_);
     for (const auto& spool : spools_) spool->restore(in);
-    for (const auto& writer : writers_) writer->restore(in);
+    const bool keeps_format = in.take<OutputFormat>() == settings_.format;
+    const auto bytes = in.take<std::string>();
+    StateReader layout(bytes);
+    // Standard output has all the rows so far, and is a table only on a terminal.
+    if (!keeps_format && settings_.target.path.empty() && spools_.empty()) return;
+    if (!keeps_format) {
+      throw ScriptError({}, "cannot resume: rows in another format wait to be written",
+                        "give the --format that the run had; on a terminal that was table");
+    }
+    for (const auto& writer : writers_) writer->restore(layout);
   }
 
   void resume() override {

@@ -33,6 +33,8 @@ class OutputAnchor {
   void restore(StateReader& in);
   /// Whether restore() found a file, which cut_back() has yet to shorten.
   bool is_restored() const { return restored_.has_value(); }
+  /// How many bytes cut_back() will take away.
+  std::uint64_t excess() const { return length() - restored_->size; }
   /// Leaves a descriptor for writing at the saved length, which is then the file's end. On failure
   /// it returns false, with `errno` set.
   bool cut_back(int descriptor);

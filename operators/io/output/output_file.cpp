@@ -67,6 +67,12 @@ void OutputFile::open() {
     // With `>>`, the header is there already.
     if (is_restored_ && !(console_ != nullptr && console_->print)) is_empty_ = !holds_bytes();
   } else if (anchor_.is_restored()) {
+    if (target_->append && anchor_.excess() > 0) {
+      context_->warn(
+          fmt::format("{} loses the {} bytes that it got after the checkpoint; this run writes its "
+                      "own rows again, but not those of another program",
+                      name_, anchor_.excess()));
+    }
     descriptor_ = ::open(name_.c_str(), O_WRONLY | O_CLOEXEC | (target_->append ? O_APPEND : 0));
     if (descriptor_ < 0 || !anchor_.cut_back(descriptor_)) fail("write");
     is_empty_ = !holds_bytes();

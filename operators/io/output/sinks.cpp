@@ -17,7 +17,9 @@ std::vector<Parameter> with_sink_parameters(std::vector<Parameter> own) {
   own.insert(
       own.end(),
       {{"sink", Kind::Text, "The result's name, for --output and --set."},
-       {"uri", Kind::Text, "The file to write, tcp://host:port, or '-' for standard output."},
+       {"uri", Kind::Text,
+        "The file to write, '-' for standard output, or a URI: tcp://, mqtt://, kafka:// or a "
+        "plugin's."},
        {.name = "format",
         .kind = Kind::Choice,
         .help = "By default the file's extension decides; else a table on a terminal, else CSV.",

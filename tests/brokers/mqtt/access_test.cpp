@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
+#include <csignal>
 #include <cstdlib>
 
 #include "tests/brokers/mqtt/mosquitto.hpp"
@@ -33,6 +34,24 @@ TEST_CASE("a login takes its password from the environment, and never shows it")
                   {"refused the login", "check user and password"});
   }
   check_outcome(attempt("mqtt://ada:wrong-s3cret@" + place), 1, {"refused the login"});
+}
+
+TEST_CASE("a login may change between two starts, and leaves the saved plan alone") {
+  const Mosquitto broker("password_file passwords");
+  const ScratchFolder folder;
+  const std::string script = fmt::format(
+      "CREATE STREAM s (n BIGINT) FROM 'mqtt://{}/t' WITH (user = '${{env:BROKER_USER}}', password "
+      "= '${{env:BROKER_PASSWORD}}'); SELECT n AS ada_got FROM s",
+      broker.guarded_port.address());
+  ::setenv("BROKER_PASSWORD", Mosquitto::kPassword, 1);
+  for (const std::string user : {"ada", "ben"}) {
+    ::setenv("BROKER_USER", user.c_str(), 1);
+    MqttPeer(broker).publish("t", {"7"}, true);
+    Command run(folder.path(), {"run", "-e", script, "--checkpoint", "c"});
+    CHECK_MESSAGE(run.prints("ada_got\n7\n"), run.err());
+    run.send(SIGINT);
+    check_outcome(run.wait(), kInterrupted, {user == "ben" ? "going on from" : "be replayed"});
+  }
 }
 
 TEST_CASE("TLS checks the broker's certificate") {

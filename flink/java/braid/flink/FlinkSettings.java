@@ -81,7 +81,7 @@ final class FlinkSettings {
    */
   private static void leaveNoFiles(Configuration settings) throws IOException {
     Path parent = Path.of(ConfigurationUtils.parseTempDirectories(settings)[0]);
-    Path folder = Files.createTempDirectory(parent, "braid-flink-");
+    Path folder = Files.createTempDirectory(parent, "braid-flink-").toAbsolutePath();
     settings.set(CoreOptions.TMP_DIRS, folder.toString());
     Runtime.getRuntime().addShutdownHook(
         new Thread(() -> FileUtils.deleteDirectoryQuietly(folder.toFile())));

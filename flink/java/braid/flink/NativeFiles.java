@@ -70,7 +70,7 @@ final class NativeFiles {
     String known = System.getProperty(property);
     Path home = known == null ? null : Path.of(known);
     if (home == null || !Files.exists(home.resolve(ENGINE))) {
-      home = temporary(Files.createTempDirectory("braid-flink-"));
+      home = temporary(Files.createTempDirectory("braid-flink-").toAbsolutePath());
       for (String line : index.split("\n")) {
         String name = line.split(" ")[1];
         write(home.resolve(name), resource(name));

@@ -211,7 +211,8 @@ class JsonValueDecoder final : public Decoder {
     *out++ = c;
     in_string_ = c == '"';
     if (c == '{' || c == '[') ++depth_;
-    if ((c == '}' || c == ']') && depth_ > 0 && --depth_ == 0) *out++ = kRecordSeparator;
+    if ((c != '}' && c != ']') || depth_ == 0) return out;
+    if (--depth_ == 0) *out++ = kRecordSeparator;
     return out;
   }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/operator.hpp"
+#include "core/recovery.hpp"
 #include "operators/io/descriptor.hpp"
 #include "operators/io/input/bytes/sequential_bytes.hpp"
 
@@ -38,6 +39,8 @@ class Segment : public SequentialBytes {
   void hold(bool is_held) { is_held_ = is_held; }
   /// For Feed::find_again(); nothing if the rest of its bytes cannot be had that way.
   virtual std::optional<std::string> bookmark() { return std::nullopt; }
+  /// Makes the bytes that a bookmark relies on survive a power cut.
+  virtual Sync sync() const { return {}; }
 
  protected:
   explicit Segment(std::string name) : name_(std::move(name)) {}
@@ -82,8 +85,10 @@ class Feed {
   /// Until poll() or one of the segments may have more, once all have been found to have none.
   virtual Wait wait() const = 0;
 
+  /// For rewind(): what tells the segments that are past from those that begin later.
+  virtual std::string bookmark() const { return {}; }
   /// Forgets the segments that it has given, if it can give them again, and tells whether it can.
-  virtual bool rewind() { return false; }
+  virtual bool rewind(const std::string& /*bookmark*/) { return false; }
   /// After rewind(), for each saved segment in order: that segment without its first `skip` bytes,
   /// or all of it if it is compressed since. The feed then goes on with what came after it.
   virtual Found find_again(const std::string& /*bookmark*/, std::uint64_t /*skip*/) { return {}; }

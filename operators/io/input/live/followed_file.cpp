@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "core/saved_state.hpp"
 #include "operators/io/fingerprint.hpp"
 #include "operators/io/input/live/feeds.hpp"
 #include "operators/io/input/live/file_watch.hpp"
@@ -65,6 +66,11 @@ class FileSegment final : public Segment {
                     status.st_ino,
                     modification_time(*file_)}
         .as_bytes();
+  }
+
+  /// Writers of logs seldom sync. If this fails and the bytes are lost, the resumed run says so.
+  Sync sync() const override {
+    return [file = file_] { ::fdatasync(file->get()); };
   }
 
  private:
@@ -143,7 +149,15 @@ class FollowedFile final : public Feed {
   bool has_ended() const override { return false; }
   Wait wait() const override { return {watch_.descriptor(), kPollInterval}; }
 
-  bool rewind() override {
+  std::string bookmark() const override {
+    StateWriter out;
+    out(last_rotation(path_));
+    return out.bytes();
+  }
+
+  bool rewind(const std::string& bookmark) override {
+    last_rotation_ = StateReader(bookmark).take<Time>();
+    successors_ = rotated_after(path_, last_rotation_);
     begun_.clear();
     current_ = rotated_ = nullptr;
     return true;
@@ -151,7 +165,7 @@ class FollowedFile final : public Feed {
 
   Found find_again(const std::string& bookmark, std::uint64_t skip) override {
     const Bookmark mark = Bookmark::from(bookmark);
-    Whereabouts now = find_followed_file(path_, mark);
+    Whereabouts now = find_followed_file(path_, mark, last_rotation_);
     successors_ = std::move(now.successors);
     if (now.path.empty()) return {};
     begin(open_for_reading(now.path));
@@ -222,6 +236,7 @@ class FollowedFile final : public Feed {
   std::vector<SegmentPtr> begun_;  ///< Since the last poll.
   /// The files that had the name while no run was watching, and that are yet to be read.
   std::vector<std::string> successors_;
+  Time last_rotation_ = kNever;  ///< As of the checkpoint that the run goes on from.
   std::shared_ptr<FileSegment> current_;
   std::pair<dev_t, ino_t> identity_{};
   std::shared_ptr<FileSegment> rotated_;

@@ -20,7 +20,7 @@ namespace {
 /// that come one after the other are also read in that order.
 constexpr std::size_t kBlocksPerTurn = 32;
 
-class LiveSource final : public Source {
+class LiveSource final : public Source, public Anchored {
  public:
   LiveSource(const SourcePlan& plan, Context& context, std::size_t block_bytes)
       : plan_(plan),
@@ -56,7 +56,7 @@ class LiveSource final : public Source {
     out(has_reported_doubts_, layout_.has_value());
     if (layout_) layout_->save(out);
     save_spellings(columns_.empty() ? plan_.columns : columns_, out);
-    out(readings_.size());
+    out(input_->feed->bookmark(), readings_.size());
     for (const Reading& reading : readings_)
       reading.save(&reading == delivering_ ? delivery_.rest() : std::nullopt, out);
   }
@@ -67,7 +67,7 @@ class LiveSource final : public Source {
     in(has_reported_doubts_);
     if (in.take<bool>()) layout_ = SegmentLayout::restore(in);
     columns_ = restore_spellings(plan_.columns, in);
-    if (input_->feed->rewind()) readings_.clear();
+    if (input_->feed->rewind(in.take<std::string>())) readings_.clear();
     const auto first_new = readings_.begin();
     for (std::size_t left = in.take_count(); left > 0; --left) {
       std::optional<Reading> reading = Reading::restore(in, plan_, *input_->feed, context_);
@@ -76,6 +76,16 @@ class LiveSource final : public Source {
       readings_.insert(first_new, std::move(*reading));
     }
     take_segments();
+  }
+
+  // A followed file may change, so it is known by the bookmarks in the state.
+  void save_anchor(StateWriter& /*out*/) override {}
+  void restore_anchor(StateReader& /*in*/) override {}
+
+  Sync sync() override {
+    std::vector<Sync> parts;
+    for (const Reading& reading : readings_) parts.push_back(reading.segment->sync());
+    return all_of(std::move(parts));
   }
 
  private:

@@ -78,7 +78,8 @@ std::optional<Reading> Reading::restore(StateReader& in, const SourcePlan& plan,
     if (!found.segment) {
       context.warn(fmt::format(
           "{} was rotated or truncated while the run was down, and its old content is not beside "
-          "it; what that had from line {} on, if anything, is not read",
+          "it; what that had from line {} on, if anything, is not read, and the file that is there "
+          "now is read from its start",
           plan.options.path, input ? input->first_line : 1));
       return std::nullopt;
     }

@@ -92,18 +92,47 @@ bool holds(Bytes& bytes, const Bookmark::Excerpt& excerpt) {
   return bytes.read(excerpt.offset, text).size == text.size() && lasting_hash(text) == excerpt.hash;
 }
 
-bool fits(const Neighbour& file, const Bookmark& bookmark, bool is_compressed) {
+/// Null unless the file, as it is or unpacked, has the bytes that were read.
+BytesPtr open_if_fitting(const Neighbour& file, const Bookmark& bookmark, bool is_compressed) {
   try {
     BytesPtr bytes = open_bytes(file.path);
+    std::unique_ptr<Decoder> decompressor = decompressor_at(*bytes, 0);
     if (is_compressed) {
-      std::unique_ptr<Decoder> decompressor = decompressor_at(*bytes, 0);
-      if (!decompressor || bookmark.head.offset > 0) return false;
+      if (!decompressor || bookmark.head.offset > 0) return nullptr;
       bytes = decoded(bytes, 0, std::move(decompressor));
+    } else if (decompressor && bookmark.head.size == 0) {
+      return nullptr;
     }
-    return holds(*bytes, bookmark.head) && holds(*bytes, bookmark.tail);
+    return holds(*bytes, bookmark.head) && holds(*bytes, bookmark.tail) ? bytes : nullptr;
   } catch (const RunError&) {
-    return false;
+    return nullptr;
   }
+}
+
+/// A file that fits a bookmark.
+struct Fit {
+  Neighbour file;
+  bool is_compressed_since = false;
+  std::string sequel;  ///< The first of the bytes that were not read.
+};
+
+std::optional<Fit> fit_of(const Neighbour& file, const Bookmark& bookmark) {
+  constexpr std::size_t kSequelBytes = std::size_t{64} << 10;
+  for (const bool is_compressed : {false, true}) {
+    const BytesPtr bytes = open_if_fitting(file, bookmark, is_compressed);
+    if (!bytes) continue;
+    std::string sequel(kSequelBytes, '\0');
+    sequel.resize(bytes->read(bookmark.tail.offset + bookmark.tail.size, sequel).size);
+    return Fit{file, is_compressed, std::move(sequel)};
+  }
+  return std::nullopt;
+}
+
+/// The oldest first.
+std::vector<Neighbour> rotated_among(std::vector<Neighbour> files) {
+  std::erase_if(files, [](const Neighbour& file) { return !file.stamp; });
+  std::ranges::sort(files, {}, &Neighbour::age_key);
+  return files;
 }
 
 }  // namespace
@@ -124,7 +153,21 @@ Bookmark Bookmark::from(std::string_view bytes) {
   return bookmark;
 }
 
-Whereabouts find_followed_file(const std::string& path, const Bookmark& bookmark) {
+Time last_rotation(const std::string& path) {
+  const std::vector<Neighbour> files = rotated_among(candidates_for(path, {}));
+  return files.empty() ? kNever : files.back().modified;
+}
+
+std::vector<std::string> rotated_after(const std::string& path, Time time) {
+  std::vector<std::string> paths;
+  for (const Neighbour& file : rotated_among(candidates_for(path, {}))) {
+    if (file.modified > time) paths.push_back(file.path);
+  }
+  return paths;
+}
+
+Whereabouts find_followed_file(const std::string& path, const Bookmark& bookmark,
+                               Time last_rotation) {
   std::vector<Neighbour> files = candidates_for(path, bookmark);
   // An inode may have been used again. Of several that fit, the oldest leaves none out.
   const auto rank = [&](const Neighbour& file) {
@@ -133,23 +176,31 @@ Whereabouts find_followed_file(const std::string& path, const Bookmark& bookmark
   };
   std::ranges::sort(files, {}, rank);
 
-  Whereabouts result;
-  std::optional<Neighbour> own;
+  std::optional<Fit> own;
   for (const Neighbour& file : files) {
     // A file of which nothing was read fits any other.
-    if (bookmark.head.size == 0 && file.inode != bookmark.inode) break;
-    result.is_compressed_since = !fits(file, bookmark, false);
-    if (result.is_compressed_since && !fits(file, bookmark, true)) continue;
-    result.path = file.path;
-    own = file;
+    if (own || (bookmark.head.size == 0 && file.inode != bookmark.inode)) break;
+    own = fit_of(file, bookmark);
+  }
+
+  // If no more than a header was read, the files that had the name later fit too. So an older one
+  // that was rotated since goes first, unless it is only a copy of the same rows.
+  const std::vector<Neighbour> rotated = rotated_among(std::move(files));
+  for (const Neighbour& file : rotated) {
+    if (!own || file.path == own->file.path) break;
+    if (file.modified <= last_rotation) continue;
+    std::optional<Fit> older = fit_of(file, bookmark);
+    if (!older || own->sequel.starts_with(older->sequel)) continue;
+    own = std::move(older);
     break;
   }
-  if (result.path == path) return result;
 
-  std::ranges::sort(files, {}, &Neighbour::age_key);
-  for (const Neighbour& file : files) {
-    const bool is_later = own ? file.age_key() > own->age_key() : file.modified > bookmark.modified;
-    if (file.stamp && is_later) result.successors.push_back(file.path);
+  Whereabouts result;
+  if (own) result = {own->file.path, own->is_compressed_since, {}};
+  if (result.path == path) return result;
+  for (const Neighbour& file : rotated) {
+    if (own ? file.age_key() > own->file.age_key() : file.modified > bookmark.modified)
+      result.successors.push_back(file.path);
   }
   return result;
 }

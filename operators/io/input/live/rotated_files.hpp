@@ -38,7 +38,13 @@ struct Whereabouts {
   std::vector<std::string> successors;
 };
 
-/// Looks at `path`, and at the files beside it.
-Whereabouts find_followed_file(const std::string& path, const Bookmark& bookmark);
+/// When the newest of the files that once were at `path` was modified; kNever if there is none.
+Time last_rotation(const std::string& path);
+/// Those that were modified after `time`, the oldest first.
+std::vector<std::string> rotated_after(const std::string& path, Time time);
+
+/// Looks at `path`, and at the files beside it. `last_rotation` is from the bookmark's time.
+Whereabouts find_followed_file(const std::string& path, const Bookmark& bookmark,
+                               Time last_rotation);
 
 }  // namespace braid

@@ -46,7 +46,7 @@ std::size_t skip_quoted(std::string_view text, std::size_t open) {
 
 class CsvSplitter final : public Splitter {
  public:
-  explicit CsvSplitter(const CsvDialect& dialect) : dialect_(dialect) {}
+  explicit CsvSplitter(CsvDialect dialect) : dialect_(std::move(dialect)) {}
 
   /// The line break may be inside quotes, so this looks for a line where good records follow.
   std::size_t guess_start(std::string_view text) const override {

@@ -1,0 +1,86 @@
+#include "planner/saved/variables.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "core/names.hpp"
+#include "core/secrets.hpp"
+
+namespace braid {
+namespace {
+
+constexpr std::string_view kEnvironmentPrefix = "env:";
+/// A shorter value may be in any option by chance.
+constexpr std::size_t kShortestToken = 8;
+
+bool occurs_in(const std::vector<std::string>& texts, std::string_view value) {
+  return std::ranges::any_of(
+      texts, [&](const std::string& text) { return text.find(value) != std::string::npos; });
+}
+
+}  // namespace
+
+Variables variables_of(const ScriptFiles& files, const GivenVariables& given) {
+  Variables variables;
+  for (const auto& file : files) {
+    const std::string_view text = file->text;
+    for (std::size_t at = text.find("${"); at != std::string_view::npos; at = text.find("${", at)) {
+      const std::size_t begin = at + 2;
+      at = std::min(text.find_first_of("}\n", at), text.size());
+      const std::string_view inside = trimmed(text.substr(begin, at - begin));
+      if (!names_environment(inside)) continue;
+      const std::string name(inside.substr(kEnvironmentPrefix.size()));
+      if (const char* value = std::getenv(name.c_str()))
+        variables[std::string(kEnvironmentPrefix) + name] = value;
+    }
+  }
+  for (const auto& [name, value] : given) variables[name] = value;
+  return variables;
+}
+
+bool names_environment(std::string_view name) {
+  return same_name(name.substr(0, kEnvironmentPrefix.size()), kEnvironmentPrefix);
+}
+
+std::string describe_variable(const std::string& name) {
+  if (!names_environment(name)) return "the variable " + name;
+  return "the environment variable " + name.substr(kEnvironmentPrefix.size());
+}
+
+bool names_credential(std::string_view name) {
+  constexpr std::array<std::string_view, 11> kWords{
+      "pass", "pwd", "secret", "token", "key", "user", "cred", "auth", "sasl", "ssl", "cert"};
+  const std::string folded = lower_case(name);
+  return std::ranges::any_of(
+      kWords, [&](std::string_view word) { return folded.find(word) != std::string::npos; });
+}
+
+void VariableUses::note_expression(const Expr& expr) {
+  if (const auto* text = std::get_if<std::string>(&expr.value)) literals_.push_back(*text);
+}
+
+void VariableUses::note_options(const Arguments& arguments) {
+  for (const Arguments::Entry& entry : arguments.entries()) {
+    if (const auto* text = std::get_if<std::string>(&entry.content)) note_option(entry.name, *text);
+    if (const auto* options = std::get_if<std::vector<Option>>(&entry.content)) {
+      for (const Option& option : *options) note_option(option.key.text, option.value.text);
+    }
+  }
+}
+
+void VariableUses::note_option(std::string_view name, std::string_view text) {
+  options_.emplace_back(text);
+  if (names_credential(name)) logins_.emplace_back(text);
+  const std::size_t scheme_end = text.find("://");
+  if (scheme_end == std::string_view::npos) return;
+  text.remove_prefix(scheme_end + 3);
+  logins_.emplace_back(text.substr(0, end_of_user_info(text) + 1));
+}
+
+bool VariableUses::is_login(std::string_view name, std::string_view value) const {
+  return names_credential(name) && !occurs_in(literals_, value) &&
+         occurs_in(value.size() < kShortestToken ? logins_ : options_, value);
+}
+
+}  // namespace braid

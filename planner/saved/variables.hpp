@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "planner/plan.hpp"
+
+// Which of a script's variables a saved plan depends on.
+
+namespace braid {
+
+/// As the command line has them. One named `env:NAME` takes the place of this machine's NAME.
+using GivenVariables = std::vector<std::pair<std::string, std::string>>;
+/// By name, which is `env:NAME` for one from the environment.
+using Variables = std::map<std::string, std::string>;
+
+/// Those that are given, and those that the files read from the environment.
+Variables variables_of(const ScriptFiles& files, const GivenVariables& given);
+
+bool names_environment(std::string_view name);
+/// For messages.
+std::string describe_variable(const std::string& name);
+
+/// Whether a variable or an option with this name may hold a login. The saved hash of the command
+/// leaves these out, so the list of words is fixed for good.
+bool names_credential(std::string_view name);
+
+/// Variables are replaced before a script is parsed, so their uses are found by their values.
+class VariableUses {
+ public:
+  void note_expression(const Expr& expr);
+  /// Of a source, a sink or a plugin.
+  void note_options(const Arguments& arguments);
+
+  /// Whether the variable is part of a login, and of no expression.
+  bool is_login(std::string_view name, std::string_view value) const;
+
+ private:
+  void note_option(std::string_view name, std::string_view text);
+
+  std::vector<std::string> literals_;
+  std::vector<std::string> options_;
+  std::vector<std::string> logins_;
+};
+
+}  // namespace braid
