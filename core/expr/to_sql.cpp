@@ -56,7 +56,7 @@ Level level_of(const Expr& expr) {
   return expr.kind == ExprKind::Call ? level_of_call(expr) : Level::Atom;
 }
 
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
   std::string result = "'";
   for (const char c : text) result.append(c == '\'' ? 2 : 1, c);
   return result + "'";
@@ -65,11 +65,11 @@ std::string quoted(std::string_view text) {
 std::string literal_sql(const Expr& expr) {
   if (is_null_literal(expr)) return "NULL";
   if (const auto* truth = constant_of<bool>(expr)) return *truth ? "TRUE" : "FALSE";
-  if (const auto* text = constant_of<std::string>(expr)) return quoted(*text);
+  if (const auto* text = constant_of<std::string>(expr)) return in_quotes(*text);
   const std::string shown = display_value(expr.constant, 0);
   const auto* real = constant_of<double>(expr);
   const bool is_bare = expr.type.is_number() && (real == nullptr || std::isfinite(*real));
-  return is_bare ? shown : std::string(type_name(expr.type.id)) + " " + quoted(shown);
+  return is_bare ? shown : std::string(type_name(expr.type.id)) + " " + in_quotes(shown);
 }
 
 class SqlWriter {

@@ -306,7 +306,7 @@ TEST_CASE("the checkpoints of every released format are resumed") {
     Outputs resumed = read_outputs(folder);
     for (const auto& [name, bytes] : expected) {
       if (!name.ends_with(".gz") && !name.ends_with(".zst")) continue;
-      const auto unpacked = [&](const std::string& packed) {
+      const auto unpacked = [&, &name = name](const std::string& packed) {
         folder.write(name, packed);
         return run_braid(folder.path(), {"run", "--table", "t=" + name, "-e", "SELECT * FROM t"})
             .out;

@@ -30,7 +30,7 @@ class FileSource final : public Source, public Anchored {
 
   std::optional<Wait> read() override {
     while (delivery_.is_done()) {
-      if (reader_ && reader_->blocks().has_ended()) close();
+      if (reader_ && reader_->blocks().has_ended()) close_file();
       if (!reader_ && next_path_ == plan_.paths.size()) {
         delivery_.finish();
         return std::nullopt;
@@ -88,7 +88,7 @@ class FileSource final : public Source, public Anchored {
     ++next_path_;
   }
 
-  void close() {
+  void close_file() {
     reader_.reset();
     input_ = {};
   }

@@ -11,13 +11,13 @@ std::string cql(const std::string& expression) {
   return print(std::get<ast::Run>(parse("SELECT " + expression)[0].content).query->items[0].expr);
 }
 
-MappedText quoted(const std::string& content) {
+MappedText in_quotes(const std::string& content) {
   const auto statements = parse("x = F({p = '" + content + "'})");
   return std::get<ast::Assignment>(statements[0].content).value.parameters[0].value.content;
 }
 
 std::string pql(const std::string& expression) {
-  return print(parse_expression(quoted(expression)));
+  return print(parse_expression(in_quotes(expression)));
 }
 
 std::string from(const std::string& relations) {
@@ -87,7 +87,7 @@ TEST_CASE("names and quotes") {
 }
 
 TEST_CASE("a sort key in a PQL string") {
-  const ast::SortKey key = parse_sort_key(quoted("a + 1 desc nulls last"));
+  const ast::SortKey key = parse_sort_key(in_quotes("a + 1 desc nulls last"));
   CHECK(print(key.expr) == "(+ a 1)");
   CHECK(key.descending);
   CHECK(key.nulls_first == false);

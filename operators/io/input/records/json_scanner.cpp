@@ -8,7 +8,6 @@ namespace braid {
 namespace {
 
 using quick::load;
-using quick::Word;
 
 constexpr std::size_t kDeepestScanned = 32;
 constexpr std::size_t kMostKeysScanned = 2 * kMaxColumns;
@@ -92,11 +91,11 @@ inline std::size_t JsonScanner::skip_number(std::size_t at) const {
 
 /// Without a branch on the word, which is often as good as random.
 inline std::size_t JsonScanner::skip_word(std::size_t at) const {
-  const Word four = load(text_ + at) & ~quick::kLastBytes[4];
-  const Word five = load(text_ + at) & ~quick::kLastBytes[3];
+  const quick::Word four = load(text_ + at) & ~quick::kLastBytes[4];
+  const quick::Word five = load(text_ + at) & ~quick::kLastBytes[3];
   const std::size_t size =
-      4 * (Word{four == load("true\0\0\0")} + Word{four == load("null\0\0\0")}) +
-      5 * Word{five == load("false\0\0")};
+      4 * (quick::Word{four == load("true\0\0\0")} + quick::Word{four == load("null\0\0\0")}) +
+      5 * quick::Word{five == load("false\0\0")};
   return size != 0 ? at + size : 0;
 }
 
