@@ -163,9 +163,9 @@ void check_resuming(const std::string& script, unsigned seed) {
   auto found = disturbed.outputs();
   CHECK(found.size() == expected.size());
   CHECK(expected.size() > 2);
-  for (const auto& [name, bytes] : expected) {
-    const bool is_same = found[name] == bytes;
-    CHECK_MESSAGE(is_same, name);
+  for (const auto& file : expected) {
+    const bool is_same = found[file.first] == file.second;
+    CHECK_MESSAGE(is_same, file.first);
   }
   CHECK(disturbed.warnings() == undisturbed.warnings());
 }

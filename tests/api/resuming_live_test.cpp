@@ -179,7 +179,8 @@ TEST_CASE("in a live job that is saved, no pause shows in a compressed file or a
     const std::string undisturbed = bytes_of(file, format, 2000);
     CHECK(undisturbed.size() > 1500);
     const bool is_same = bytes_of(file, format, 97) == undisturbed;
-    CHECK_MESSAGE(is_same, file);
+    const std::string name = file;
+    CHECK_MESSAGE(is_same, name);
   }
 }
 
