@@ -82,13 +82,12 @@ void attempt_all(const Words& settings) {
 }  // namespace
 
 TEST_CASE("query files") {
-  attempt_all(
-      {"", "--threads 4 --batch 2 --rehearse-recovery", "--threads 8 --shards 3 --batch 1"});
+  attempt_all({"", "--threads 4 --shards 2 --batch 3 --rehearse-recovery"});
 }
 
 TEST_CASE("query files at more settings" * doctest::test_suite("heavy")) {
-  attempt_all({"--threads 1 --batch 1", "--threads 4 --shards 2 --batch 3 --rehearse-recovery",
-               "--no-optimize"});
+  attempt_all({"--threads 1 --batch 1", "--threads 4 --batch 2 --rehearse-recovery",
+               "--threads 8 --shards 3 --batch 1", "--no-optimize"});
 }
 
 }  // namespace braid::test
