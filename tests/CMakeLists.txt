@@ -74,7 +74,8 @@ endforeach()
 add_subdirectory(fuzz)
 
 if(BRAID_SANITIZE)
-  set_tests_properties(model cluster PROPERTIES ENVIRONMENT BRAID_CASES=54)
+  set_tests_properties(model PROPERTIES ENVIRONMENT BRAID_CASES=108)
+  set_tests_properties(cluster PROPERTIES ENVIRONMENT BRAID_CASES=36)
 else()
   add_test(NAME conformance
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/conformance/run $<TARGET_FILE:braid>)

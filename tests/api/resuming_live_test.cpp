@@ -23,12 +23,20 @@ struct Copying {
   }
   void follow() { start("(ts BIGINT, k STRING)", "follow = true"); }
 
+  /// A poll reads one batch, which here is one row.
+  bool polls_until(const std::function<bool()>& is_done) {
+    return eventually([&] {
+      for (int polls = 0; polls < 50; ++polls) {
+        job->poll();
+        if (is_done()) return true;
+      }
+      return false;
+    });
+  }
+
   /// Takes `count` rows, and saves the job. It then goes on for a while, and dies.
   void save_after(std::size_t count) {
-    REQUIRE(eventually([&] {
-      job->poll();
-      return rows().size() >= count;
-    }));
+    REQUIRE(polls_until([&] { return rows().size() >= count; }));
     saved = job->save();
     for (int more = 0; more < 2; ++more) job->poll();
     job.reset();
@@ -39,10 +47,7 @@ struct Copying {
   /// Resumes the job, and gives all its rows once the last one has come.
   std::string resume_until(const std::string& last) {
     resume();
-    CHECK(eventually([&] {
-      job->poll();
-      return folder.read("out.csv").ends_with(last + "\n");
-    }));
+    CHECK(polls_until([&] { return folder.read("out.csv").ends_with(last + "\n"); }));
     std::string all;
     for (const std::string& row : rows()) all += row;
     return all;
