@@ -25,7 +25,7 @@ void Health::mark_up() {
 void Health::mark_down(const std::string& reason, const std::string& remedy) {
   if (was_ever_up_) {
     if (is_up_.exchange(false)) {
-      warn("lost the connection to " + peer_ + " (" + reason + "); trying again until it is back");
+      warn("lost the connection to " + peer_ + " (" + reason + "); trying again until it answers");
     }
   } else if (Clock::now() - started_ >= patience_) {
     fail("cannot connect to " + peer_ + ": " + reason, remedy);

@@ -56,9 +56,11 @@ TEST_CASE("a sink neither loses nor repeats a row when the cluster goes down and
   to.set_down(1);
   from.produce(0, numbers(100, 200));
   REQUIRE(query.warns("lost the connection to Kafka at " + to.hosts()));
-  from.produce(0, numbers(200, 300));
+  from.produce(0, numbers(200, 250));
   to.set_up(1);
-  check_outcome(query.wait(), 0, {"is back"});
+  REQUIRE(query.warns("is back"));
+  from.produce(0, numbers(250, 300));
+  check_outcome(query.wait(), 0);
   CHECK(to.messages(0) == numbers(0, 300));
 }
 
