@@ -48,21 +48,18 @@ void Job::advance(std::string_view input, Instant time) {
 }
 
 void Job::poll() {
-  JobState::Call {
-    *this
-    } -> poll();
+  const JobState::Call job(*this);
+  job->poll();
 }
 
 void Job::finish(std::string_view input) {
-  JobState::Call {
-    *this
-    } -> finish(input);
+  const JobState::Call job(*this);
+  job->finish(input);
 }
 
 void Job::finish() {
-  JobState::Call {
-    *this
-    } -> finish();
+  const JobState::Call job(*this);
+  job->finish();
 }
 
 void Job::cancel() noexcept {
@@ -74,9 +71,8 @@ bool Job::is_running() const {
 }
 
 std::string Job::save() {
-  return JobState::Call {
-    *this
-    } -> save();
+  const JobState::Call job(*this);
+  return job->save();
 }
 
 std::string Job::explain(Notation notation) const {
