@@ -4,9 +4,11 @@ project(braid VERSION 0.1.0 DESCRIPTION "A continuous-query engine built around 
 
 option(BRAID_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(BRAID_INSTALL "Make the rules that install braid" ${PROJECT_IS_TOP_LEVEL})
+option(BRAID_UNITY "Compile the sources of each folder together" ON)
 option(BRAID_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(BRAID_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 
+include(cmake/sources.cmake)
 include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/templates.cmake)
@@ -27,7 +29,7 @@ braid_layer(runtime
 target_include_directories(braid_runtime PUBLIC include)
 target_compile_definitions(braid_runtime PRIVATE BRAID_VERSION="${PROJECT_VERSION}")
 
-file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+braid_sources(cli_sources cli)
 braid_embed_templates(${PROJECT_BINARY_DIR}/template_files.cpp)
 add_executable(braid ${cli_sources} ${PROJECT_BINARY_DIR}/template_files.cpp)
 add_executable(braid::command ALIAS braid)

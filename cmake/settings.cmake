@@ -24,9 +24,10 @@ target_include_directories(braid_settings INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(braid_settings INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
   $<$<BOOL:${PROJECT_IS_TOP_LEVEL}>:-Werror>)
-# GCC 12 raises these falsely inside std::string and std::variant (its bugs 105329 and 80635).
+# GCC 12 raises two of these falsely inside std::string and std::variant (its bugs 105329 and 80635),
+# and the third because it takes the sources of a unit for headers.
 target_compile_options(braid_settings INTERFACE
-  $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict -Wno-maybe-uninitialized>
+  $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict -Wno-maybe-uninitialized -Wno-subobject-linkage>
   $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wshadow>)
 
 if(BRAID_SANITIZE)
@@ -52,9 +53,8 @@ endfunction()
 
 # Makes the library braid_<folder> from every source in the folder. The rest are link libraries.
 function(braid_layer folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.hpp)
+  braid_sources(sources ${folder})
   add_library(braid_${folder} STATIC ${sources})
-  set_target_properties(braid_${folder} PROPERTIES LINKER_LANGUAGE CXX)
   target_link_libraries(braid_${folder} PRIVATE braid_settings ${ARGN})
   braid_precompile(braid_${folder} <core/registry.hpp> <core/saved_state.hpp>)
 endfunction()

@@ -7,11 +7,10 @@
 #include <utility>
 
 #include "core/names.hpp"
+#include "core/text/parse.hpp"
 
 namespace braid {
 namespace {
-
-constexpr std::size_t kNowhere = std::string_view::npos;
 
 bool is_word_character(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';

@@ -15,7 +15,7 @@ if(NOT BRAID_JAVAC OR NOT EXISTS ${jdk}/include/jni.h)
   return()
 endif()
 
-file(GLOB native_sources CONFIGURE_DEPENDS native/*.cpp)
+braid_sources(native_sources native)
 add_library(braid_flink_native MODULE EXCLUDE_FROM_ALL ${native_sources})
 target_include_directories(braid_flink_native SYSTEM PRIVATE ${jdk}/include ${jdk}/include/linux)
 target_link_libraries(braid_flink_native PRIVATE braid_runtime braid_operators braid_settings)

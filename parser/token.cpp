@@ -55,9 +55,9 @@ std::size_t Tokens::offset_of(const Token& token) const {
 }
 
 std::string_view take_word(std::string_view& words) {
-  const std::string_view word = words.substr(0, words.find(' '));
-  words.remove_prefix(std::min(word.size() + 1, words.size()));
-  return word;
+  const std::string_view first = words.substr(0, words.find(' '));
+  words.remove_prefix(std::min(first.size() + 1, words.size()));
+  return first;
 }
 
 }  // namespace braid::syntax

@@ -1,12 +1,13 @@
 """Runs clang-tidy on the sources named on standard input: tidy.py BUILD_FOLDER.
 
-A source that passed is not checked again until it, a header that it includes, its flags, the
-checks or clang-tidy itself change.
+A source is checked as it is compiled, which for most is in one unit with the rest of its folder. A
+unit that passed is not checked again until its files, its flags, the checks or clang-tidy change.
 """
 
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # Releases before this one also search system headers, and take twice as long.
 TIDY = "clang-tidy-22"
+CHECKS = ROOT / ".clang-tidy"
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "braid" / "tidy"
 
 
@@ -30,13 +32,13 @@ def fingerprint(entry: dict[str, str], settings: str) -> str:
     return digest.hexdigest()
 
 
-def check(source: Path, build: Path, entry: dict[str, str], settings: str) -> bool:
+def check(build: Path, entry: dict[str, str], settings: str) -> bool:
     stamp = PASSED / fingerprint(entry, settings)
     if stamp.exists():
         return True
     # Warnings are the compilers' business, and this one has some about Debian's own headers.
-    command = [TIDY, "--quiet", "--extra-arg=-w", "-p", str(build)]
-    done = subprocess.run([*command, str(source)], capture_output=True, text=True, check=False)
+    command = [TIDY, "--quiet", "--extra-arg=-w", f"--config-file={CHECKS}", "-p", str(build)]
+    done = subprocess.run([*command, entry["file"]], capture_output=True, text=True, check=False)
     if done.returncode != 0:
         print(done.stdout or done.stderr, flush=True)
         return False
@@ -44,20 +46,28 @@ def check(source: Path, build: Path, entry: dict[str, str], settings: str) -> bo
     return True
 
 
+def sources_in(unit: Path, build: Path) -> list[Path]:
+    if not unit.is_relative_to(build / "units"):
+        return [unit]
+    return [ROOT / name for name in re.findall(r'#include "(.*)"', unit.read_text())]
+
+
 def main() -> int:
-    build = Path(sys.argv[1])
+    build = Path(sys.argv[1]).resolve()
     entries = {
         Path(e["file"]): e for e in json.loads((build / "compile_commands.json").read_text())
     }
+    unit_of = {source: unit for unit in entries for source in sources_in(unit, build)}
     sources = [ROOT / line.strip() for line in sys.stdin]
-    if strays := [str(source) for source in sources if source not in entries]:
+    if strays := [str(source) for source in sources if source not in unit_of]:
         sys.exit(f"No target builds {', '.join(strays)}")
+    units = dict.fromkeys(unit_of[source] for source in sources)
     version = subprocess.check_output([TIDY, "--version"], text=True).strip().splitlines()[0]
-    settings = version + (ROOT / ".clang-tidy").read_text()
+    settings = version + CHECKS.read_text()
     PASSED.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        verdicts = list(pool.map(lambda s: check(s, build, entries[s], settings), sources))
-    print(f"clang-tidy: {sum(verdicts)} of {len(verdicts)} files are clean")
+        verdicts = list(pool.map(lambda unit: check(build, entries[unit], settings), units))
+    print(f"clang-tidy: {sum(verdicts)} of {len(verdicts)} units are clean")
     return 0 if all(verdicts) else 1
 
 

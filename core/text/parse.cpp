@@ -13,10 +13,6 @@
 namespace braid {
 namespace {
 
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
-
 /// from_chars knows no plus sign.
 std::string_view bare_number(std::string_view text) {
   text = trimmed(text);

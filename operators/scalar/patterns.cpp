@@ -126,7 +126,7 @@ int read_group(const Call& call, const Pattern& pattern) {
                     "0 is the whole match, and each pair of parentheses is one more");
 }
 
-ExprPtr bind_extract(Call& call) {
+ExprPtr bind_regexp_extract(Call& call) {
   const Pattern pattern(call, read_flags(call, 3));
   const auto extract = [group = read_group(call, pattern)](Row&, const RE2& compiled, Text text) {
     Groups groups;
@@ -220,7 +220,7 @@ void add_patterns(const Family& family) {
   family.add({"REGEXP_EXTRACT(text, pattern [, group [, flags]])",
               "The first match, or that group of it; empty text if there is none.",
               "REGEXP_EXTRACT('order 66', 'order ([0-9]+)', 1)"},
-             bind_extract);
+             bind_regexp_extract);
   family.add({"REGEXP_REPLACE(text, pattern, replacement [, flags])",
               "The text with the first match replaced, or all with the flag g. \\1 is a group.",
               "REGEXP_REPLACE('a1b22', '[0-9]+', '#', 'g')"},

@@ -5,12 +5,12 @@
 
 #include "core/expr/convert.hpp"
 #include "core/expr/unicode.hpp"
+#include "core/text/parse.hpp"
 #include "operators/scalar/family.hpp"
 
 namespace braid::scalar {
 namespace {
 
-constexpr std::size_t kNowhere = Text::npos;
 /// The longest text that REPEAT, LPAD and RPAD make, which is also the longest record.
 constexpr Int kMaxMadeBytes = Int{16} << 20;
 constexpr Text kTooLong = "a text longer than the limit of 16 MiB";

@@ -11,9 +11,9 @@
 namespace braid::test {
 namespace {
 
-constexpr std::size_t kRows = 400;
+constexpr std::size_t kRowsPerInput = 400;
 const std::array<std::string, 2> kNames{"a", "b"};
-const std::string kInputs =
+const std::string kDeclarations =
     "CREATE INPUT STREAM a (ts BIGINT, k BIGINT, v BIGINT);"
     "CREATE INPUT STREAM b (ts BIGINT, k BIGINT, v BIGINT);";
 
@@ -21,7 +21,7 @@ const std::string kInputs =
 struct Input {
   Input(std::mt19937& random, unsigned keys) {
     std::int64_t now = 2;
-    for (std::size_t row = 0; row < kRows; ++row) {
+    for (std::size_t row = 0; row < kRowsPerInput; ++row) {
       now += static_cast<std::int64_t>(random() % 2);
       columns[0].push_back(now - static_cast<std::int64_t>(random() % 3));
       columns[1].push_back(static_cast<std::int64_t>(random() % keys));
@@ -65,9 +65,9 @@ Lines pushed(const Script& script, const std::array<Input, 2>& inputs, std::mt19
   options.shards = shards;
   options.batch_rows = 16;
   Job job = quiet_engine().start(script, options);
-  for (std::array<std::size_t, 2> done{}; done[0] + done[1] < 2 * kRows;) {
+  for (std::array<std::size_t, 2> done{}; done[0] + done[1] < 2 * kRowsPerInput;) {
     const std::size_t side = random() % 2;
-    const std::size_t count = std::min<std::size_t>(1 + random() % 60, kRows - done[side]);
+    const std::size_t count = std::min<std::size_t>(1 + random() % 60, kRowsPerInput - done[side]);
     if (count > 0) inputs[side].push(job, kNames[side], done[side], count);
     done[side] += count;
   }
@@ -97,7 +97,7 @@ TEST_CASE("pushed rows give the results of files, in any interleaving") {
     for (const unsigned keys : {40, 300}) {
       CAPTURE(query);
       CAPTURE(keys);
-      const Script script{kInputs + query};
+      const Script script{kDeclarations + query};
       const std::array inputs{Input(random, keys), Input(random, keys)};
       const Lines expected = over_files(script, inputs);
       CHECK(expected.size() > 10);

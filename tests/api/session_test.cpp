@@ -3,8 +3,8 @@
 namespace braid::test {
 namespace {
 
-struct Fixture {
-  Fixture() { folder.write("a.csv", "ts,k\n1,1\n2,2\n3,0\n"); }
+struct SessionFixture {
+  SessionFixture() { folder.write("a.csv", "ts,k\n1,1\n2,2\n3,0\n"); }
 
   Lines execute(const std::string& text) {
     Lines rows;
@@ -31,7 +31,7 @@ TEST_CASE("a statement is complete at CQL's semicolon, or where PQL's brackets c
   }
 }
 
-TEST_CASE_FIXTURE(Fixture, "a name in a session means its latest definition") {
+TEST_CASE_FIXTURE(SessionFixture, "a name in a session means its latest definition") {
   CHECK(execute("a = SOURCE({uri = 'a.csv'}) some = SELECT({predicate = 'k > 1'}, a)").empty());
   execute("CREATE VIEW tens AS SELECT k * 10 AS n FROM some;");
   CHECK(execute("tens") == Lines{"20"});
@@ -45,7 +45,7 @@ TEST_CASE_FIXTURE(Fixture, "a name in a session means its latest definition") {
   CHECK_REFUSED(execute("SELECT * FROM tems;"), "did you mean tens?");
 }
 
-TEST_CASE_FIXTURE(Fixture, "a statement that fails leaves the session as it was") {
+TEST_CASE_FIXTURE(SessionFixture, "a statement that fails leaves the session as it was") {
   execute("CREATE STREAM a FROM 'a.csv'; CREATE VIEW v AS SELECT k FROM a WHERE k = 2;");
   CHECK_REFUSED(execute("CREATE VIEW v AS SELECT kk FROM a;"), "<typed>:1:25");
   CHECK_REFUSED(execute("CREATE STREAM a FROM 'missing.csv';"), "missing.csv");
@@ -57,7 +57,8 @@ TEST_CASE_FIXTURE(Fixture, "a statement that fails leaves the session as it was"
   CHECK(session.streams().size() == 2);
 }
 
-TEST_CASE_FIXTURE(Fixture, "a statement of a session writes once, and a later one adds to that") {
+TEST_CASE_FIXTURE(SessionFixture,
+                  "a statement of a session writes once, and a later one adds to that") {
   execute("CREATE STREAM a FROM 'a.csv'; CREATE SINK out TO 'out.csv';");
   execute("INSERT INTO out SELECT k FROM a WHERE k = 1;");
   execute("INSERT INTO out SELECT k FROM a WHERE k = 2;");
@@ -74,7 +75,8 @@ TEST_CASE_FIXTURE(Fixture, "a statement of a session writes once, and a later on
                 "is also the input");
 }
 
-TEST_CASE_FIXTURE(Fixture, "a session keeps variables, error streams and a script's definitions") {
+TEST_CASE_FIXTURE(SessionFixture,
+                  "a session keeps variables, error streams and a script's definitions") {
   execute("#DEFINE FILE a.csv");
   Lines rows;
   session.run({"a = SOURCE({uri = '${FILE}'}) last = SELECT({predicate = 'ts = 3'}, a)", "script",
@@ -91,7 +93,7 @@ TEST_CASE_FIXTURE(Fixture, "a session keeps variables, error streams and a scrip
   CHECK(session.describe({"CREATE VIEW v AS SELECT k FROM a;"}).at(0).columns.size() == 1);
 }
 
-TEST_CASE_FIXTURE(Fixture, "an interrupt stops a session's statements") {
+TEST_CASE_FIXTURE(SessionFixture, "an interrupt stops a session's statements") {
   Lines rows;
   Options options = recording(rows, {});
   options.interrupt.emplace();

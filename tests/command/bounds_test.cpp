@@ -11,7 +11,7 @@
 namespace braid::test {
 namespace {
 
-constexpr int kRows = 20'000;
+constexpr int kBoundedRows = 20'000;
 
 void check_says(const Outcome& outcome, std::string_view words) {
   CHECK_MESSAGE(outcome.err.find(words) != std::string::npos, outcome.err);
@@ -23,12 +23,12 @@ std::string row_of(int number, int time) {
 
 /// Each time has four rows, which lie far apart.
 int time_of(int number) {
-  return number * 7919 % (kRows / 4);
+  return number * 7919 % (kBoundedRows / 4);
 }
 
 std::string shuffled_rows() {
   std::string text = "ts,n,note\n";
-  for (int number = 0; number < kRows; ++number) text += row_of(number, time_of(number));
+  for (int number = 0; number < kBoundedRows; ++number) text += row_of(number, time_of(number));
   return text;
 }
 
@@ -47,8 +47,8 @@ std::string zstd_of_many(char byte) {
 TEST_CASE("a file that is larger than --max-memory is sorted on disk, stably") {
   const ScratchFolder folder;
   folder.write("a.csv", shuffled_rows());
-  std::vector<std::string> by_time(kRows / 4);
-  for (int number = 0; number < kRows; ++number) {
+  std::vector<std::string> by_time(kBoundedRows / 4);
+  for (int number = 0; number < kBoundedRows; ++number) {
     by_time[time_of(number)] += row_of(number, time_of(number));
   }
   std::string expected = "ts,n,note\n";

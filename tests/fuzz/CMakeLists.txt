@@ -2,8 +2,8 @@
 # Elsewhere a plain main replays their corpus.
 if(BRAID_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   set(has_libfuzzer ON)
-  file(GLOB_RECURSE watched CONFIGURE_DEPENDS
-       ../../parser/*.cpp ../../planner/lower/*.cpp ../../operators/io/input/*.cpp)
+  braid_sources(watched ${PROJECT_SOURCE_DIR}/parser ${PROJECT_SOURCE_DIR}/planner/lower
+                ${PROJECT_SOURCE_DIR}/operators/io/input)
   # Clang takes -fsanitize=fuzzer-no-link, which implies this, for a clash with precompiled headers.
   set_property(SOURCE ${watched} DIRECTORY ${PROJECT_SOURCE_DIR}
                APPEND PROPERTY COMPILE_OPTIONS

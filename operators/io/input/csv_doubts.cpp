@@ -7,19 +7,15 @@
 #include <span>
 
 #include "core/names.hpp"
+#include "core/text/parse.hpp"
 #include "operators/io/input/csv_sample.hpp"
 
 namespace braid {
 namespace {
 
 constexpr std::size_t kRowsToCompare = 100;
-constexpr std::size_t kNowhere = std::string_view::npos;
 
 using Rows = std::span<const SampleRow>;
-
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
 
 bool is_letter(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c & 0x80) != 0;

@@ -11,7 +11,7 @@
 namespace braid {
 namespace {
 
-constexpr std::size_t kRowsToCompare = 100;
+constexpr std::size_t kFirstRows = 100;
 
 /// What spreadsheets and people call a total, in lower case.
 constexpr std::string_view kLabels[] = {
@@ -92,7 +92,7 @@ Verdict judge(const SampleRow& row, std::span<const SampleRow> data) {
 
 CsvFooter detect_footer(std::string_view head, std::string_view tail, const CsvDialect& dialect) {
   constexpr std::size_t kMostLines = 3;
-  const std::vector<SampleRow> first = sample_rows(head, 0, dialect, kRowsToCompare);
+  const std::vector<SampleRow> first = sample_rows(head, 0, dialect, kFirstRows);
   const std::vector<SampleRow> last = sample_rows(tail, 0, dialect, tail.size());
   CsvFooter footer;
   std::size_t end = tail.size();

@@ -10,6 +10,7 @@
 
 #include "core/names.hpp"
 #include "core/saved_state.hpp"
+#include "core/text/parse.hpp"
 #include "operators/io/input/bytes/decoders.hpp"
 #include "operators/io/input/csv_detection.hpp"
 #include "operators/io/input/csv_doubts.hpp"
@@ -21,7 +22,6 @@ namespace braid {
 namespace {
 
 constexpr std::size_t kSampleBytes = std::size_t{64} << 10;
-constexpr std::size_t kNowhere = std::string_view::npos;
 
 /// Some bytes of an input, read without consuming them.
 struct Peek {

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "core/names.hpp"
+#include "core/text/parse.hpp"
 #include "operators/io/input/bytes/decoders.hpp"
 #include "operators/io/input/records/json.hpp"
 
@@ -11,8 +12,6 @@ namespace braid {
 namespace {
 
 using namespace std::string_view_literals;
-
-constexpr std::size_t kNowhere = std::string_view::npos;
 
 /// Whether some whole object has a line break inside, or more on its line. A line that is only
 /// broken does not count, as its brackets or quotes never close.

@@ -3,13 +3,12 @@
 #include <algorithm>
 
 #include "core/names.hpp"
+#include "core/text/parse.hpp"
 #include "operators/io/input/bytes/decoders.hpp"
 #include "operators/io/input/records/json.hpp"
 
 namespace braid::messages {
 namespace {
-
-constexpr std::size_t kNowhere = std::string_view::npos;
 
 std::string_view without_byte_order_mark(std::string_view text) {
   constexpr std::string_view kMark = "\xef\xbb\xbf";

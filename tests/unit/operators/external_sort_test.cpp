@@ -17,14 +17,14 @@ namespace braid {
 namespace {
 
 constexpr std::size_t kRows = 6000;
-constexpr std::size_t kBatchRows = 100;
+constexpr std::size_t kRowsPerPush = 100;
 
 class LimitedRun final : public Context {
  public:
   LimitedRun(std::size_t limit, std::size_t threads) : limit_(limit), tasks_(threads) {}
 
   std::size_t memory_limit() const override { return limit_; }
-  std::size_t batch_rows() const override { return kBatchRows; }
+  std::size_t batch_rows() const override { return kRowsPerPush; }
   TaskPool& tasks() override { return tasks_; }
 
   void emit(const Batch& /*batch*/, std::size_t /*port*/) override {}
@@ -110,8 +110,8 @@ Sorted sort_rows(const std::vector<Time>& starts, LimitedRun& run, bool by_key,
     sort->restore(in);
   };
   const Batch all = rows_with(starts);
-  for (std::size_t first = 0; first < all.rows; first += kBatchRows, after_step()) {
-    sort->add(all.slice(first, std::min(kBatchRows, all.rows - first)));
+  for (std::size_t first = 0; first < all.rows; first += kRowsPerPush, after_step()) {
+    sort->add(all.slice(first, std::min(kRowsPerPush, all.rows - first)));
   }
   for (; const std::optional<Batch> batch = sort->next(); after_step()) sorted.take(*batch);
   CHECK(sorted.damaged == 0);

@@ -5,13 +5,12 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/text/parse.hpp"
 #include "operators/io/input/records/json.hpp"
 #include "operators/io/input/records/separator_index.hpp"
 
 namespace braid {
 namespace {
-
-constexpr std::size_t kNowhere = std::string_view::npos;
 
 bool is_blank(char c, const CsvDialect& dialect) {
   return (c == ' ' || c == '\t' || c == '\r') && c != dialect.delimiter;

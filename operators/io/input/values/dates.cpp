@@ -17,10 +17,6 @@ namespace {
 
 constexpr std::size_t kMaxChars = 80;
 
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
-
 bool to_utc(Time local, Time offset, Time& value) {
   return !__builtin_sub_overflow(local, offset, &value) && value > kBeforeTime && value < kForever;
 }

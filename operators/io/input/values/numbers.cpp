@@ -15,10 +15,6 @@ namespace {
 constexpr std::size_t kMostWholeDigits = 17;
 constexpr std::size_t kLongestNumber = 128;
 
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
-
 /// A number, read with one decimal mark and written again the plain way.
 class PlainNumber {
  public:

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/names.hpp"
+#include "core/text/parse.hpp"
 
 namespace braid {
 namespace {
@@ -20,10 +21,6 @@ constexpr std::pair<std::string_view, int> kZones[] = {
     {"Z", 0},    {"UTC", 0},  {"GMT", 0},  {"UT", 0},   {"WET", 0}, {"WEST", 1},
     {"CET", 1},  {"CEST", 2}, {"EET", 2},  {"EEST", 3}, {"JST", 9}, {"EST", -5},
     {"EDT", -4}, {"MST", -7}, {"MDT", -6}, {"PST", -8}, {"PDT", -7}};
-
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
 
 bool is_letter(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');

@@ -1,0 +1,40 @@
+# Most of the time that a small source takes to compile goes into the headers and templates that it
+# shares with its neighbours. So the sources of a folder are compiled together, as one unit, and a
+# name that is private to one of them must not be used by another.
+
+# Sets `variable` to what must be compiled for all the sources in the folders and below them.
+function(braid_sources variable)
+  set(compiled "")
+  foreach(folder ${ARGN})
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    braid_unite(units ${sources})
+    list(APPEND compiled ${units})
+  endforeach()
+  set(${variable} ${compiled} PARENT_SCOPE)
+endfunction()
+
+# The same for a list of sources, which must have all or none of those in any one folder.
+function(braid_unite variable)
+  set(compiled "")
+  set(folders "")
+  foreach(source ${ARGN})
+    # A macro would reach the sources after it, or come too late for a header before it. The rules
+    # of each grammar have short names, which recur in the others.
+    file(STRINGS ${source} macros REGEX "^#define ")
+    if(macros OR source MATCHES /parser/grammar/ OR NOT BRAID_UNITY)
+      list(APPEND compiled ${source})
+      continue()
+    endif()
+    file(RELATIVE_PATH source ${PROJECT_SOURCE_DIR} ${source})
+    cmake_path(GET source PARENT_PATH folder)
+    list(APPEND folders ${folder})
+    string(APPEND text_of_${folder} "#include \"${source}\"\n")
+  endforeach()
+  list(REMOVE_DUPLICATES folders)
+  foreach(folder ${folders})
+    set(unit ${PROJECT_BINARY_DIR}/units/${folder}.cpp)
+    file(CONFIGURE OUTPUT ${unit} CONTENT "${text_of_${folder}}")
+    list(APPEND compiled ${unit})
+  endforeach()
+  set(${variable} ${compiled} PARENT_SCOPE)
+endfunction()
