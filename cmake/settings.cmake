@@ -40,7 +40,6 @@ elseif(BRAID_SANITIZE_THREADS)
 endif()
 
 # An instrumented build is not optimised, so most of its time would go into parsing the same headers.
-# The usual build has none of this, and so notices a missing #include.
 function(braid_precompile target)
   if((BRAID_SANITIZE OR BRAID_SANITIZE_THREADS) AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
     target_precompile_headers(${target} PRIVATE
