@@ -170,21 +170,22 @@ TEST_CASE("Tab completes what the place calls for") {
 TEST_CASE("a table fits the terminal, and says what it leaves out") {
   const Folder folder;
   std::string rows = "n,note\n";
-  for (int n = 1; n <= 5000; ++n) rows += fmt::format("{},{}\n", n, std::string(100, 'x'));
+  // A slow query shows its first rows early, and wider numbers would then bring a second heading.
+  for (int n = 1001; n <= 6000; ++n) rows += fmt::format("{},{}\n", n, std::string(100, 'x'));
   folder.write("many.csv", rows);
   Shell shell(folder, "--input many=many.csv --batch 7");
   shell.enter(".rows 4");
   const std::string note = std::string(72, 'x') + "…\n";
   const std::string cut = shell.enter("many");
   CHECK_SHOWS(cut,
-              "⋮\n4999 │ " + note + "5000 │ " + note + "(5000 rows, 4 shown)\nShortened: note.");
+              "⋮\n5999 │ " + note + "6000 │ " + note + "(5000 rows, 4 shown)\nShortened: note.");
   CHECK(cut.find("3 │") == std::string::npos);
-  CHECK_SHOWS(shell.enter("SELECT n FROM many LIMIT 4;"), "1\n2\n3\n4\n(4 rows)\n");
+  CHECK_SHOWS(shell.enter("SELECT n FROM many LIMIT 4;"), "1001\n1002\n1003\n1004\n(4 rows)\n");
   CHECK_SHOWS(shell.enter("SELECT note AS a, note AS b, note AS c, note AS d, note AS e, "
                           "note AS f, n FROM many LIMIT 1;"),
               "xxx… │ …\n(1 row)\nShortened: a, b, c, d and e.\nNo room for: f and n.\n");
   shell.enter(".rows all");
-  CHECK_SHOWS(shell.enter("SELECT n FROM many LIMIT 60;"), "29\n30\n31\n");
+  CHECK_SHOWS(shell.enter("SELECT n FROM many LIMIT 60;"), "1029\n1030\n1031\n");
 }
 
 TEST_CASE("without a terminal, braid runs what is piped to it") {
