@@ -6,7 +6,9 @@
 
 #include <atomic>
 #include <cerrno>
+#include <chrono>
 #include <filesystem>
+#include <mutex>
 
 #include "core/saved_state.hpp"
 
@@ -14,6 +16,7 @@ namespace braid {
 namespace {
 
 constexpr std::uint64_t kEffort = std::uint64_t{1} << 20;
+constexpr std::size_t kBytesPerEarlySync = std::size_t{16} << 20;
 
 /// Some file systems have no way to sync, and nothing better can be done on them.
 bool has_synced(int result) {
@@ -29,8 +32,16 @@ struct OutputAnchor::File {
     if (!reader.is_open()) failure = system_message();
   }
 
+  /// Gives the first error so far, since the system reports lost bytes to only one call.
+  int sync_bytes() {
+    const std::scoped_lock lock(syncing);
+    if (sync_error == 0 && !has_synced(::fdatasync(reader.get()))) sync_error = errno;
+    return sync_error;
+  }
+
   void sync() {
-    if (!has_synced(::fdatasync(reader.get()))) fail();
+    errno = sync_bytes();
+    if (errno != 0) fail();
     if (is_listed) return;
     std::error_code unknown;
     const Descriptor folder(::open(std::filesystem::canonical(path, unknown).parent_path().c_str(),
@@ -49,6 +60,8 @@ struct OutputAnchor::File {
   Descriptor reader;
   std::string failure;                  ///< Why it is not open.
   std::atomic<bool> is_listed = false;  ///< Its folder's entry for it is synced.
+  std::mutex syncing;
+  int sync_error = 0;
 };
 
 bool can_be_cut_back(const std::string& path) {
@@ -109,6 +122,18 @@ bool OutputAnchor::cut_back(int descriptor) {
 Sync OutputAnchor::sync() const {
   if (!file_) return {};
   return [file = file_] { file->sync(); };
+}
+
+void OutputAnchor::note_written(std::size_t bytes) {
+  if (!file_ || !file_->is_listed) return;
+  unsynced_bytes_ += bytes;
+  if (unsynced_bytes_ < kBytesPerEarlySync) return;
+  if (early_sync_.valid() &&
+      early_sync_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
+    return;
+  }
+  unsynced_bytes_ = 0;
+  early_sync_ = std::async(std::launch::async, [file = file_] { file->sync_bytes(); });
 }
 
 }  // namespace braid

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <future>
 #include <memory>
 #include <optional>
 #include <string>
@@ -40,6 +41,9 @@ class OutputAnchor {
   bool cut_back(int descriptor);
 
   Sync sync() const;
+  /// Once the file has been synced, this syncs what piles up on another thread, so that neither a
+  /// checkpoint nor the run's end has much to wait for.
+  void note_written(std::size_t bytes);
 
  private:
   struct File;
@@ -48,6 +52,8 @@ class OutputAnchor {
   std::shared_ptr<File> file_;
   std::optional<std::uint64_t> frozen_at_;
   std::optional<Fingerprint> restored_;
+  std::size_t unsynced_bytes_ = 0;
+  std::future<void> early_sync_;
 };
 
 }  // namespace braid

@@ -188,6 +188,7 @@ void OutputFile::write_encoded(std::string_view bytes) {
   is_empty_ = false;
   if (console_ != nullptr && console_->print) return console_->print(bytes);
   if (outlet_) return use_outlet([&](Outlet& outlet) { return outlet.write(bytes); });
+  anchor_.note_written(bytes.size());
   while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
     if (written < 0 && errno != EAGAIN && errno != EINTR) fail("write");
