@@ -144,7 +144,7 @@ def _recovery(figures: Figures) -> str:
     rows = [
         (
             f"`{name}`",
-            *_seconds(entry, "plain", "saved"),
+            *_seconds(entry, "plain", "synced", "saved"),
             f"{100 * (ratio(entry, 'saved', 'plain') - 1):+.0f}%",
             str(entry["checkpoints"]),
             f"{entry['mib_each']:.1f}",
@@ -152,7 +152,8 @@ def _recovery(figures: Figures) -> str:
         )
         for name, entry in figures["recovery"].items()
     ]
-    return _table("Workload|Without s|With s|Cost|Checkpoints|MiB each|MiB without|MiB with", rows)
+    heads = "Workload|Without s|Synced s|With s|Cost|Checkpoints|MiB each|MiB without|MiB with"
+    return _table(heads, rows)
 
 
 # Each section with the part that it shows.

@@ -157,9 +157,15 @@ class Parts:
             flags: Command = ["--checkpoint", folder, "--checkpoint-every", "1s"]
             return engines.braid(load, self._out("braid"), flags)
 
+        def then_synced(load: Workload) -> Cost:
+            out = self._out("braid")
+            run = engines.braid(load, out)
+            return Cost(run.seconds + cost_of(["sync", "--data", out]).seconds)
+
         for name, load in self._workloads({name: CORE[name] for name in ("interval", "big-state")}):
             contenders: dict[str, Callable[[], Cost]] = {
                 "plain": self._braid(load, engines),
+                "synced": partial(then_synced, load),
                 "saved": partial(with_checkpoints, load),
             }
             entry = _in_turns(3 * self.runs, contenders)
